@@ -1,0 +1,201 @@
+package schema
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/errors"
+	"cuelang.org/go/cue/token"
+
+	"evalgate/internal/text"
+)
+
+// A checker validates one user's value and collects what is wrong with it.
+type checker struct {
+	root     string // positions are given relative to this folder
+	fallback Pos    // for errors that CUE gives no position in a user's file
+	problems Problems
+}
+
+func (c *checker) addf(at Pos, format string, args ...any) {
+	c.problems = append(c.problems, Problem{at, fmt.Sprintf(format, args...)})
+}
+
+// pos returns the first position that lies in a user's file.
+func (c *checker) pos(candidates ...token.Pos) Pos {
+	for _, p := range candidates {
+		if name := p.Filename(); p.IsValid() && name != "" && !strings.HasPrefix(name, embeddedPrefix) {
+			return Pos{c.relative(name), p.Line(), p.Column()}
+		}
+	}
+	return c.fallback
+}
+
+func (c *checker) relative(name string) string {
+	if rel, err := filepath.Rel(c.root, name); err == nil {
+		return rel
+	}
+	return name
+}
+
+// addCUE records each error in err at its place in the user's file.
+func (c *checker) addCUE(err error) {
+	for _, e := range errors.Errors(err) {
+		at := c.pos(append([]token.Pos{e.Position()}, errors.Positions(e)...)...)
+		c.addf(at, "%s", e.Error())
+	}
+}
+
+// validate returns user as JSON with def's defaults filled in. If user does
+// not satisfy def, it records why and ok is false. name is user's field path.
+func (c *checker) validate(user, def cue.Value, name string) (data []byte, ok bool) {
+	unified := def.Unify(user)
+	err := unified.Validate(cue.Concrete(true))
+	if err == nil {
+		if data, err = unified.MarshalJSON(); err == nil {
+			return data, true
+		}
+	}
+	if !c.explain(user, def, name) {
+		c.addCUE(err)
+	}
+	return nil, false
+}
+
+// decode is validate followed by decoding into a Go value.
+func (c *checker) decode(user, def cue.Value, name string, into any) bool {
+	data, ok := c.validate(user, def, name)
+	if !ok {
+		return false
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		c.addf(c.pos(user.Pos()), "%v", err)
+		return false
+	}
+	return true
+}
+
+// explain walks user and def together and records each mismatch, reporting
+// whether it found one. CUE's own errors stop at the first kind of mistake and
+// speak of the schema's constraints; these speak of the user's fields.
+func (c *checker) explain(user, def cue.Value, name string) bool {
+	if !def.Exists() || def.Unify(user).Validate(cue.Concrete(true)) == nil {
+		return false
+	}
+	if c.explainFields(user, def, name) || c.explainElements(user, def, name) {
+		return true
+	}
+	if err := user.Validate(cue.Concrete(true)); err != nil {
+		c.addCUE(err)
+		return true
+	}
+	c.addf(c.pos(user.Pos()), "%s%s", subject(name), mismatch(user, def))
+	return true
+}
+
+func (c *checker) explainFields(user, def cue.Value, name string) bool {
+	it, err := user.Fields()
+	if err != nil || def.IncompleteKind() != cue.StructKind {
+		return false
+	}
+	before := len(c.problems)
+	valid, hints := fieldNames(def), ""
+	for it.Next() {
+		label := it.Selector().Unquoted()
+		sub := def.LookupPath(cue.MakePath(cue.Str(label).Optional()))
+		if slices.Contains(valid, label) || def.Allows(cue.Str(label)) {
+			c.explain(it.Value(), sub, join(name, label))
+			continue
+		}
+		hint := text.Suggest(label, valid)
+		hints += hint
+		c.addf(c.pos(it.Value().Pos()), "%sunknown field %q%s", subject(name), label, hint)
+	}
+	for it, _ := def.Fields(cue.Optional(true)); it.Next(); {
+		label := it.Selector().Unquoted()
+		required := it.Selector().ConstraintType() == cue.RequiredConstraint
+		if required && !field(user, label).Exists() && !strings.Contains(hints, strconv.Quote(label)) {
+			c.addf(c.pos(user.Pos()), "%smissing field %q%s", subject(name), label, meaning(it.Value()))
+		}
+	}
+	return len(c.problems) > before
+}
+
+func (c *checker) explainElements(user, def cue.Value, name string) (found bool) {
+	it, err := user.List()
+	if err != nil {
+		return false
+	}
+	element := def.LookupPath(cue.MakePath(cue.AnyIndex))
+	for i := 0; it.Next(); i++ {
+		found = c.explain(it.Value(), element, fmt.Sprintf("%s[%d]", name, i)) || found
+	}
+	return found
+}
+
+// mismatch says why the concrete value user does not satisfy def.
+func mismatch(user, def cue.Value) string {
+	shown, _ := user.MarshalJSON()
+	message := "invalid value " + text.Line(text.Clip(string(shown), 120))
+	s, err := user.String()
+	if err != nil {
+		return message + meaning(def)
+	}
+	if _, reference := def.ReferencePath(); reference.String() == "#Pattern" {
+		if _, err := regexp.Compile(s); err != nil {
+			return message + ": " + err.Error()
+		}
+	}
+	return message + meaning(def) + text.Suggest(s, choices(def))
+}
+
+// choices lists the strings that def allows, if it is a choice among strings.
+func choices(def cue.Value) []string {
+	op, options := cue.Dereference(def).Expr()
+	if op != cue.OrOp {
+		return nil
+	}
+	var all []string
+	for _, option := range options {
+		s, err := option.String()
+		if err != nil {
+			return nil
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+// meaning returns the schema's comment on def, which states what is valid.
+// That of a definition which def refers to is the more exact.
+func meaning(def cue.Value) string {
+	docs := def.Doc()
+	if root, path := def.ReferencePath(); root.Exists() {
+		docs = append(root.LookupPath(path).Doc(), docs...)
+	}
+	if len(docs) == 0 {
+		return fmt.Sprintf(" (want %v)", def.IncompleteKind())
+	}
+	doc := strings.TrimSuffix(strings.Join(strings.Fields(docs[0].Text()), " "), ".")
+	return " (want " + strings.ToLower(doc[:1]) + doc[1:] + ")"
+}
+
+func subject(name string) string {
+	if name == "" {
+		return ""
+	}
+	return name + ": "
+}
+
+func join(name, label string) string {
+	if name == "" {
+		return cue.Str(label).String()
+	}
+	return name + "." + cue.Str(label).String()
+}

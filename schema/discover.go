@@ -1,0 +1,139 @@
+package schema
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"golang.org/x/sync/errgroup"
+
+	"evalgate/internal/fileset"
+)
+
+// A taskJob loads one task, or nothing from a folder that holds only litter.
+type taskJob func(*taskLoader)
+
+func (l *Loader) folderJobs(c *checker) []taskJob {
+	dir := filepath.Join(l.Root, TasksDir)
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		c.addf(Pos{File: TasksDir}, "%v", err)
+	}
+	var jobs []taskJob
+	for _, e := range entries {
+		folder := filepath.Join(dir, e.Name())
+		switch {
+		case fileset.IsLitter(e.Name()):
+		case e.Name() == "task.cue" || e.Name() == "task.json":
+			c.addf(Pos{File: c.relative(folder)}, "a task needs a folder of its own; move this to %s/<id>/%s", TasksDir, e.Name())
+		case e.IsDir() || e.Type()&fs.ModeSymlink != 0:
+			jobs = append(jobs, func(t *taskLoader) { t.loadFolder(folder) })
+		}
+	}
+	return jobs
+}
+
+func (l *Loader) inlineJobs(c *checker, tasks cue.Value) []taskJob {
+	if !tasks.Exists() {
+		return nil
+	}
+	it, err := tasks.Fields()
+	if err != nil {
+		if err := tasks.Err(); err != nil {
+			c.addCUE(err)
+		} else {
+			c.addf(c.pos(tasks.Pos()), "tasks: want a struct of tasks by id, as in `tasks: \"my-task\": {...}`")
+		}
+		return nil
+	}
+	var jobs []taskJob
+	for it.Next() {
+		id, v := it.Selector().Unquoted(), it.Value()
+		jobs = append(jobs, func(t *taskLoader) { t.loadCUE(id, v, join("tasks", id)) })
+	}
+	return jobs
+}
+
+// loadTasks runs the jobs in parallel. Invalid tasks are kept in the suite,
+// so that a limit which names one is not reported as a second mistake.
+func (l *Loader) loadTasks(c *checker, suite *Suite, jobs []taskJob) {
+	loaders := make([]taskLoader, len(jobs))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, job := range jobs {
+		group.Go(func() error {
+			t := &loaders[i]
+			t.checker = checker{root: c.root, fallback: c.fallback}
+			job(t)
+			if t.task != nil && len(t.problems) == 0 && l.Check != nil {
+				t.problems = l.Check(t.task)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // jobs report through their problems
+	for _, t := range loaders {
+		c.problems = append(c.problems, t.problems...)
+		suite.Sources = append(suite.Sources, t.sources...)
+		if t.task != nil {
+			suite.Tasks = append(suite.Tasks, t.task)
+		}
+	}
+	slices.SortStableFunc(suite.Tasks, func(a, b *Task) int { return cmp.Compare(a.ID, b.ID) })
+	for i, t := range suite.Tasks {
+		if i > 0 && suite.Tasks[i-1].ID == t.ID {
+			c.addf(t.Pos, "duplicate task id %q, also declared at %s; rename one", t.ID, suite.Tasks[i-1].Pos)
+		}
+	}
+	if len(suite.Tasks) == 0 && len(jobs) > 0 && len(c.problems) == 0 {
+		c.addf(Pos{File: TasksDir}, "the suite has no tasks; add %s/<id>/task.cue", TasksDir)
+	}
+}
+
+// loadFolder loads tasks/<id>/.
+func (t *taskLoader) loadFolder(dir string) {
+	t.dir, t.fallback = dir, Pos{File: t.relative(dir)}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		t.addf(t.fallback, "%v", err)
+		return
+	}
+	var taskFiles []string
+	for _, e := range entries {
+		t.entries = append(t.entries, e.Name())
+		if strings.TrimSuffix(strings.TrimSuffix(e.Name(), ".cue"), ".json") == "task" && e.Name() != "task" {
+			taskFiles = append(taskFiles, filepath.Join(dir, e.Name()))
+		}
+	}
+	switch len(taskFiles) {
+	case 0:
+		if files, err := fileset.Read(dir, "."); len(files) > 0 || err != nil {
+			t.addf(t.fallback, "the folder holds files but no task.cue or task.json; add one, or move the folder out of %s/", TasksDir)
+		}
+	case 1:
+		t.loadFile(taskFiles[0])
+	default:
+		t.addf(t.fallback, "the folder holds both task.cue and task.json; remove one")
+	}
+}
+
+func (t *taskLoader) loadFile(name string) {
+	id := filepath.Base(t.dir)
+	t.fallback = Pos{t.relative(name), 1, 1}
+	t.task = &Task{ID: id, Pos: t.fallback}
+	user, sources, ok := t.evaluate(name)
+	t.sources = sources
+	switch {
+	case !ok:
+	case filepath.Ext(name) == ".json":
+		t.loadJSON(user)
+	default:
+		t.loadCUE(id, user, "")
+	}
+}

@@ -1,0 +1,148 @@
+package schema
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Summarize sorts the tasks and computes every figure from their samples.
+// k is the k of the pass figures: 0, or more than a task's trials, means all of them.
+// A task with no judged trial scores 0, so that errors never raise a figure.
+func (r *Report) Summarize(k int) {
+	slices.SortFunc(r.Tasks, func(a, b TaskResult) int { return cmp.Compare(a.TaskID, b.TaskID) })
+	r.SchemaVersion, r.TotalTasks, r.K = ReportVersion, len(r.Tasks), 0
+	for i := range r.Tasks {
+		r.Tasks[i].summarize(k)
+		r.K = max(r.K, r.Tasks[i].K)
+	}
+	r.Figures, r.TotalCost = MeanFigures(r.Tasks), totalCost(r.Tasks)
+}
+
+func (t *TaskResult) summarize(k int) {
+	c, n := Judged(t.Samples)
+	if k == 0 || k > n {
+		k = n
+	}
+	t.K, t.Passes, t.Errors, t.Figures = k, c, len(t.Errored), Figures{}
+	if n > 0 {
+		rate := float64(c) / float64(n)
+		t.Figures = Figures{
+			PassAt1:         rate,
+			PassAtK:         1 - math.Pow(1-rate, float64(k)),
+			PassAtKUnbiased: 1 - allFrom(n-c, n, k),
+			PassAllK:        allFrom(c, n, k),
+			P95LatencyMS:    P95(Latencies(t.Samples)),
+		}
+		t.MeanLatencyMS = round(mean(Latencies(t.Samples)), 3)
+		if costs, known := Costs(t.Samples); known {
+			t.MeanCost = new(round(mean(costs), 12))
+		}
+	}
+	t.PassRate = t.PassAt1
+}
+
+// allFrom returns C(c,k)/C(n,k): the chance that k of n items, drawn without
+// replacement, all come from a given c.
+func allFrom(c, n, k int) float64 {
+	if c < k {
+		return 0
+	}
+	p := 1.0
+	for i := range k {
+		p *= float64(c-i) / float64(n-i)
+	}
+	return p
+}
+
+// MeanFigures returns the figures of a group of summarized tasks: means over
+// the tasks, and the p95 of all their trials.
+func MeanFigures(tasks []TaskResult) Figures {
+	var f Figures
+	if len(tasks) == 0 {
+		return f
+	}
+	var all, latencies, costs []float64
+	for _, t := range tasks {
+		f.PassAt1 += t.PassAt1
+		f.PassAtK += t.PassAtK
+		f.PassAtKUnbiased += t.PassAtKUnbiased
+		f.PassAllK += t.PassAllK
+		if len(t.Samples) > 0 {
+			all, latencies = append(all, Latencies(t.Samples)...), append(latencies, t.MeanLatencyMS)
+		}
+		if t.MeanCost != nil {
+			costs = append(costs, *t.MeanCost)
+		}
+	}
+	for _, sum := range []*float64{&f.PassAt1, &f.PassAtK, &f.PassAtKUnbiased, &f.PassAllK} {
+		*sum = round(*sum/float64(len(tasks)), 12)
+	}
+	if len(all) > 0 {
+		f.MeanLatencyMS, f.P95LatencyMS = round(mean(latencies), 3), P95(all)
+		if len(costs) == len(latencies) {
+			f.MeanCost = new(round(mean(costs), 12))
+		}
+	}
+	return f
+}
+
+// totalCost is nil unless every judged trial reported its cost. Errors add
+// theirs when they have one.
+func totalCost(tasks []TaskResult) *float64 {
+	total, reported := 0.0, false
+	for _, t := range tasks {
+		for _, s := range t.Attempts() {
+			if s.Cost != nil {
+				total, reported = total+*s.Cost, true
+			} else if !s.Error {
+				return nil
+			}
+		}
+	}
+	if !reported {
+		return nil
+	}
+	return new(round(total, 12))
+}
+
+// Latencies returns each sample's latency in milliseconds.
+func Latencies(samples []Sample) []float64 {
+	values := make([]float64, len(samples))
+	for i, s := range samples {
+		values[i] = s.LatencyMS
+	}
+	return values
+}
+
+// Costs returns each sample's cost; known is false if any has none.
+func Costs(samples []Sample) (values []float64, known bool) {
+	for _, s := range samples {
+		if s.Cost == nil {
+			return nil, false
+		}
+		values = append(values, *s.Cost)
+	}
+	return values, true
+}
+
+// P95 returns the nearest-rank 95th percentile of values, which it sorts.
+// There must be at least one.
+func P95(values []float64) float64 {
+	slices.Sort(values)
+	return values[(95*len(values)+99)/100-1]
+}
+
+func mean(values []float64) float64 {
+	sum := 0.0
+	for _, v := range values {
+		sum += v
+	}
+	return sum / float64(len(values))
+}
+
+// round drops the floating-point dust that would clutter a baseline's diff.
+func round(v float64, decimals int) float64 {
+	scale := math.Pow10(decimals)
+	return math.Round(v*scale) / scale
+}

@@ -1,0 +1,159 @@
+package schema
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+
+	"evalgate/internal/text"
+)
+
+// MaxTasks is the most tasks that a suite may hold.
+const MaxTasks = 100_000
+
+// FindRoot returns the folder of the suite that dir lies in.
+func FindRoot(dir string) (string, error) {
+	abs, err := filepath.Abs(dir)
+	if err == nil {
+		abs, err = filepath.EvalSymlinks(abs)
+	}
+	if err != nil {
+		return "", err
+	}
+	root, found := findUpward(abs, SuiteFile)
+	if !found {
+		return "", fmt.Errorf("no %s in %s or above it; pass -C with the suite's folder", SuiteFile, abs)
+	}
+	return root, nil
+}
+
+// A Loader reads the suite in Root.
+type Loader struct {
+	Root string
+
+	// Check, if set, adds the problems that only a verifier's implementation
+	// can see. It is called from several goroutines.
+	Check func(*Task) Problems
+}
+
+// Load reads and validates the suite and its tasks. Mistakes in the user's
+// files are returned all at once, as Problems.
+func (l *Loader) Load() (*Suite, error) {
+	name := filepath.Join(l.Root, SuiteFile)
+	c := &checker{root: l.Root, fallback: Pos{SuiteFile, 1, 1}}
+	user, sources, evaluated := c.evaluate(name)
+	if evaluated {
+		_, err := user.Fields()
+		if evaluated = err == nil; !evaluated {
+			c.addCUE(err)
+		}
+	}
+	suite := &Suite{Root: l.Root, Sources: append(sources, name)}
+	jobs := l.folderJobs(c)
+	if evaluated {
+		c.decode(withoutTasks(user), definition("#Suite"), "", suite)
+		jobs = append(jobs, l.inlineJobs(c, field(user, "tasks"))...)
+	}
+	if len(jobs) > MaxTasks {
+		return nil, fmt.Errorf("the suite has %d tasks, more than the limit of %d; split it", len(jobs), MaxTasks)
+	}
+	l.loadTasks(c, suite, jobs)
+	if evaluated {
+		c.checkCandidates(user, suite)
+		c.checkLimitNames(user, suite.Tasks)
+		if len(jobs) == 0 && len(c.problems) == 0 {
+			c.addf(c.fallback, "the suite has no tasks; add %s/<id>/task.cue or a `tasks` field", TasksDir)
+		}
+	}
+	if err := c.problems.err(); err != nil {
+		return nil, err
+	}
+	slices.Sort(suite.Sources)
+	suite.Sources = slices.Compact(suite.Sources)
+	return suite, nil
+}
+
+// withoutTasks leaves out the inline tasks, which are validated one by one:
+// that is linear in their number and gives better errors.
+func withoutTasks(user cue.Value) cue.Value {
+	if !field(user, "tasks").Exists() {
+		return user
+	}
+	rest := user.Context().CompileString("{}")
+	for it, _ := user.Fields(); it.Next(); {
+		if it.Selector().Unquoted() != "tasks" {
+			rest = rest.FillPath(cue.MakePath(it.Selector()), it.Value())
+		}
+	}
+	return rest
+}
+
+// candidateName is what may name a folder under baselines/.
+var candidateName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.+@ -]*$`)
+
+func (c *checker) checkCandidates(user cue.Value, suite *Suite) {
+	candidates := field(user, "candidates")
+	names := fieldNames(candidates)
+	if candidates.Kind() == cue.StructKind && len(names) == 0 {
+		c.addf(c.pos(candidates.Pos()), "candidates is empty; add one, such as `candidates: mine: run: \"...\"`")
+	}
+	for _, name := range names {
+		v, path := field(candidates, name), join("candidates", name)
+		at := c.pos(v.Pos())
+		if !candidateName.MatchString(name) {
+			c.addf(at, "%s: the name is used for a folder; keep to letters, digits, spaces and _ . + @ -", path)
+		}
+		candidate := suite.Candidates[name]
+		if candidate == nil {
+			continue
+		}
+		candidate.Name = name
+		if (candidate.Run.String() == "") == (candidate.Builtin == "") {
+			c.addf(at, "%s: give exactly one of run and builtin", path)
+		}
+		for _, file := range candidate.Files {
+			if _, err := os.Stat(suite.Path(file)); err != nil {
+				c.addf(c.pos(field(v, "files").Pos()), "%s.files: %q does not exist; paths are relative to the suite's folder", path, file)
+			}
+		}
+	}
+	v := field(user, "default_candidate")
+	if name, err := v.String(); err == nil && !slices.Contains(names, name) {
+		c.addf(c.pos(v.Pos()), "default_candidate: no candidate %q%s", name, text.Suggest(name, names))
+	}
+}
+
+// Path resolves a path that is absolute or relative to the suite's folder.
+func (s *Suite) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(s.Root, name)
+}
+
+// checkLimitNames rejects limits on tasks and tags that do not exist, since
+// they would guard nothing.
+func (c *checker) checkLimitNames(user cue.Value, tasks []*Task) {
+	known := map[string]map[string]bool{"tasks": {}, "tags": {}}
+	for _, t := range tasks {
+		known["tasks"][t.ID] = true
+		for _, tag := range t.Tags {
+			known["tags"][tag] = true
+		}
+	}
+	for group, names := range known {
+		limits := field(user, "gate", group)
+		for _, name := range fieldNames(limits) {
+			if !names[name] {
+				c.addf(c.pos(field(limits, name).Pos()), "gate.%s: unknown %s %q%s",
+					group, strings.TrimSuffix(group, "s"), name, text.Suggest(name, slices.Collect(maps.Keys(names))))
+			}
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package schema
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"cuelang.org/go/cue"
+
+	"evalgate/internal/fileset"
+	"evalgate/internal/text"
+)
+
+// A taskLoader builds one task.
+type taskLoader struct {
+	checker
+	dir     string   // the task's folder; "" for an inline task
+	entries []string // the names in dir
+	task    *Task
+	sources []string
+}
+
+type inlineFiles struct {
+	Files map[string]string `json:"files"`
+}
+
+// taskFields is what #TaskFields decodes to.
+type taskFields struct {
+	*Task
+	Setup    inlineFiles `json:"setup"`
+	Expected inlineFiles `json:"expected"`
+	Hidden   inlineFiles `json:"hidden"`
+}
+
+// loadCUE builds the task id from user, whose field path is name.
+func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
+	if t.dir == "" {
+		t.fallback = t.pos(user.Pos())
+	}
+	t.task = &Task{ID: id, Pos: t.fallback}
+	fields := taskFields{Task: t.task}
+	if !t.decode(user, definition("#TaskFields"), name, &fields) {
+		_ = field(user, "tags").Decode(&t.task.Tags) // so that limits on them are not blamed too
+	}
+	if t.task.ID != id {
+		t.addf(t.pos(field(user, "id").Pos()), "%sid %q differs from the task's name %q; make them equal or remove the field", subject(name), t.task.ID, id)
+		t.task.ID = id
+	}
+	if strings.TrimSpace(id) == "" || strings.ContainsFunc(id, unicode.IsControl) {
+		t.addf(t.task.Pos, "task id %q is blank or holds a control character; rename it", id)
+	}
+	if it, err := field(user, "verifiers").List(); err == nil {
+		for i := 0; it.Next(); i++ {
+			t.loadVerifier(it.Value(), fmt.Sprintf("%s[%d]", join(name, "verifiers"), i))
+		}
+	}
+	t.task.Setup = t.files("buggy", fields.Setup, field(user, "setup"))
+	t.task.Expected = t.files("expected", fields.Expected, field(user, "expected"))
+	t.task.Hidden = t.shared(field(user, "shared")).With(t.files("hidden", fields.Hidden, field(user, "hidden")))
+	if clash, found := t.task.Setup.With(t.task.Expected).With(t.task.Hidden).Clash(); found {
+		t.addf(t.task.Pos, "%q is both a file and a folder among the task's files; rename one", clash)
+	}
+	if len(t.problems) > 0 {
+		return
+	}
+	authored, err := user.MarshalJSON()
+	if err == nil {
+		t.task.Digest, err = t.task.digest(authored)
+	}
+	t.addCUE(err)
+}
+
+// loadVerifier checks user against the definition of its own kind alone: a
+// disjunction of every kind would blame the wrong ones for a typo.
+func (t *taskLoader) loadVerifier(user cue.Value, name string) {
+	kind, def, ok := t.variant(user, "kind", definition("#Verifiers"), name)
+	if !ok {
+		return
+	}
+	if config, ok := t.validate(user, def, name); ok {
+		t.task.Verifiers = append(t.task.Verifiers, Verifier{Kind: kind, Config: config, Pos: t.pos(user.Pos())})
+	}
+}
+
+// variant returns the member of variants that user's field tag names.
+func (t *taskLoader) variant(user cue.Value, tag string, variants cue.Value, name string) (string, cue.Value, bool) {
+	v := field(user, tag)
+	kind, err := v.String()
+	if err != nil {
+		t.addf(t.pos(v.Pos(), user.Pos()), "%swant a struct whose %q is one of %s", subject(name), tag, strings.Join(fieldNames(variants), ", "))
+		return "", v, false
+	}
+	def := field(variants, kind)
+	if !def.Exists() {
+		t.addf(t.pos(v.Pos()), "%sunknown verifier %q%s", subject(name), kind, text.Suggest(kind, fieldNames(variants)))
+	}
+	return kind, def, def.Exists()
+}
+
+// files joins a subfolder of the task with the inline files declared at user.
+func (t *taskLoader) files(folder string, inline inlineFiles, user cue.Value) fileset.Set {
+	set := fileset.Set{}
+	if slices.Contains(t.entries, folder) {
+		read, err := fileset.Read(filepath.Join(t.dir, folder), ".")
+		if err != nil {
+			t.addf(t.task.Pos, "%v", err)
+		}
+		set = set.With(read)
+	}
+	for name, content := range inline.Files {
+		clean := path.Clean(name)
+		_, taken := set[clean]
+		switch {
+		case !filepath.IsLocal(name) || clean == "." || strings.ContainsAny(name, "\\\x00"):
+			t.addf(t.pos(field(user, "files", name).Pos()), "path %q leaves the workspace%s", name, meaning(definition("#Path")))
+		case taken:
+			t.addf(t.pos(field(user, "files", name).Pos()), "file %q is given twice, here and in %s/ or inline; remove one", name, folder)
+		default:
+			set[clean] = fileset.File{Data: []byte(content)}
+		}
+	}
+	return set
+}
+
+func (t *taskLoader) shared(user cue.Value) fileset.Set {
+	var set fileset.Set
+	for _, name := range t.task.Shared {
+		source := filepath.Join(t.root, name)
+		files, err := fileset.Read(source, path.Clean(name))
+		if err != nil {
+			t.addf(t.pos(user.Pos()), "shared: %v; paths are relative to the suite's folder", err)
+		}
+		set = set.With(files)
+		t.sources = append(t.sources, source)
+	}
+	return set
+}

@@ -1,0 +1,152 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"evalgate/internal/text"
+)
+
+// MaxReportBytes is the size limit for a stored report.
+const MaxReportBytes = 512 << 20
+
+var conflictMarker = regexp.MustCompile(`(?m)^(<{7}|>{7})`)
+
+// ReadReport reads and validates the report in a file.
+func ReadReport(name string) (*Report, error) {
+	data, err := ReadText(name, MaxReportBytes)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReport(name, data)
+}
+
+// ParseReport validates a report against the schema and against itself.
+// name is for messages.
+func ParseReport(name string, data []byte) (*Report, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return nil, syntaxError(name, data, err)
+	}
+	var version int
+	if json.Unmarshal(fields["schema_version"], &version) == nil && version > ReportVersion {
+		return nil, fmt.Errorf("%s: schema_version %d is newer than this evalgate reads (%d); upgrade evalgate", name, version, ReportVersion)
+	}
+	if err := checkShapes(name, fields); err != nil {
+		return nil, err
+	}
+	var r Report
+	err := json.Unmarshal(data, &r)
+	if err == nil {
+		err = r.checkConsistent()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return &r, nil
+}
+
+func syntaxError(name string, data []byte, err error) error {
+	line := func(offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
+	if at := conflictMarker.FindIndex(data); at != nil {
+		return fmt.Errorf("%s:%d: the file holds merge-conflict markers", name, line(at[0]))
+	}
+	syntax, ok := errors.AsType[*json.SyntaxError](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("%s: the file is JSON, but not a report", name)
+	case strings.Contains(syntax.Error(), "unexpected end"):
+		return fmt.Errorf("%s:%d: the file is truncated", name, line(len(data)))
+	}
+	return fmt.Errorf("%s:%d: %w", name, line(int(syntax.Offset)), err)
+}
+
+// checkShapes validates a report against #Report. CUE would take seconds over
+// a large one, and #TaskResult constrains only field names, types and signs,
+// so one task of each shape stands for the others.
+func checkShapes(name string, fields map[string]json.RawMessage) error {
+	var tasks []json.RawMessage
+	if json.Unmarshal(fields["tasks"], &tasks) == nil && tasks != nil {
+		fields["tasks"] = json.RawMessage("[]")
+	}
+	top, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	c := &checker{fallback: Pos{File: name}}
+	check := func(data []byte, def, path string) {
+		if v, ok := c.evaluateJSON("", data); ok {
+			c.validate(v, definition(def), path)
+		}
+	}
+	check(top, "#Report", "")
+	seen := map[string]bool{}
+	for i, task := range tasks {
+		if key := shape(task); !seen[key] && len(c.problems) < 20 {
+			seen[key] = true
+			check(task, "#TaskResult", fmt.Sprintf("tasks[%d]", i))
+		}
+	}
+	return c.problems.err()
+}
+
+// shape reduces valid JSON to its keys and the types of its values.
+func shape(data []byte) string {
+	var b strings.Builder
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '"':
+			start := i
+			for i++; data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+			if rest := bytes.TrimLeft(data[i+1:], " \t\r\n"); len(rest) > 0 && rest[0] == ':' {
+				b.Write(data[start:i])
+			}
+			b.WriteByte('"')
+		case c == 't' || c == 'f':
+			b.WriteByte('b')
+		case c >= '0' && c <= '9':
+			b.WriteByte('0')
+			for i+1 < len(data) && strings.IndexByte("0123456789.eE+-", data[i+1]) >= 0 {
+				i++
+			}
+		case strings.IndexByte("{}[]-n", c) >= 0:
+			b.WriteByte(c)
+		}
+	}
+	return b.String()
+}
+
+// checkConsistent rejects a report whose counts disagree with its samples,
+// as after an edit by hand or a bad merge.
+func (r *Report) checkConsistent() error {
+	if len(r.Tasks) == 0 || r.TotalTasks != len(r.Tasks) {
+		return fmt.Errorf("total_tasks is %d, but the report holds %s", r.TotalTasks, text.Count(len(r.Tasks), "task"))
+	}
+	for i, t := range r.Tasks {
+		if i > 0 && r.Tasks[i-1].TaskID >= t.TaskID {
+			return fmt.Errorf("task %q is repeated or out of order", t.TaskID)
+		}
+		passes, judged := Judged(t.Samples)
+		errorPassed := slices.ContainsFunc(t.Attempts(), func(s Sample) bool { return s.Error && s.Passed })
+		_, judgedErrors := Judged(t.Errored)
+		if passes != t.Passes || judged != len(t.Samples) || t.K > judged || t.Errors != len(t.Errored) || judgedErrors > 0 || errorPassed {
+			return fmt.Errorf("task %q: k, passes and errors disagree with its samples", t.TaskID)
+		}
+		if t.Planned < 1 {
+			return fmt.Errorf("task %q: planned must be at least 1", t.TaskID)
+		}
+		if stated := t.PassRate; judged > 0 && round(stated, 3) != round(float64(passes)/float64(judged), 3) {
+			return fmt.Errorf("task %q: pass_rate %v disagrees with its samples", t.TaskID, stated)
+		}
+	}
+	return nil
+}

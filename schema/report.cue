@@ -1,0 +1,181 @@
+package schema
+
+// The result of a run. A baseline is a report under baselines/.
+#Report: {
+	#Figures
+
+	// The version of this format.
+	schema_version!: 1
+
+	// The suite's name.
+	suite!: string
+
+	// The k of the pass figures: the largest among the tasks.
+	k!: #Count
+
+	// The number of tasks.
+	total_tasks!: #Count
+
+	// The cost of every attempt, reruns and errors included; null if any trial's is unknown.
+	total_cost!: #Amount | null
+
+	// Why the run stopped before its last planned trial.
+	incomplete?: string
+
+	// What the run was made with.
+	metadata!: #Metadata
+
+	// Present in baselines.
+	baseline?: {
+		// The baseline's version, as in its file name.
+		version!: string
+
+		// Why regressions against the version before were accepted.
+		accepted_regressions?: string
+	}
+
+	// The tasks, sorted by id.
+	tasks!: [...#TaskResult]
+}
+
+// Figures for one task or, as means over tasks, for the suite. With c passes in n trials:
+#Figures: {
+	// c/n.
+	pass_at_1!: #Amount
+
+	// 1-(1-c/n)^k.
+	pass_at_k!: #Amount
+
+	// 1-C(n-c,k)/C(n,k).
+	pass_at_k_unbiased!: #Amount
+
+	// C(c,k)/C(n,k), also written pass^k.
+	pass_all_k!: #Amount
+
+	// The candidate's mean time for a trial, in milliseconds.
+	mean_latency_ms!: #Amount
+
+	// The nearest-rank 95th percentile of that time.
+	p95_latency_ms!: #Amount
+
+	// The mean cost of a trial; null if any trial's is unknown.
+	mean_cost!: #Amount | null
+}
+
+// One task's trials.
+#TaskResult: {
+	#Figures
+
+	// The task's id.
+	task_id!: string
+
+	// A hash of all that the task's author wrote that affects a trial.
+	digest!: string
+
+	// The task's tags.
+	tags?: [...string]
+
+	// The k of this task's pass figures.
+	k!: #Count
+
+	// The trials that were planned before any result was seen.
+	planned!: #Count
+
+	// How many of samples passed.
+	passes!: #Count
+
+	// The length of errored.
+	errors!: #Count
+
+	// passes over the length of samples.
+	pass_rate!: #Amount
+
+	// In a baseline, the length to which samples grows when the planned trials are mixed.
+	top_up?: #Count
+
+	// In a baseline, the fall that the trials after the planned ones were sized to detect.
+	detect_drop?: #Amount
+
+	// The judged trials that the figures are drawn from.
+	samples!: [...#Sample]
+
+	// The gate's further trials of a task that looked worse. No figure but total_cost uses them.
+	reruns?: [...#Sample]
+
+	// The attempts that erred, which count neither as passes nor as failures.
+	errored?: [...#Sample]
+}
+
+// One attempt at a task.
+#Sample: {
+	// The attempt's number, as the candidate saw it in EVALGATE_TRIAL.
+	sample_index!: #Count
+
+	// Whether every verifier passed.
+	passed!: bool
+
+	// What the candidate claimed; null if it claimed nothing.
+	success_self_reported!: bool | null
+
+	// The candidate's time, in milliseconds.
+	latency_ms!: #Amount
+
+	// The cost that the candidate reported; null if it reported none.
+	cost_units!: #Amount | null
+
+	// How many files the candidate added, changed or deleted.
+	edits!: #Count
+
+	// Why the attempt failed or erred. Empty in baselines.
+	detail!: string
+
+	// Tokens read, if the candidate reported them.
+	input_tokens?: #Count
+
+	// Tokens written, if the candidate reported them.
+	output_tokens?: #Count
+
+	// Whether the candidate ran out of time, which is a failure.
+	timed_out?: bool
+
+	// Whether the attempt erred.
+	error?: bool
+
+	// Whether the candidate could have caused that error on purpose.
+	declared?: bool
+}
+
+// What a run was made with. It holds names of variables, never their values.
+#Metadata: {
+	// The candidate that was run.
+	candidate!: {
+		name!:    string
+		command?: string
+		builtin?: string
+		digest?:  string
+		env?: [...string]
+		network?: bool
+		meta?: [string]: _
+	}
+
+	// The sandbox that confined the trials.
+	sandbox!: string
+
+	// The operating system and architecture.
+	platform!: string
+
+	// The commit that was checked out.
+	git_commit?: string
+
+	// The version of evalgate.
+	evalgate_version!: string
+
+	// When the run began, in RFC 3339 form.
+	started_at!: string
+}
+
+// A whole number, 0 or more.
+#Count: int & >=0
+
+// A number, 0 or more.
+#Amount: number & >=0

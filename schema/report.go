@@ -1,0 +1,149 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+)
+
+// ReportVersion is the schema_version of the reports that this release writes.
+const ReportVersion = 1
+
+// A Report is the result of a run. report.cue documents the fields.
+type Report struct {
+	SchemaVersion int    `json:"schema_version"`
+	Suite         string `json:"suite"`
+	K             int    `json:"k"`
+	TotalTasks    int    `json:"total_tasks"`
+	Figures
+	TotalCost  *float64      `json:"total_cost"`
+	Incomplete string        `json:"incomplete,omitempty"`
+	Metadata   Metadata      `json:"metadata"`
+	Baseline   *BaselineInfo `json:"baseline,omitempty"`
+	Tasks      []TaskResult  `json:"tasks"`
+}
+
+// BaselineInfo is what a report gains when it becomes a baseline.
+type BaselineInfo struct {
+	Version             string `json:"version"`
+	AcceptedRegressions string `json:"accepted_regressions,omitempty"`
+}
+
+// Figures summarise the trials of a task or a suite.
+type Figures struct {
+	PassAt1         float64  `json:"pass_at_1"`
+	PassAtK         float64  `json:"pass_at_k"`
+	PassAtKUnbiased float64  `json:"pass_at_k_unbiased"`
+	PassAllK        float64  `json:"pass_all_k"`
+	MeanLatencyMS   float64  `json:"mean_latency_ms"`
+	P95LatencyMS    float64  `json:"p95_latency_ms"`
+	MeanCost        *float64 `json:"mean_cost"`
+}
+
+// A TaskResult holds one task's trials, each list in trial order.
+type TaskResult struct {
+	TaskID   string   `json:"task_id"`
+	Digest   string   `json:"digest"`
+	Tags     []string `json:"tags,omitempty"`
+	K        int      `json:"k"`
+	Planned  int      `json:"planned"`
+	Passes   int      `json:"passes"`
+	Errors   int      `json:"errors"`
+	PassRate float64  `json:"pass_rate"`
+	Figures
+	TopUp      int      `json:"top_up,omitempty"`
+	DetectDrop float64  `json:"detect_drop,omitempty"`
+	Samples    []Sample `json:"samples"`
+	Reruns     []Sample `json:"reruns,omitempty"`
+	Errored    []Sample `json:"errored,omitempty"`
+}
+
+// A Sample is one attempt at a task: a pass, a failure or an error.
+type Sample struct {
+	Index        int      `json:"sample_index"`
+	Passed       bool     `json:"passed"`
+	SelfReported *bool    `json:"success_self_reported"`
+	LatencyMS    float64  `json:"latency_ms"`
+	Cost         *float64 `json:"cost_units"`
+	Edits        int      `json:"edits"`
+	Detail       string   `json:"detail"`
+	InputTokens  *int64   `json:"input_tokens,omitempty"`
+	OutputTokens *int64   `json:"output_tokens,omitempty"`
+	TimedOut     bool     `json:"timed_out,omitempty"`
+	Error        bool     `json:"error,omitempty"`
+	Declared     bool     `json:"declared,omitempty"`
+}
+
+// Metadata says what a run was made with.
+type Metadata struct {
+	Candidate       CandidateInfo `json:"candidate"`
+	Sandbox         string        `json:"sandbox"`
+	Platform        string        `json:"platform"`
+	GitCommit       string        `json:"git_commit,omitempty"`
+	EvalgateVersion string        `json:"evalgate_version"`
+	StartedAt       string        `json:"started_at"`
+}
+
+// CandidateInfo identifies the candidate of a run.
+type CandidateInfo struct {
+	Name    string                     `json:"name"`
+	Command string                     `json:"command,omitempty"`
+	Builtin string                     `json:"builtin,omitempty"`
+	Digest  string                     `json:"digest,omitempty"`
+	Env     []string                   `json:"env,omitempty"`
+	Network bool                       `json:"network,omitempty"`
+	Meta    map[string]json.RawMessage `json:"meta,omitempty"`
+}
+
+// Task returns the result for id, or nil.
+func (r *Report) Task(id string) *TaskResult {
+	i, found := slices.BinarySearchFunc(r.Tasks, id, func(t TaskResult, id string) int { return cmp.Compare(t.TaskID, id) })
+	if !found {
+		return nil
+	}
+	return &r.Tasks[i]
+}
+
+// Attempts returns every sample, rerun and error, in trial order.
+func (t *TaskResult) Attempts() []Sample {
+	if len(t.Reruns)+len(t.Errored) == 0 {
+		return t.Samples
+	}
+	all := slices.Concat(t.Samples, t.Reruns, t.Errored)
+	slices.SortStableFunc(all, func(a, b Sample) int { return a.Index - b.Index })
+	return all
+}
+
+// Record files attempts, which are in trial order: the first limit judged ones
+// as samples, later ones as reruns, and errors apart.
+func (t *TaskResult) Record(attempts []Sample, limit int) {
+	t.Samples, t.Reruns, t.Errored = make([]Sample, 0, min(limit, len(attempts))), nil, nil
+	for _, s := range attempts {
+		switch {
+		case s.Error:
+			t.Errored = append(t.Errored, s)
+		case len(t.Samples) < limit:
+			t.Samples = append(t.Samples, s)
+		default:
+			t.Reruns = append(t.Reruns, s)
+		}
+	}
+}
+
+// FalseClaim reports whether the candidate claimed success and failed.
+func (s Sample) FalseClaim() bool {
+	return !s.Passed && !s.Error && s.SelfReported != nil && *s.SelfReported
+}
+
+// Judged counts the attempts that passed, and those that passed or failed.
+func Judged(attempts []Sample) (passes, trials int) {
+	for _, s := range attempts {
+		if !s.Error {
+			trials++
+		}
+		if s.Passed {
+			passes++
+		}
+	}
+	return passes, trials
+}

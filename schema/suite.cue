@@ -1,0 +1,143 @@
+package schema
+
+// The contents of evalgate.cue.
+#Suite: {
+	// The suite's name, recorded in every report.
+	suite!: string & !=""
+
+	// Planned trials for each task, from 1 to 10000.
+	trials: *3 | #Trials
+
+	// Trials for each task when recording a baseline, from 1 to 10000.
+	baseline_trials: *10 | #Trials
+
+	// How often a trial that errs is tried again, from 0 to 10.
+	retries: *3 | int & >=0 & <=10
+
+	// The wait before the first retry, such as "1s". It doubles each time.
+	retry_delay: *"1s" | #Duration
+
+	// The agents that can be tested, by name.
+	candidates!: [string]: #Candidate
+
+	// The candidate to use when there are several and no --candidate flag.
+	default_candidate?: string
+
+	// Tasks declared here and not in folders, by id. Each is a #Task.
+	tasks?: [string]: _
+
+	// Deterministic checks by name. The gate runs each once, before any trial.
+	invariants?: [string]: #Invariant
+
+	// What blocks a change.
+	gate: #Gate
+
+	// What one run may spend.
+	budget: #Budget
+}
+
+// An agent under test. Give either run or builtin.
+#Candidate: {
+	// The command that attempts a task: a string for sh -c, or an argv list.
+	run?: #Command
+
+	// A built-in: "apply_known_fixes" applies the reference solution, and
+	// "fake_success" does nothing and claims success.
+	builtin?: "apply_known_fixes" | "fake_success"
+
+	// The candidate's own files and folders, relative to the suite's folder.
+	files?: [...string & !=""]
+
+	// Environment variables to pass through, by name. Their values are secrets.
+	env?: [...#EnvName]
+
+	// Whether the candidate may use the network: true or false.
+	network: *false | bool
+
+	// The time limit for one trial, such as "10m". A task's own timeout wins.
+	timeout: *"10m" | #Duration
+
+	// Anything to record in reports, such as the model's name.
+	meta?: [string]: _
+}
+
+// A deterministic check that must pass.
+#Invariant: {
+	// The command, run in the suite's folder: a string for sh -c, or an argv list.
+	run!: #Command
+
+	// The time limit, such as "10m".
+	timeout: *"10m" | #Duration
+}
+
+// What blocks a change. Limits set here apply to the suite as a whole.
+#Gate: {
+	#Limits
+
+	// The most often that the statistical tests may block an unchanged agent,
+	// from 0.0001 to 0.5.
+	false_alarm_rate: *0.05 | number & >=0.0001 & <=0.5
+
+	// Limits on the tasks that carry a tag, taken together.
+	tags?: [string]: #TaskLimits
+
+	// Limits on one task, by id.
+	tasks?: [string]: #TaskLimits
+}
+
+// Limits on a tag or a task.
+#TaskLimits: {
+	#Limits
+
+	// A fall in pass rate to catch with 80% power, from 0.05 to 0.9. It sizes
+	// each task's baseline and reruns.
+	detect_drop?: number & >=0.05 & <=0.9
+
+	// Why these tasks must not block, in words. They are still run and shown.
+	quarantine?: string & =~"\\S"
+}
+
+// Limits on the suite, a tag or a task.
+#Limits: {
+	// Whether every trial must pass: true or false.
+	must_pass?: bool
+
+	// The lowest pass@1 allowed, from 0 to 1.
+	min_pass_rate?: #Rate
+
+	// The largest observed fall in pass@1 allowed, from 0 to 1. Noise is not allowed for.
+	max_drop?: #Rate
+
+	// Whether a task that looks worse blocks without proof: true or false.
+	block_suspect?: bool
+
+	// The highest mean cost of a trial, 0 or more, in the candidate's own units.
+	max_mean_cost?: number & >=0
+
+	// The highest mean latency, such as "90s".
+	max_mean_latency?: #Duration
+
+	// The highest p95 latency, such as "5m".
+	max_p95_latency?: #Duration
+
+	// The highest mean cost as a multiple of the baseline's, 1 or more.
+	max_mean_cost_ratio?: number & >=1
+
+	// The highest mean latency as a multiple of the baseline's, 1 or more.
+	max_mean_latency_ratio?: number & >=1
+
+	// The highest p95 latency as a multiple of the baseline's, 1 or more.
+	max_p95_latency_ratio?: number & >=1
+}
+
+// What one run may spend. A run cut short is inconclusive.
+#Budget: {
+	// The most trials of the candidate, reruns and retries included, 1 or more.
+	trials?: int & >=1
+
+	// The cost after which no trial starts, above 0, in the candidate's own units.
+	cost?: number & >0
+
+	// The wall time after which trials are stopped, such as "30m".
+	time?: #Duration
+}

@@ -1,0 +1,151 @@
+package schema
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"evalgate/internal/text"
+)
+
+// Names of the files and folders of a suite.
+const (
+	SuiteFile    = "evalgate.cue"
+	TasksDir     = "tasks"
+	BaselinesDir = "baselines"
+	StateDir     = ".evalgate"
+)
+
+// The built-in candidates.
+const (
+	ApplyKnownFixes = "apply_known_fixes"
+	FakeSuccess     = "fake_success"
+)
+
+// A Suite is a loaded evalgate.cue with its tasks. suite.cue documents the fields.
+type Suite struct {
+	Name             string                `json:"suite"`
+	Trials           int                   `json:"trials"`
+	BaselineTrials   int                   `json:"baseline_trials"`
+	Retries          int                   `json:"retries"`
+	RetryDelay       Duration              `json:"retry_delay"`
+	Candidates       map[string]*Candidate `json:"candidates"`
+	DefaultCandidate string                `json:"default_candidate"`
+	Invariants       map[string]Invariant  `json:"invariants"`
+	Gate             Gate                  `json:"gate"`
+	Budget           Budget                `json:"budget"`
+
+	Root    string   `json:"-"` // the suite's folder: absolute, links resolved
+	Tasks   []*Task  `json:"-"` // sorted by id
+	Sources []string `json:"-"` // absolute paths of the CUE, embedded and shared files read
+}
+
+// A Candidate is an agent under test.
+type Candidate struct {
+	Name    string                     `json:"-"`
+	Run     Command                    `json:"run"`
+	Builtin string                     `json:"builtin"`
+	Files   []string                   `json:"files"`
+	Env     []string                   `json:"env"`
+	Network bool                       `json:"network"`
+	Timeout Duration                   `json:"timeout"`
+	Meta    map[string]json.RawMessage `json:"meta"`
+}
+
+// An Invariant is a deterministic check.
+type Invariant struct {
+	Run     Command  `json:"run"`
+	Timeout Duration `json:"timeout"`
+}
+
+// Gate says what blocks a change.
+type Gate struct {
+	Limits
+	FalseAlarmRate float64               `json:"false_alarm_rate"`
+	Tags           map[string]TaskLimits `json:"tags"`
+	Tasks          map[string]TaskLimits `json:"tasks"`
+}
+
+// TaskLimits are the limits on a tag or a task.
+type TaskLimits struct {
+	Limits
+	DetectDrop float64 `json:"detect_drop"`
+	Quarantine string  `json:"quarantine"`
+}
+
+// Limits bound a group of tasks. Nil and zero mean no limit.
+type Limits struct {
+	MustPass            bool     `json:"must_pass"`
+	MinPassRate         float64  `json:"min_pass_rate"`
+	MaxDrop             *float64 `json:"max_drop"`
+	BlockSuspect        bool     `json:"block_suspect"`
+	MaxMeanCost         *float64 `json:"max_mean_cost"`
+	MaxMeanLatency      Duration `json:"max_mean_latency"`
+	MaxP95Latency       Duration `json:"max_p95_latency"`
+	MaxMeanCostRatio    float64  `json:"max_mean_cost_ratio"`
+	MaxMeanLatencyRatio float64  `json:"max_mean_latency_ratio"`
+	MaxP95LatencyRatio  float64  `json:"max_p95_latency_ratio"`
+}
+
+// A Budget caps what a run spends. Zero means no cap.
+type Budget struct {
+	Trials int      `json:"trials"`
+	Cost   float64  `json:"cost"`
+	Time   Duration `json:"time"`
+}
+
+// Candidate returns the named candidate, or the default one for "".
+func (s *Suite) Candidate(name string) (*Candidate, error) {
+	names := slices.Sorted(maps.Keys(s.Candidates))
+	switch {
+	case name != "":
+	case s.DefaultCandidate != "":
+		name = s.DefaultCandidate
+	case len(names) == 1:
+		name = names[0]
+	default:
+		return nil, fmt.Errorf("%s has several candidates (%s); pass --candidate or set default_candidate", SuiteFile, strings.Join(names, ", "))
+	}
+	if c, ok := s.Candidates[name]; ok {
+		return c, nil
+	}
+	return nil, fmt.Errorf("%s has no candidate %q%s", SuiteFile, name, text.Suggest(name, names))
+}
+
+// A Command is shell text or an argv list, never both.
+type Command struct {
+	Shell string
+	Argv  []string
+}
+
+// UnmarshalJSON accepts a string or a list of strings.
+func (c *Command) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' {
+		return json.Unmarshal(data, &c.Argv)
+	}
+	return json.Unmarshal(data, &c.Shell)
+}
+
+// String returns the command as it would be typed.
+func (c Command) String() string {
+	if c.Argv == nil {
+		return c.Shell
+	}
+	words := make([]string, len(c.Argv))
+	for i, word := range c.Argv {
+		words[i] = text.ShellWord(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// A Duration is a time.Duration written as text, such as "30s".
+type Duration struct{ time.Duration }
+
+// UnmarshalText parses the form that time.ParseDuration accepts.
+func (d *Duration) UnmarshalText(data []byte) (err error) {
+	d.Duration, err = time.ParseDuration(string(data))
+	return err
+}

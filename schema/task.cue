@@ -1,0 +1,88 @@
+package schema
+
+// The contents of tasks/<id>/task.cue, or one entry of a suite's tasks.
+#Task: #TaskFields & {verifiers!: [...or([for v in #Verifiers {v}])]}
+
+// A task, less the shape of its verifiers, which depends on their kind.
+#TaskFields: {
+	// The task's id. It must equal the folder's name or the key in tasks.
+	id?: string
+
+	// What the candidate is asked to do, as text that is not blank.
+	goal!: string & =~"\\S"
+
+	// Labels for filters and limits, as a list of strings.
+	tags?: [...string & !=""]
+
+	// What judges the workspace: a list of at least one verifier. All must pass.
+	verifiers!: [_, ...]
+
+	// The starting files, beside any in buggy/.
+	setup?: #Inline
+
+	// The reference solution, beside any files in expected/. Never shown.
+	expected?: #Inline
+
+	// Files added for the verifiers, beside any in hidden/. Never shown.
+	hidden?: #Inline
+
+	// Files or folders of the suite that join the hidden files at the same path.
+	shared?: [...#Path]
+
+	// The id that this task had in the baseline.
+	renamed_from?: string & !=""
+
+	// Planned trials for this task, in place of the suite's.
+	trials?: #Trials
+
+	// The candidate's time limit on this task, in place of its own.
+	timeout?: #Duration
+
+	// Programs that must be on PATH, as a list of names.
+	requires?: [...string & !=""]
+}
+
+// Files written out in CUE.
+#Inline: {
+	// A map from each path to the file's text.
+	files!: [string]: string
+}
+
+// The contents of a task.json, which may stand in for task.cue.
+#TaskJSON: {
+	// The task's id, which need not equal the folder's name.
+	id!: string & !=""
+
+	// What the candidate is asked to do, as text that is not blank.
+	goal!: string & =~"\\S"
+
+	// The one verifier: its name and args.
+	verifier!: {
+		// One of the keys of #VerifierArgs.
+		name!: string
+
+		// The verifier's arguments.
+		args!: {...}
+	}
+}
+
+// The args of each verifier in a task.json.
+#VerifierArgs: {
+	file_equals: {
+		path!: #Path
+
+		// Whether to ignore newlines at the end: true or false.
+		normalize_trailing_newline?: bool
+	}
+	regex_match: {
+		path!:    #Path
+		pattern!: #Pattern
+	}
+	shell_exit_zero: {
+		// The command, as a list of at least one word.
+		argv!: [string & !="", ...string]
+
+		// The time limit in seconds, from 0.001 to 86400.
+		timeout_seconds?: number & >=0.001 & <=86400
+	}
+}

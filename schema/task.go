@@ -1,0 +1,80 @@
+package schema
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"evalgate/internal/fileset"
+)
+
+// A Task is a goal, its files and its verifiers. task.cue documents the fields.
+type Task struct {
+	ID          string   `json:"id"`
+	Goal        string   `json:"goal"`
+	Tags        []string `json:"tags"`
+	Shared      []string `json:"shared"`
+	RenamedFrom string   `json:"renamed_from"`
+	Trials      int      `json:"trials"` // 0 for the suite's
+	Timeout     Duration `json:"timeout"`
+	Requires    []string `json:"requires"`
+
+	Verifiers []Verifier  `json:"-"`
+	Setup     fileset.Set `json:"-"`
+	Expected  fileset.Set `json:"-"` // empty when the task has no reference solution
+	Hidden    fileset.Set `json:"-"`
+	Digest    string      `json:"-"`
+	Pos       Pos         `json:"-"` // where the task is declared
+}
+
+// A Verifier is one validated entry of a task's verifiers. What Config means
+// is up to the implementation of its kind.
+type Verifier struct {
+	Kind   string
+	Config json.RawMessage // with defaults filled in
+	Pos    Pos
+}
+
+// notDigested are the task fields that do not affect a trial, or that do so
+// only through the files they stand for.
+var notDigested = []string{"id", "tags", "renamed_from", "trials", "setup", "expected", "hidden", "shared"}
+
+// digest hashes the task's files and its fields as the author wrote them,
+// before defaults, so that new fields and defaults never show as drift.
+// Baselines store the result: the encoding must never change.
+func (t *Task) digest(authored []byte) (string, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(authored, &fields); err != nil {
+		return "", err
+	}
+	for _, name := range notDigested {
+		delete(fields, name)
+	}
+	canonical, err := canonicalJSON(fields)
+	if err != nil {
+		return "", err
+	}
+	h := sha256.New()
+	h.Write(canonical)
+	for _, files := range []fileset.Set{t.Setup, t.Expected, t.Hidden} {
+		fmt.Fprintf(h, "\n%d files\n", len(files))
+		files.Hash(h)
+	}
+	return fmt.Sprintf("sha256:%x", h.Sum(nil)), nil
+}
+
+// canonicalJSON encodes fields with the keys sorted at every depth.
+func canonicalJSON(fields map[string]json.RawMessage) ([]byte, error) {
+	sorted := make(map[string]any, len(fields))
+	for name, raw := range fields {
+		decoder := json.NewDecoder(bytes.NewReader(raw))
+		decoder.UseNumber()
+		var value any
+		if err := decoder.Decode(&value); err != nil {
+			return nil, err
+		}
+		sorted[name] = value
+	}
+	return json.Marshal(sorted)
+}
