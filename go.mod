@@ -8,6 +8,7 @@ require (
 	github.com/dustin/go-humanize v1.1.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/text v0.44.0
+	gonum.org/v1/gonum v0.18.0
 )
 
 require (

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -114,6 +115,9 @@ func (s *Suite) Candidate(name string) (*Candidate, error) {
 	}
 	return nil, fmt.Errorf("%s has no candidate %q%s", SuiteFile, name, text.Suggest(name, names))
 }
+
+// Planned returns how many trials of t a run makes before any rerun.
+func (s *Suite) Planned(t *Task) int { return cmp.Or(t.Trials, s.Trials) }
 
 // A Command is shell text or an argv list, never both.
 type Command struct {

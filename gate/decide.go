@@ -1,0 +1,184 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+// notable is the uncorrected p-value at which a difference is shown as
+// suspect or improved. Neither blocks unless the suite asks.
+const notable = 0.05
+
+// A judged task is a guard with the current run's trials.
+type judged struct {
+	*guard
+	result   *schema.TaskResult
+	attempts []schema.Sample
+	seen     outcomes
+	status   Status
+}
+
+func (j *judged) complete() bool { return len(j.seen) >= j.Planned }
+
+// A reading is the whole decision under one way of counting errors.
+type reading struct {
+	*Gate
+	current  *schema.Report
+	tasks    []*judged
+	findings []Finding
+	notices  []string
+	change   *Change
+}
+
+// Decide judges a run that was driven by More.
+func (g *Gate) Decide(current *schema.Report) *Decision { return g.decide(current, true) }
+
+// Compare judges a stored report, whose tasks cannot be rerun.
+func Compare(rules schema.Gate, old, current *schema.Report) *Decision {
+	return New(rules, old, ReportTasks(current)).decide(current, false)
+}
+
+func (g *Gate) decide(current *schema.Report, rerunnable bool) *Decision {
+	d := g.Preflight()
+	r := g.read(current, rerunnable, false)
+	if slices.ContainsFunc(r.tasks, func(j *judged) bool { return anyDeclared(j.result.Errored) }) {
+		r.doubt(g.read(current, rerunnable, true))
+	}
+	d.Add(r.findings...)
+	d.Report, d.Change, d.TagChanges = current, r.change, r.tagChanges()
+	d.Notices = append(d.Notices, r.notices...)
+	d.Differences = differences(g.baseline.Metadata, current.Metadata)
+	for _, t := range current.Tasks {
+		d.TrialsRun += len(t.Samples) + len(t.Reruns) + len(t.Errored)
+	}
+	for _, j := range r.tasks {
+		d.Tasks = append(d.Tasks, j.verdict())
+	}
+	return d
+}
+
+func (g *Gate) read(current *schema.Report, rerunnable, strict bool) *reading {
+	r := &reading{Gate: g, current: current}
+	for _, guard := range g.guards {
+		j := &judged{guard: guard, result: current.Task(guard.ID)}
+		if j.result == nil {
+			j.result = &schema.TaskResult{TaskID: guard.ID}
+		}
+		j.attempts = j.result.Attempts()
+		if len(j.attempts) > 0 && j.attempts[0].Index == 0 {
+			j.seen = observe(j.attempts, strict)
+		}
+		j.status = j.judge(rerunnable && guard.quarantine == "")
+		r.tasks = append(r.tasks, j)
+		r.explain(j)
+	}
+	if current.Incomplete != "" {
+		r.findings = append(r.findings, Finding{Verdict: Inconclusive, Message: "the run was cut short: " + current.Incomplete})
+	}
+	if len(r.blocking()) == 0 && len(r.tasks) > 0 {
+		r.findings = append(r.findings, Finding{
+			Verdict: Inconclusive, Message: "every task is quarantined, so nothing is guarded", Remedy: "lift a quarantine",
+		})
+	}
+	r.testSuite()
+	r.checkLimits()
+	return r
+}
+
+// blocking returns the tasks that are not quarantined.
+func (r *reading) blocking() []*judged {
+	return slices.DeleteFunc(slices.Clone(r.tasks), func(j *judged) bool { return j.quarantine != "" })
+}
+
+func (j *judged) judge(rerunnable bool) Status {
+	base, current := j.test.base, j.seen.all()
+	unsettled := j.test.more(j.seen) > 0
+	switch {
+	case j.test.proven(j.seen):
+		return Regressed
+	case !j.complete(), unsettled && rerunnable, j.collapsed(), unsettled && j.test.drop > 0:
+		return Undecided
+	case base.below(current) && fisher(current, base) <= notable:
+		return Improved
+	case !j.test.provable(Tally{}):
+		return Unguarded
+	case current.below(base) && (unsettled || fisher(base, current) <= notable):
+		return Suspect
+	}
+	return Held
+}
+
+// collapsed reports whether the task passed every baseline trial and has failed every one since.
+func (j *judged) collapsed() bool {
+	return j.test.base.failures() == 0 && len(j.seen) > 0 && j.seen.all().Passes == 0
+}
+
+func (j *judged) verdict() TaskVerdict {
+	v := TaskVerdict{
+		TaskID: j.ID, Status: j.status, Baseline: j.test.base, Current: Count(j.attempts),
+		Errors: len(j.result.Errored), Quarantine: j.quarantine,
+	}
+	v.PValue = fisher(v.Baseline, v.Current)
+	if j.status == Undecided && j.collapsed() {
+		v.TrialsNeeded = j.test.collapseTrials()
+	}
+	return v
+}
+
+// explain records the finding, if any, that a task's status amounts to.
+func (r *reading) explain(j *judged) {
+	if j.quarantine != "" || j.status != Regressed && j.status != Undecided {
+		return
+	}
+	current := j.seen.all()
+	f := j.finding(Inconclusive, fmt.Sprintf("passed %v, against %v in the baseline", current, j.test.base))
+	switch {
+	case j.status == Regressed:
+		f.Verdict, f.Message = Regression, fmt.Sprintf("regressed: %s (p = %.2g)", f.Message, fisher(j.test.base, current))
+	case j.collapsed() && j.test.collapseTrials() > 0:
+		f.Message += fmt.Sprintf("; proving a collapse takes %s", text.Count(j.test.collapseTrials(), "trial"))
+	case len(j.result.Errored) > 0:
+		last := j.result.Errored[len(j.result.Errored)-1]
+		f.Message = fmt.Sprintf("%s left too little evidence: %s", text.Count(len(j.result.Errored), "error"), f.Message)
+		f.Detail, f.Trial = last.Detail, &last.Index
+	case r.current.Incomplete != "":
+		return // one finding says so for the whole run
+	default:
+		f.Message += "; that is too few trials to decide"
+	}
+	r.findings = append(r.findings, f)
+}
+
+// finding returns a finding about the task that points at its first failure.
+func (j *judged) finding(verdict Verdict, message string) Finding {
+	f := Finding{Verdict: verdict, TaskID: j.ID, Message: message}
+	if i := slices.IndexFunc(j.attempts, func(s schema.Sample) bool { return !s.Passed && !s.Error }); i >= 0 {
+		f.Detail, f.Trial = j.attempts[i].Detail, &j.attempts[i].Index
+	}
+	return f
+}
+
+// doubt makes the reading inconclusive where strict, which counts declared
+// errors as failures, would not pass. Otherwise an agent could hide each
+// failure by calling it an error.
+func (r *reading) doubt(strict *reading) {
+	known := map[string]bool{}
+	for _, f := range r.findings {
+		known[f.TaskID] = true
+	}
+	for _, f := range strict.findings {
+		if !known[f.TaskID] {
+			f.Verdict, f.Message = Inconclusive, "if the errors that the candidate declared are failures: "+f.Message
+			f.Remedy = "mend the cause of the errors and run the gate again"
+			r.findings = append(r.findings, f)
+		}
+	}
+	for i, j := range r.tasks {
+		if s := strict.tasks[i].status; j.status != Regressed && (s == Regressed || s == Undecided) {
+			j.status = Undecided
+		}
+	}
+}

@@ -1,0 +1,167 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+// taskPart is the part of the false-alarm rate that the tasks share equally.
+// The rest goes to the suite-level test and to any limits on ratios.
+const taskPart = 0.8
+
+// A Gate judges the trials of a set of tasks against a baseline. Its methods
+// are safe for concurrent use.
+type Gate struct {
+	rules    schema.Gate
+	baseline *schema.Report
+	drift    Drift
+	guards   []*guard // sorted by id; only tasks that the baseline has unchanged
+	byID     map[string]*guard
+}
+
+// A guard is one task with its baseline and its test.
+type guard struct {
+	Task
+	taskRules
+	recorded *schema.TaskResult
+	planned  Tally // the baseline's planned trials, an unbiased sample
+	design   design
+	share    float64
+	test     *test
+}
+
+// taskRules are the settings for a task, from its own limits and its tags'.
+type taskRules struct {
+	quarantine string
+	detectDrop float64
+}
+
+func rulesFor(rules schema.Gate, t Task) taskRules {
+	own := rules.Tasks[t.ID]
+	r := taskRules{own.Quarantine, own.DetectDrop}
+	for _, tag := range t.Tags {
+		limits := rules.Tags[tag]
+		r.quarantine = cmp.Or(r.quarantine, limits.Quarantine)
+		if d := limits.DetectDrop; own.DetectDrop == 0 && d > 0 && (r.detectDrop == 0 || d < r.detectDrop) {
+			r.detectDrop = d
+		}
+	}
+	return r
+}
+
+// taskShare returns each task's allowed chance of a false alarm.
+func taskShare(rules schema.Gate, tasks []Task) float64 {
+	blocking := 0
+	for _, t := range tasks {
+		if rulesFor(rules, t).quarantine == "" {
+			blocking++
+		}
+	}
+	return rules.FalseAlarmRate * taskPart / float64(max(blocking, 1))
+}
+
+// New returns the gate for tasks, which are sorted by id.
+func New(rules schema.Gate, baseline *schema.Report, tasks []Task) *Gate {
+	g := &Gate{rules: rules, baseline: baseline, drift: FindDrift(ReportTasks(baseline), tasks), byID: make(map[string]*guard, len(tasks))}
+	share := taskShare(rules, tasks)
+	for _, t := range tasks {
+		if recorded := baseline.Task(t.ID); recorded != nil && recorded.Digest == t.Digest {
+			guard := newGuard(t, rulesFor(rules, t), recorded, share)
+			g.guards, g.byID[t.ID] = append(g.guards, guard), guard
+		}
+	}
+	return g
+}
+
+func newGuard(t Task, rules taskRules, recorded *schema.TaskResult, share float64) *guard {
+	first := min(recorded.Planned, len(recorded.Samples))
+	g := &guard{
+		Task: t, taskRules: rules, recorded: recorded, share: share,
+		planned: Count(recorded.Samples[:first]), design: design{first, recorded.TopUp},
+	}
+	base := Count(recorded.Samples)
+	switch {
+	case recorded.DetectDrop > 0 && base.Trials > first:
+		// The planned trials chose how many followed, so only those count.
+		base = Count(recorded.Samples[first:])
+		g.design = design{first: base.Trials}
+	case g.design.total(g.planned.Passes) != base.Trials:
+		g.design = design{first: base.Trials}
+	}
+	if rules.detectDrop > 0 && g.design.topUp == 0 {
+		g.test = newQuietTest(base, t.Planned, share, rules.detectDrop)
+	} else {
+		g.test = newTest(base, g.design, t.Planned, share)
+	}
+	return g
+}
+
+// Preflight returns the decision that can be made before any trial is paid
+// for: drift, or a baseline that is too thin to guard its tasks.
+func (g *Gate) Preflight() *Decision {
+	d := NewDecision()
+	d.Drift = g.drift
+	against := "the baseline"
+	if g.baseline.Baseline != nil {
+		d.BaselineVersion = g.baseline.Baseline.Version
+		against = "baseline " + d.BaselineVersion
+	}
+	d.Add(g.drift.Findings(against)...)
+	var thin []Finding
+	for _, guard := range g.guards {
+		if message := guard.thin(); message != "" && guard.quarantine == "" {
+			thin = append(thin, Finding{
+				Verdict: Inconclusive, TaskID: guard.ID, Message: message,
+				Remedy: "record a fuller baseline: evalgate baseline update",
+			})
+		}
+	}
+	d.Add(thin...)
+	return d
+}
+
+// thin says why the baseline cannot do its job for this task; "" if it can.
+func (g *guard) thin() string {
+	if !collapseProvable(g.design, g.Planned, g.share) {
+		return fmt.Sprintf("the baseline is too thin: with %s, not even a collapse could be proven; it needs %d",
+			text.Count(g.design.first, "trial"), thickEnough(g.design.first, g.Planned, g.share).first)
+	}
+	if g.detectDrop == 0 || g.recorded.DetectDrop > 0 && g.recorded.DetectDrop <= g.detectDrop {
+		return ""
+	}
+	if need := quietTrials(g.test.base, g.detectDrop, g.share); g.test.base.Trials < need || g.test.drop == 0 {
+		return fmt.Sprintf("the baseline is too thin for detect_drop %v: it has %s and needs about %d",
+			g.detectDrop, text.Count(g.test.base.Trials, "trial"), need)
+	}
+	return ""
+}
+
+// More returns how many further trials the task needs, given all of its
+// attempts so far in trial order. It must only be asked once every attempt it
+// last asked for has ended.
+func (g *Gate) More(id string, attempts []schema.Sample) int {
+	guard := g.byID[id]
+	seen := observe(attempts, false)
+	if guard.quarantine != "" {
+		return max(guard.Planned-len(seen), 0)
+	}
+	n := guard.test.more(seen)
+	if n == 0 && anyDeclared(attempts) && !guard.test.proven(seen) {
+		return guard.test.more(observe(attempts, true))
+	}
+	return n
+}
+
+// Proven reports whether the attempts already prove that the task regressed.
+func (g *Gate) Proven(id string, attempts []schema.Sample) bool {
+	guard := g.byID[id]
+	return guard.quarantine == "" && guard.test.proven(observe(attempts, false))
+}
+
+func anyDeclared(attempts []schema.Sample) bool {
+	return slices.ContainsFunc(attempts, func(s schema.Sample) bool { return s.Declared })
+}

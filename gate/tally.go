@@ -1,0 +1,106 @@
+package gate
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat/combin"
+
+	"evalgate/schema"
+)
+
+// A Tally counts judged trials.
+type Tally struct {
+	Passes int `json:"passes"`
+	Trials int `json:"trials"`
+}
+
+// Count tallies the judged trials among attempts.
+func Count(attempts []schema.Sample) Tally {
+	passes, trials := schema.Judged(attempts)
+	return Tally{passes, trials}
+}
+
+func (t Tally) String() string { return fmt.Sprintf("%d/%d", t.Passes, t.Trials) }
+
+func (t Tally) failures() int { return t.Trials - t.Passes }
+
+// rate must not be called on an empty tally.
+func (t Tally) rate() float64 { return float64(t.Passes) / float64(t.Trials) }
+
+func (t Tally) plus(passes, failures int) Tally {
+	return Tally{t.Passes + passes, t.Trials + passes + failures}
+}
+
+// below reports whether t's observed rate is lower than other's.
+func (t Tally) below(other Tally) bool { return t.Passes*other.Trials < other.Passes*t.Trials }
+
+// outcomes are a task's judged trials in trial order; true is a pass.
+type outcomes []bool
+
+// observe reads attempts up to the first gap in their numbers. A trial that
+// finished after an earlier one was cut off must not count, or fast failures
+// would be counted ahead of slow passes. With strict set, errors that the
+// candidate may have declared on purpose are failures.
+func observe(attempts []schema.Sample, strict bool) outcomes {
+	seen := make(outcomes, 0, len(attempts))
+	for i, s := range attempts {
+		if s.Index != attempts[0].Index+i {
+			break
+		}
+		if !s.Error || strict && s.Declared {
+			seen = append(seen, s.Passed)
+		}
+	}
+	return seen
+}
+
+// first tallies the first n outcomes, or all if there are fewer.
+func (o outcomes) first(n int) Tally {
+	t := Tally{Trials: min(n, len(o))}
+	for _, passed := range o[:t.Trials] {
+		if passed {
+			t.Passes++
+		}
+	}
+	return t
+}
+
+func (o outcomes) all() Tally { return o.first(len(o)) }
+
+func logChoose(n, k int) float64 {
+	return combin.LogGeneralizedBinomial(float64(n), float64(k))
+}
+
+// hypergeometric returns the chance that x of pooled's passes fall among n of its trials.
+func hypergeometric(x, n int, pooled Tally) float64 {
+	if x < 0 || x > n || x > pooled.Passes || n-x > pooled.failures() {
+		return 0
+	}
+	return math.Exp(logChoose(pooled.Passes, x) + logChoose(pooled.failures(), n-x) - logChoose(pooled.Trials, n))
+}
+
+// fisher returns the one-sided p-value of Fisher's exact test that current's
+// rate is below base's.
+func fisher(base, current Tally) float64 {
+	if current.below(base) {
+		return lowerTail(base, current)
+	}
+	if base.Passes == 0 || current.failures() == 0 {
+		return 1
+	}
+	// Summing from the far side keeps the first term from underflowing.
+	return 1 - lowerTail(current.plus(1, -1), base.plus(-1, 1))
+}
+
+func lowerTail(base, current Tally) float64 {
+	pooled := base.plus(current.Passes, current.failures())
+	term := hypergeometric(current.Passes, current.Trials, pooled)
+	sum := term
+	for term > sum*1e-17 && current.Passes > 0 && base.failures() > 0 {
+		term *= float64(current.Passes*base.failures()) / float64((current.failures()+1)*(base.Passes+1))
+		sum += term
+		base, current = base.plus(1, -1), current.plus(-1, 1)
+	}
+	return min(sum, 1)
+}

@@ -1,0 +1,109 @@
+// Package gate decides whether a run is worse than its baseline: drift,
+// statistics and thresholds. It takes values and returns values, and leaves
+// running trials, reading files and the clock to its callers.
+package gate
+
+import (
+	"slices"
+
+	"evalgate/schema"
+)
+
+// A Verdict is the conclusion about a whole run. The zero value is none of
+// these, so an unset verdict never passes.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass         Verdict = "pass"
+	Regression   Verdict = "regression"
+	Drifted      Verdict = "drift"
+	Unsound      Verdict = "unsound"
+	Inconclusive Verdict = "inconclusive"
+)
+
+// precedence orders the verdicts: when several hold, the first wins.
+var precedence = []Verdict{Drifted, Unsound, Regression, Inconclusive, Pass}
+
+// A Status is the conclusion about one task.
+type Status string
+
+// The statuses, worst first.
+const (
+	Regressed Status = "regressed"    // proven worse than the baseline
+	Undecided Status = "inconclusive" // errors or a budget left too little evidence
+	Suspect   Status = "suspect"      // looks worse, not proven
+	Unguarded Status = "unguarded"    // the baseline's rate is too low for a fall to be provable
+	Improved  Status = "improved"
+	Held      Status = "held"
+)
+
+// Statuses lists every status, worst first.
+var Statuses = []Status{Regressed, Undecided, Suspect, Unguarded, Improved, Held}
+
+// A Finding is one reason why the gate does not pass.
+type Finding struct {
+	Verdict Verdict `json:"verdict"`
+	TaskID  string  `json:"task_id,omitempty"`
+	Message string  `json:"message"`
+	Detail  string  `json:"detail,omitempty"` // a verifier's message, output or a diff; untrusted
+	Remedy  string  `json:"remedy,omitempty"`
+	Trial   *int    `json:"trial,omitempty"` // a trial of the task that shows the problem
+}
+
+// A TaskVerdict sets one task's trials, reruns included, beside its baseline.
+type TaskVerdict struct {
+	TaskID       string  `json:"task_id"`
+	Status       Status  `json:"status"`
+	Baseline     Tally   `json:"baseline"`
+	Current      Tally   `json:"current"`
+	Errors       int     `json:"errors"`
+	PValue       float64 `json:"p_value"`                 // one-sided Fisher, uncorrected
+	TrialsNeeded int     `json:"trials_needed,omitempty"` // in all, to prove a collapse
+	Quarantine   string  `json:"quarantine,omitempty"`
+}
+
+// A Decision is a verdict with its grounds. Every output format is drawn from it.
+type Decision struct {
+	Verdict         Verdict        `json:"verdict"`
+	BaselineVersion string         `json:"baseline_version,omitempty"`
+	TrialsRun       int            `json:"trials_run"`
+	Findings        []Finding      `json:"findings"`
+	Notices         []string       `json:"notices"`
+	Drift           Drift          `json:"drift"`
+	Differences     []Difference   `json:"metadata_differences"`
+	Change          *Change        `json:"change,omitempty"`
+	TagChanges      []Change       `json:"change_by_tag,omitempty"`
+	Tasks           []TaskVerdict  `json:"tasks"`
+	Report          *schema.Report `json:"report,omitempty"` // nil if the gate stopped before any trial
+}
+
+// NewDecision returns a decision against which nothing has been found yet.
+func NewDecision() *Decision {
+	return &Decision{
+		Verdict: Pass, Findings: []Finding{}, Notices: []string{}, Drift: FindDrift(nil, nil),
+		Differences: []Difference{}, Tasks: []TaskVerdict{},
+	}
+}
+
+// Add records findings, weightiest verdict first, and sets the verdict from them.
+func (d *Decision) Add(findings ...Finding) {
+	d.Findings = append(d.Findings, findings...)
+	slices.SortStableFunc(d.Findings, func(a, b Finding) int {
+		return slices.Index(precedence, a.Verdict) - slices.Index(precedence, b.Verdict)
+	})
+	if len(d.Findings) > 0 {
+		d.Verdict = d.Findings[0].Verdict
+	}
+}
+
+// Count returns how many tasks have the status.
+func (d *Decision) Count(status Status) int {
+	n := 0
+	for _, t := range d.Tasks {
+		if t.Status == status {
+			n++
+		}
+	}
+	return n
+}
