@@ -1,0 +1,142 @@
+package harness
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"evalgate/internal/fileset"
+	"evalgate/internal/git"
+	"evalgate/schema"
+)
+
+// A Candidate attempts tasks.
+type Candidate struct {
+	Info    schema.CandidateInfo
+	attempt func(context.Context, *trial) (attempt, error)
+}
+
+// A Patch is a change to a workspace that is known beforehand.
+type Patch struct {
+	Write  fileset.Set
+	Delete []string
+}
+
+// Scripted returns a candidate that applies a patch and claims success.
+func Scripted(name string, patch func(*schema.Task) Patch) *Candidate {
+	return &Candidate{
+		Info: schema.CandidateInfo{Name: name},
+		attempt: func(_ context.Context, t *trial) (attempt, error) {
+			p := patch(t.task)
+			for _, name := range p.Delete {
+				if err := t.work.Delete(name); err != nil {
+					return attempt{}, err
+				}
+			}
+			return attempt{claim: claim{SelfReported: new(true)}}, t.work.Put(p.Write)
+		},
+	}
+}
+
+// Builtin returns the built-in candidate of that name.
+func Builtin(name string) *Candidate {
+	c := Scripted(name, func(task *schema.Task) Patch {
+		if name == schema.ApplyKnownFixes {
+			return Patch{Write: task.Expected}
+		}
+		return Patch{}
+	})
+	c.Info.Builtin = name
+	return c
+}
+
+// NewCandidate returns the candidate that spec declares.
+func NewCandidate(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (*Candidate, error) {
+	c := Builtin(spec.Builtin)
+	if spec.Builtin == "" {
+		command, err := newCommand(suite, spec)
+		if err != nil {
+			return nil, fmt.Errorf("candidate %q: %w", spec.Name, err)
+		}
+		c.attempt = command.attempt
+	}
+	digest, err := Digest(ctx, suite, spec)
+	c.Info = schema.CandidateInfo{
+		Name: spec.Name, Command: spec.Run.String(), Builtin: spec.Builtin, Digest: digest,
+		Env: spec.Env, Network: spec.Network, Meta: spec.Meta,
+	}
+	return c, err
+}
+
+// Digest hashes a candidate's settings and its files.
+func Digest(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (string, error) {
+	h := sha256.New()
+	if err := json.NewEncoder(h).Encode(spec); err != nil {
+		return "", err
+	}
+	err := WalkFiles(ctx, suite, spec, func(name string, entry fs.DirEntry) error {
+		info, err := entry.Info()
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		rel, _ := filepath.Rel(suite.Root, name)
+		target, _ := os.Readlink(name)
+		fmt.Fprintf(h, "%q %t %q %d\n", rel, info.Mode()&0o100 != 0, target, info.Size())
+		if !entry.Type().IsRegular() {
+			return nil
+		}
+		f, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		_, err = io.Copy(h, f)
+		return err
+	})
+	return fmt.Sprintf("sha256:%x", h.Sum(nil)), err
+}
+
+// WalkFiles visits the files and folders that make up a candidate, in a fixed
+// order. Litter, what git ignores and the suite's own files are left out,
+// unless the candidate names them itself.
+func WalkFiles(ctx context.Context, suite *schema.Suite, spec *schema.Candidate, visit func(string, fs.DirEntry) error) error {
+	private := suite.Private()
+	for _, file := range spec.Files {
+		top, err := filepath.EvalSymlinks(suite.Path(file))
+		if err != nil {
+			return err
+		}
+		ignored := git.Repo{Dir: top}.Ignored(ctx)
+		if ignored[top] {
+			ignored = nil
+		}
+		err = filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				return err
+			case name == top || !fileset.IsLitter(entry.Name()) && entry.Name() != ".git" && !ignored[name] && !slices.Contains(private, name):
+				return visit(name, entry)
+			case entry.IsDir():
+				return fs.SkipDir
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// searchPath is PATH without its relative entries, which would find programs in the workspace.
+func searchPath() string {
+	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
+	return strings.Join(dirs, string(filepath.ListSeparator))
+}

@@ -1,0 +1,95 @@
+package harness
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+// What is kept of a trial, in bytes.
+const (
+	maxOutputBytes         = 64 << 10
+	maxVerifierOutputBytes = 8 << 20
+	maxLogBytes            = 64 << 10
+	maxDetailBytes         = 2 << 10
+)
+
+// minSecretBytes is the shortest value that is redacted. Hiding every "1"
+// would make logs unreadable and protect nothing.
+const minSecretBytes = 4
+
+// A redactor hides the values of the variables that candidates are given.
+type redactor struct {
+	replacer *strings.Replacer
+	longest  int
+}
+
+func newRedactor(suite *schema.Suite) redactor {
+	var secrets [][2]string
+	for _, c := range suite.Candidates {
+		for _, name := range c.Env {
+			// Lines are hidden one by one too, since a diff puts a mark before each.
+			value := os.Getenv(name)
+			for _, part := range append(strings.Split(value, "\n"), value) {
+				if part = strings.TrimSpace(part); len(part) >= minSecretBytes {
+					secrets = append(secrets, [2]string{part, "[redacted " + name + "]"})
+				}
+			}
+		}
+	}
+	slices.SortFunc(secrets, func(a, b [2]string) int { return cmp.Or(len(b[0])-len(a[0]), cmp.Compare(a[1], b[1])) })
+	var r redactor
+	var pairs []string
+	for _, s := range secrets {
+		pairs, r.longest = append(pairs, s[:]...), max(r.longest, len(s[0]))
+	}
+	r.replacer = strings.NewReplacer(pairs...)
+	return r
+}
+
+func (r redactor) redact(s string) string {
+	if r.longest == 0 {
+		return s
+	}
+	return r.replacer.Replace(s)
+}
+
+// keep redacts s and then cuts it to about limit bytes.
+func (r redactor) keep(s string, limit int) string { return text.Clip(r.redact(s), limit) }
+
+// A capture keeps the head and the tail of any amount of output.
+type capture struct {
+	redactor
+	half       int
+	head, tail []byte
+	total      int64
+}
+
+func (r redactor) newCapture(limit int) *capture {
+	return &capture{redactor: r, half: limit/2 + r.longest}
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	c.total += int64(len(p))
+	n := min(len(p), c.half-len(c.head))
+	c.head, c.tail = append(c.head, p[:n]...), append(c.tail, p[n:]...)
+	if len(c.tail) > 2*c.half {
+		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-c.half:])]
+	}
+	return len(p), nil
+}
+
+// String returns the output. If that has been cut, it is redacted here, and the
+// bytes beside the cut are dropped, since they may hold part of a secret.
+func (c *capture) String() string {
+	if c.total <= int64(2*c.half) {
+		return string(c.head) + string(c.tail)
+	}
+	head, tail := c.redact(string(c.head)), c.redact(string(c.tail[len(c.tail)-c.half:]))
+	head, tail = head[:max(len(head)-c.longest, 0)], tail[min(c.longest, len(tail)):]
+	return head + text.CutMark(c.total-int64(2*(c.half-c.longest))) + tail
+}

@@ -1,0 +1,88 @@
+// Package harness runs trials: candidates and probes alike, in parallel, each
+// in a fresh workspace. Its callers decide how many trials a task gets and
+// what the results mean.
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"evalgate/internal/sandbox"
+	"evalgate/internal/shell"
+	"evalgate/internal/workspace"
+	"evalgate/schema"
+)
+
+// An Engine runs the trials of one suite. Concurrent calls of Run share its slots.
+type Engine struct {
+	redactor
+	suite *schema.Suite
+	dir   string
+	env   []string // what every command gets
+	slots []*slot
+	idle  chan *slot
+}
+
+// New returns an engine that runs up to jobs trials at once in box.
+func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
+	dir, err := os.MkdirTemp("", "evalgate-")
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
+	}
+	e := &Engine{
+		redactor: newRedactor(suite), suite: suite, dir: dir, idle: make(chan *slot, jobs),
+		env: []string{"PATH=" + searchPath(), "LANG=C.UTF-8"},
+	}
+	for i := range jobs {
+		s := &slot{box: box, dir: filepath.Join(dir, strconv.Itoa(i))}
+		if err := os.Mkdir(s.dir, 0o700); err != nil {
+			return nil, errors.Join(err, e.Close())
+		}
+		e.slots = append(e.slots, s)
+		e.idle <- s
+	}
+	return e, nil
+}
+
+// Close ends the engine's processes and removes its temporary files.
+func (e *Engine) Close() (err error) {
+	for _, s := range e.slots {
+		if s.cell != nil {
+			err = errors.Join(err, s.cell.Close())
+		}
+	}
+	return errors.Join(err, workspace.Remove(e.dir))
+}
+
+// CheckInvariant runs an invariant in the suite's folder. It is the user's own
+// command, so it is not confined and has their whole environment. failure is
+// "" if it passed.
+func (e *Engine) CheckInvariant(ctx context.Context, inv schema.Invariant) (failure, output string, err error) {
+	s := &slot{box: sandbox.None{}, dir: e.dir}
+	printed := e.newCapture(maxOutputBytes)
+	exit, err := s.run(ctx, sandbox.Command{
+		Argv: shell.Argv(inv.Run, e.suite.Root), Dir: e.suite.Root, Timeout: inv.Timeout.Duration, Stdout: printed,
+		Env: mergeEnv(os.Environ(), []string{"EVALGATE_ROOT=" + e.suite.Root, "PWD=" + e.suite.Root}), Network: true,
+	})
+	if s.cell != nil {
+		defer s.cell.Close()
+	}
+	switch {
+	case ctx.Err() != nil:
+		return "", "", context.Cause(ctx)
+	case err != nil:
+		failure = "could not start: " + err.Error()
+	case exit.TimedOut:
+		failure = fmt.Sprintf("timed out after %v", inv.Timeout)
+	case exit.Code != 0:
+		failure = fmt.Sprintf("exited with status %d", exit.Code)
+	}
+	return failure, e.keep(printed.String(), maxDetailBytes), nil
+}

@@ -1,0 +1,174 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"evalgate/internal/sandbox"
+	"evalgate/internal/verify"
+	"evalgate/internal/workspace"
+	"evalgate/schema"
+)
+
+// A Record is a finished trial: its sample, and the log that a report leaves out.
+type Record struct {
+	TaskID string        `json:"task_id"`
+	Sample schema.Sample `json:"sample"`
+	Log
+}
+
+// A Log is what a person needs to understand a trial. It is redacted and bounded.
+type Log struct {
+	Output  string `json:"output,omitempty"`  // the candidate's stdout and stderr
+	Diff    string `json:"diff,omitempty"`    // its edits
+	Message string `json:"message,omitempty"` // why the trial failed or erred, at length
+}
+
+// A trial is one attempt at a task, from an empty folder to a judgement.
+type trial struct {
+	*Engine
+	slot    *slot
+	task    *schema.Task
+	index   int
+	work    workspace.Dir
+	scratch []string // folders other than work, to be removed
+}
+
+// runTrial takes a candidate, real or a probe, down the one path that all trials take.
+func (e *Engine) runTrial(ctx context.Context, s *slot, job *Job, index int) Record {
+	t := &trial{Engine: e, slot: s, task: job.Task, index: index}
+	r := Record{TaskID: job.Task.ID, Sample: schema.Sample{Index: index}}
+	if err := t.judge(ctx, job, &r); err != nil {
+		_, declared := errors.AsType[declaredError](err)
+		r.Sample.Passed, r.Sample.Error, r.Sample.Declared, r.Message = false, true, declared, err.Error()
+	}
+	t.scratch = append(t.scratch, string(t.work))
+	_ = t.clean() // what cannot be removed now goes with the engine's folder
+	r.Message = t.redact(strings.ReplaceAll(r.Message, string(t.work)+"/", ""))
+	r.Sample.Detail = t.keep(strings.TrimSpace(r.Message), maxDetailBytes)
+	r.Output, r.Diff, r.Message = t.redact(r.Output), t.keep(r.Diff, maxLogBytes), t.keep(r.Message, maxLogBytes)
+	return r
+}
+
+func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
+	t.work = workspace.Dir(t.slot.newPath("work"))
+	if err := errors.Join(os.Mkdir(string(t.work), 0o755), t.work.Fill(t.task.Setup)); err != nil {
+		return fmt.Errorf("prepare the workspace: %w", err)
+	}
+	start := time.Now()
+	a, err := job.Candidate.attempt(ctx, t)
+	s := &r.Sample
+	s.LatencyMS = float64(cmp.Or(a.elapsed, time.Since(start)).Microseconds()) / 1000
+	s.SelfReported, s.Cost, s.InputTokens, s.OutputTokens = a.SelfReported, a.Cost, a.InputTokens, a.OutputTokens
+	s.TimedOut, r.Output, r.Message = a.timedOut, a.output, a.failure
+	if err != nil {
+		return err
+	}
+	// From here on the candidate's files can be the cause of an error.
+	if err := t.inspect(ctx, job, a, r); err != nil {
+		return declaredError{err}
+	}
+	return nil
+}
+
+// inspect finds the candidate's edits and has the verifiers judge them.
+func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) error {
+	edits, err := t.work.Scan(t.task.Setup)
+	r.Sample.Edits, r.Diff = len(edits), workspace.Diff(edits)
+	switch {
+	case a.failure != "":
+		return nil
+	case err != nil:
+		return fmt.Errorf("read the workspace: %w", err)
+	case len(edits) == 0 && (a.code == 126 || a.code == 127):
+		return fmt.Errorf("the candidate could not start: exit status %d\n%s", a.code, a.output)
+	}
+	if err := errors.Join(t.clean(), t.work.Put(t.task.Hidden)); err != nil {
+		return fmt.Errorf("add the hidden files: %w", err)
+	}
+	result, err := job.verifiers.Verify(ctx, verify.Workspace{Dir: t.work, Exec: t.execVerifier})
+	r.Sample.Passed, r.Message = result.Passed, result.Message
+	if !result.Passed && a.code != 0 {
+		r.Message = fmt.Sprintf("%s\nthe candidate exited with status %d\n%s", strings.TrimSpace(r.Message), a.code, a.output)
+	}
+	return err
+}
+
+func (t *trial) execVerifier(ctx context.Context, e verify.Exec) (verify.Output, error) {
+	stdout, stderr := t.newCapture(maxVerifierOutputBytes), t.newCapture(maxOutputBytes)
+	exit, err := t.run(ctx, sandbox.Command{
+		Argv: e.Argv, Timeout: e.Timeout, Network: e.Network, Stdout: stdout, Stderr: stderr,
+		Env: []string{"TZ=UTC", "PYTHONDONTWRITEBYTECODE=1"},
+	})
+	return verify.Output{Code: exit.Code, TimedOut: exit.TimedOut, Stdout: stdout.String(), Stderr: stderr.String()}, err
+}
+
+// run runs a command in the workspace, with a HOME and a TMPDIR of its own.
+func (t *trial) run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error) {
+	home, homeErr := t.mkdir("home")
+	tmp, tmpErr := t.mkdir("tmp")
+	if err := errors.Join(homeErr, tmpErr); err != nil {
+		return sandbox.Exit{}, err
+	}
+	c.Dir, c.Write = string(t.work), append(c.Write, string(t.work), home, tmp)
+	c.Env = mergeEnv(t.env, c.Env, []string{"HOME=" + home, "TMPDIR=" + tmp})
+	return t.slot.run(ctx, c)
+}
+
+// mergeEnv joins lists of variables; a later value replaces an earlier one.
+func mergeEnv(lists ...[]string) []string {
+	return (&exec.Cmd{Env: slices.Concat(lists...)}).Environ()
+}
+
+func (t *trial) mkdir(kind string) (string, error) {
+	dir := t.slot.newPath(kind)
+	t.scratch = append(t.scratch, dir)
+	return dir, os.Mkdir(dir, 0o700)
+}
+
+// clean removes the trial's scratch folders, so that nothing in them reaches a later command.
+func (t *trial) clean() (err error) {
+	for _, dir := range t.scratch {
+		err = errors.Join(err, workspace.Remove(dir))
+	}
+	t.scratch = nil
+	return err
+}
+
+// A slot is the place where one trial at a time runs.
+type slot struct {
+	box  sandbox.Sandbox
+	dir  string
+	cell sandbox.Cell // nil until a command needs it
+	used int
+}
+
+// newPath returns a path in the slot that no trial has had before.
+func (s *slot) newPath(kind string) string {
+	s.used++
+	return s.dir + "/" + kind + strconv.Itoa(s.used)
+}
+
+func (s *slot) run(ctx context.Context, c sandbox.Command) (exit sandbox.Exit, err error) {
+	if !strings.Contains(c.Argv[0], "/") {
+		program, err := exec.LookPath(c.Argv[0])
+		if err != nil {
+			return exit, fmt.Errorf("%q is not on PATH; install it", c.Argv[0])
+		}
+		c.Argv = append([]string{program}, c.Argv[1:]...)
+	}
+	if s.cell == nil {
+		if s.cell, err = s.box.Open(s.dir); err != nil {
+			return exit, err
+		}
+	}
+	return s.cell.Run(ctx, c)
+}

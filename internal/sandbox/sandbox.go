@@ -1,0 +1,50 @@
+// Package sandbox starts every process that a trial runs. It decides how a
+// command is confined, and leaves what may be read and written to its callers.
+package sandbox
+
+import (
+	"context"
+	"io"
+	"time"
+)
+
+// A Sandbox is one way of confining commands.
+type Sandbox interface {
+	// Name is recorded in reports.
+	Name() string
+
+	// Open returns a cell whose commands work in folders under dir.
+	Open(dir string) (Cell, error)
+}
+
+// A Cell runs one command at a time. Cells cannot see one another.
+type Cell interface {
+	// Run returns once the command and every process it started are dead. The
+	// error is for a command that could not be started, or a cancelled ctx.
+	Run(ctx context.Context, c Command) (Exit, error)
+
+	Close() error
+}
+
+// A Command is a process to start and what it may touch.
+type Command struct {
+	Argv    []string // Argv[0] is a path: absolute, or relative to Dir
+	Dir     string
+	Env     []string
+	Stdin   string // a file's path; "" for no input
+	Timeout time.Duration
+
+	Write   []string // folders that it may read and write
+	Read    []string // files and folders that it may read, beside the system's
+	Network bool
+
+	Stdout io.Writer `json:"-"`
+	Stderr io.Writer `json:"-"` // nil to join Stdout
+}
+
+// Exit is how a command ended.
+type Exit struct {
+	Code     int // 128 plus the signal's number if one ended it
+	TimedOut bool
+	Elapsed  time.Duration
+}

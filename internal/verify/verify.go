@@ -1,0 +1,115 @@
+// Package verify judges a workspace. Each kind of verifier is one file here,
+// which registers itself, and one member of #Verifiers in the schema.
+package verify
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"evalgate/internal/workspace"
+	"evalgate/schema"
+)
+
+// A Verifier judges a workspace. Its error means that it could not judge,
+// which is never a rejection.
+type Verifier interface {
+	Verify(ctx context.Context, w Workspace) (Result, error)
+}
+
+// A Result is a verifier's judgement. The zero value is a rejection.
+type Result struct {
+	Passed  bool
+	Message string // why not; the first line stands on its own
+}
+
+var pass = Result{Passed: true}
+
+func fail(format string, args ...any) Result {
+	return Result{Message: fmt.Sprintf(format, args...)}
+}
+
+// A Workspace is a finished trial's files, hidden ones included, and the means
+// to run commands among them.
+type Workspace struct {
+	workspace.Dir
+
+	// Exec runs a command in the sandbox. Its error is for one that could not start.
+	Exec func(context.Context, Exec) (Output, error)
+}
+
+// Exec is a command for Workspace.Exec.
+type Exec struct {
+	Argv    []string
+	Timeout time.Duration
+	Network bool
+}
+
+// Output is how a command ended and what it printed.
+type Output struct {
+	Code           int
+	TimedOut       bool
+	Stdout, Stderr string
+}
+
+// A preparer is a verifier that checks its settings against its task.
+type preparer interface {
+	prepare(*schema.Task) error
+}
+
+var kinds = map[string]func() Verifier{}
+
+// register makes V, into which the verifier's CUE fields are decoded, the implementation of kind.
+func register[V any, P interface {
+	*V
+	Verifier
+}](kind string) {
+	kinds[kind] = func() Verifier { return P(new(V)) }
+}
+
+// A Set is the verifiers of one task.
+type Set []entry
+
+type entry struct {
+	kind string
+	Verifier
+}
+
+// Compile builds a task's verifiers.
+func Compile(task *schema.Task) (Set, schema.Problems) {
+	var set Set
+	var problems schema.Problems
+	for _, spec := range task.Verifiers {
+		v := kinds[spec.Kind]()
+		err := json.Unmarshal(spec.Config, v)
+		if p, ok := v.(preparer); ok && err == nil {
+			err = p.prepare(task)
+		}
+		if err != nil {
+			problems = append(problems, schema.Problem{Pos: spec.Pos, Message: spec.Kind + ": " + err.Error()})
+		}
+		set = append(set, entry{spec.Kind, v})
+	}
+	return set, problems
+}
+
+// Check returns the mistakes in a task's verifiers that the schema cannot see.
+func Check(task *schema.Task) schema.Problems {
+	_, problems := Compile(task)
+	return problems
+}
+
+// Verify runs the verifiers in order, up to the first that rejects.
+func (s Set) Verify(ctx context.Context, w Workspace) (Result, error) {
+	for _, v := range s {
+		result, err := v.Verify(ctx, w)
+		if err != nil {
+			return Result{}, fmt.Errorf("%s could not judge: %w", v.kind, err)
+		}
+		if !result.Passed {
+			return fail("%s: %s", v.kind, result.Message), nil
+		}
+	}
+	return Result{Passed: len(s) > 0}, nil
+}

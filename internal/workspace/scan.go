@@ -1,0 +1,104 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"evalgate/internal/fileset"
+)
+
+// maxKeptBytes bounds how much changed content one scan keeps for diffs.
+const maxKeptBytes = 4 << 20
+
+// An Edit is one path that differs from the starting files.
+type Edit struct {
+	Path   string
+	Before *fileset.File // nil if it was added
+	After  *fileset.File // nil if it was deleted
+	Unread bool          // After has no content: it is too large, or not a file
+}
+
+// Scan returns how the workspace differs from setup, sorted by path. On the
+// way it removes bytecode caches, which could stand in for the source, and makes
+// everything readable again. A workspace that is gone comes back empty.
+func (d Dir) Scan(setup fileset.Set) ([]Edit, error) {
+	s := scanner{Dir: d, setup: setup, seen: make(map[string]bool, len(setup))}
+	if info, err := os.Lstat(string(d)); err != nil || !info.IsDir() {
+		if err := errors.Join(Remove(string(d)), os.Mkdir(string(d), 0o755)); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.scan("."); err != nil {
+		return nil, err
+	}
+	for name, f := range setup {
+		if !s.seen[name] {
+			s.edits = append(s.edits, Edit{Path: name, Before: &f})
+		}
+	}
+	slices.SortFunc(s.edits, func(a, b Edit) int { return cmp.Compare(a.Path, b.Path) })
+	return s.edits, nil
+}
+
+type scanner struct {
+	Dir
+	setup fileset.Set
+	seen  map[string]bool
+	edits []Edit
+	kept  int64
+}
+
+func (s *scanner) scan(name string) error {
+	info, err := os.Lstat(s.path(name))
+	if err != nil {
+		return err
+	}
+	if info.Name() == "__pycache__" {
+		return Remove(s.path(name))
+	}
+	needed := fs.FileMode(0o400)
+	if info.IsDir() {
+		needed = 0o700
+	}
+	if info.Mode()&needed != needed && (info.IsDir() || info.Mode().IsRegular()) {
+		if err := os.Chmod(s.path(name), info.Mode()|needed); err != nil {
+			return err
+		}
+	}
+	if !info.IsDir() {
+		return s.compare(name, info)
+	}
+	entries, err := os.ReadDir(s.path(name))
+	for _, e := range entries {
+		if err == nil {
+			err = s.scan(path.Join(name, e.Name()))
+		}
+	}
+	return err
+}
+
+func (s *scanner) compare(name string, info fs.FileInfo) (err error) {
+	edit := Edit{Path: name, After: &fileset.File{}}
+	before, existed := s.setup[name]
+	if existed {
+		s.seen[name], edit.Before = true, &before
+	}
+	sameSize := existed && info.Size() == int64(len(before.Data))
+	switch {
+	case info.Mode()&fs.ModeSymlink != 0:
+		edit.After.Link, err = os.Readlink(s.path(name))
+	case info.Mode().IsRegular() && (sameSize || s.kept+info.Size() <= maxKeptBytes):
+		edit.After.Exec = info.Mode()&0o100 != 0
+		edit.After.Data, err = os.ReadFile(s.path(name))
+	default:
+		edit.Unread = true
+	}
+	if !existed || edit.Unread || !before.Equal(*edit.After) {
+		s.edits, s.kept = append(s.edits, edit), s.kept+int64(len(edit.After.Data))
+	}
+	return err
+}
