@@ -103,7 +103,7 @@ func (r *reading) testSuite() {
 		return
 	}
 	change := newChange(pairs)
-	change.PValue, r.change = new(pairedP(pairs)), &change
+	change.PValue, r.change = new(pairedP(pairs, pair.weight)), &change
 	fallen := 0
 	for _, p := range pairs {
 		if p.current.below(p.base) {

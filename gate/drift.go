@@ -116,4 +116,3 @@ func (d Drift) Findings(against string) []Finding {
 	}
 	return findings
 }
-

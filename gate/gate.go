@@ -81,7 +81,7 @@ func newGuard(t Task, rules taskRules, recorded *schema.TaskResult, share float6
 	first := min(recorded.Planned, len(recorded.Samples))
 	g := &guard{
 		Task: t, taskRules: rules, recorded: recorded, share: share,
-		planned: Count(recorded.Samples[:first]), design: design{first, recorded.TopUp},
+		planned: plannedTally(recorded), design: design{first, recorded.TopUp},
 	}
 	base := Count(recorded.Samples)
 	switch {

@@ -24,15 +24,17 @@ func (p pair) weight() int {
 	return min(int(math.Round(math.Log((1-kept*rate)/(kept*(1-rate)))/-math.Log(kept))), 8)
 }
 
+func evenWeight(pair) int { return 1 }
+
 // pairedP returns the one-sided p-value of the exact stratified test that the
 // current side passes less often. Given each task's pooled tally, an unchanged
 // agent's current passes are hypergeometric, and their weighted sum has the
 // convolution of those. Within one standard deviation of the mean, where no
 // gate blocks, the normal approximation saves the work.
-func pairedP(pairs []pair) float64 {
+func pairedP(pairs []pair, weight func(pair) int) float64 {
 	observed, mean, variance := 0, 0.0, 0.0
 	for _, p := range pairs {
-		w := p.weight()
+		w := weight(p)
 		observed += w * p.current.Passes
 		mean += float64(w*p.current.Trials) * p.pooled().rate()
 		variance += float64(w*w) * p.variance()
@@ -45,7 +47,7 @@ func pairedP(pairs []pair) float64 {
 	}
 	sum := distribution{mass: []float64{1}}
 	for _, p := range pairs {
-		sum.add(p)
+		sum.add(p, weight(p))
 	}
 	tail := sum.dropped
 	for i, mass := range sum.mass {
@@ -65,9 +67,9 @@ type distribution struct {
 }
 
 // add convolves d with the weighted passes of p's current side.
-func (d *distribution) add(p pair) {
+func (d *distribution) add(p pair, w int) {
 	const negligible = 1e-16
-	w, pooled, n := p.weight(), p.pooled(), p.current.Trials
+	pooled, n := p.pooled(), p.current.Trials
 	fewest, most := max(0, n-pooled.failures()), min(n, pooled.Passes)
 	d.lowest += w * fewest
 	if fewest == most {

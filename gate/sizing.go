@@ -60,7 +60,9 @@ type BaselinePlan struct {
 
 type plannedTask struct {
 	design
-	drop float64
+	planned     int // a gate run's trials
+	drop        float64
+	quarantined bool
 }
 
 // PlanBaseline plans at least trials trials for each task, and more where
@@ -68,14 +70,16 @@ type plannedTask struct {
 func PlanBaseline(rules schema.Gate, tasks []Task, trials int) *BaselinePlan {
 	p := &BaselinePlan{share: taskShare(rules, tasks), tasks: make(map[string]plannedTask, len(tasks))}
 	for _, t := range tasks {
-		switch r := rulesFor(rules, t); {
-		case r.quarantine != "":
-			p.tasks[t.ID] = plannedTask{design: design{first: trials}}
+		r := rulesFor(rules, t)
+		plan := plannedTask{design: design{first: trials}, planned: t.Planned, quarantined: r.quarantine != ""}
+		switch {
+		case plan.quarantined:
 		case r.detectDrop > 0:
-			p.tasks[t.ID] = plannedTask{design{first: max(trials, quietPilot)}, r.detectDrop}
+			plan.first, plan.drop = max(trials, quietPilot), r.detectDrop
 		default:
-			p.tasks[t.ID] = plannedTask{design: thickEnough(max(trials, t.Planned), t.Planned, p.share)}
+			plan.design = thickEnough(max(trials, t.Planned), t.Planned, p.share)
 		}
+		p.tasks[t.ID] = plan
 	}
 	return p
 }
