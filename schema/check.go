@@ -55,7 +55,7 @@ func (c *checker) addCUE(err error) {
 // validate returns user as JSON with def's defaults filled in. If user does
 // not satisfy def, it records why and ok is false. name is user's field path.
 func (c *checker) validate(user, def cue.Value, name string) (data []byte, ok bool) {
-	unified := def.Unify(user)
+	unified := user.Unify(def) // in this order: only user's context knows its imports
 	err := unified.Validate(cue.Concrete(true))
 	if err == nil {
 		if data, err = unified.MarshalJSON(); err == nil {
@@ -68,10 +68,13 @@ func (c *checker) validate(user, def cue.Value, name string) (data []byte, ok bo
 	return nil, false
 }
 
-// decode is validate followed by decoding into a Go value.
+// decode is validate followed by decoding into a Go value. What it can of an
+// invalid value is decoded too, so that later checks find their mistakes as well.
 func (c *checker) decode(user, def cue.Value, name string, into any) bool {
 	data, ok := c.validate(user, def, name)
 	if !ok {
+		data, _ = user.MarshalJSON()
+		_ = json.Unmarshal(data, into)
 		return false
 	}
 	if err := json.Unmarshal(data, into); err != nil {
@@ -85,7 +88,7 @@ func (c *checker) decode(user, def cue.Value, name string, into any) bool {
 // whether it found one. CUE's own errors stop at the first kind of mistake and
 // speak of the schema's constraints; these speak of the user's fields.
 func (c *checker) explain(user, def cue.Value, name string) bool {
-	if !def.Exists() || def.Unify(user).Validate(cue.Concrete(true)) == nil {
+	if !def.Exists() || user.Unify(def).Validate(cue.Concrete(true)) == nil {
 		return false
 	}
 	if c.explainFields(user, def, name) || c.explainElements(user, def, name) {
@@ -139,17 +142,26 @@ func (c *checker) explainElements(user, def cue.Value, name string) (found bool)
 	return found
 }
 
+var kindNames = map[cue.Kind]string{
+	cue.StringKind: "a string", cue.IntKind: "a whole number", cue.NumberKind: "a number",
+	cue.BoolKind: "a boolean", cue.ListKind: "a list", cue.StructKind: "a struct",
+}
+
 // mismatch says why the concrete value user does not satisfy def.
 func mismatch(user, def cue.Value) string {
 	shown, _ := user.MarshalJSON()
-	message := "invalid value " + text.Line(text.Clip(string(shown), 120))
+	value := text.Line(text.Clip(string(shown), 120))
+	if kind, ok := kindNames[def.IncompleteKind()]; ok && user.Kind()&def.IncompleteKind() == 0 {
+		return value + " is not " + kind + meaning(def)
+	}
+	message := "invalid value " + value
 	s, err := user.String()
 	if err != nil {
 		return message + meaning(def)
 	}
 	if _, reference := def.ReferencePath(); reference.String() == "#Pattern" {
 		if _, err := regexp.Compile(s); err != nil {
-			return message + ": " + err.Error()
+			return message + ": " + err.Error() + " (want RE2 syntax, which has no lookaround or backreferences)"
 		}
 	}
 	return message + meaning(def) + text.Suggest(s, choices(def))
@@ -172,17 +184,17 @@ func choices(def cue.Value) []string {
 	return all
 }
 
-// meaning returns the schema's comment on def, which states what is valid.
-// That of a definition which def refers to is the more exact.
+// meaning returns the first sentence of the schema's comment on def, which
+// states what is valid. That of a definition which def refers to is the more exact.
 func meaning(def cue.Value) string {
 	docs := def.Doc()
 	if root, path := def.ReferencePath(); root.Exists() {
 		docs = append(root.LookupPath(path).Doc(), docs...)
 	}
 	if len(docs) == 0 {
-		return fmt.Sprintf(" (want %v)", def.IncompleteKind())
+		return ""
 	}
-	doc := strings.TrimSuffix(strings.Join(strings.Fields(docs[0].Text()), " "), ".")
+	doc, _, _ := strings.Cut(strings.Join(strings.Fields(docs[0].Text()), " ")+" ", ". ")
 	return " (want " + strings.ToLower(doc[:1]) + doc[1:] + ")"
 }
 

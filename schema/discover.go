@@ -45,10 +45,8 @@ func (l *Loader) inlineJobs(c *checker, tasks cue.Value) []taskJob {
 	}
 	it, err := tasks.Fields()
 	if err != nil {
-		if err := tasks.Err(); err != nil {
+		if !c.explain(tasks, definition("#Suite").LookupPath(cue.MakePath(cue.Str("tasks").Optional())), "tasks") {
 			c.addCUE(err)
-		} else {
-			c.addf(c.pos(tasks.Pos()), "tasks: want a struct of tasks by id, as in `tasks: \"my-task\": {...}`")
 		}
 		return nil
 	}

@@ -57,7 +57,9 @@ func (l *Loader) Load() (*Suite, error) {
 	suite := &Suite{Root: l.Root, Sources: append(sources, name)}
 	jobs := l.folderJobs(c)
 	if evaluated {
-		c.decode(withoutTasks(user), definition("#Suite"), "", suite)
+		if def := definition("#Suite"); !new(checker).decode(withoutTasks(user), def, "", suite) {
+			c.decode(user, def, "", suite) // only the original knows where its fields are
+		}
 		jobs = append(jobs, l.inlineJobs(c, field(user, "tasks"))...)
 	}
 	if len(jobs) > MaxTasks {
@@ -109,14 +111,14 @@ func (c *checker) checkCandidates(user cue.Value, suite *Suite) {
 		if !candidateName.MatchString(name) {
 			c.addf(at, "%s: the name is used for a folder; keep to letters, digits, spaces and _ . + @ -", path)
 		}
+		if v.Kind() == cue.StructKind && field(v, "run").Exists() == field(v, "builtin").Exists() {
+			c.addf(at, "%s: give exactly one of run and builtin", path)
+		}
 		candidate := suite.Candidates[name]
 		if candidate == nil {
 			continue
 		}
 		candidate.Name = name
-		if (candidate.Run.String() == "") == (candidate.Builtin == "") {
-			c.addf(at, "%s: give exactly one of run and builtin", path)
-		}
 		for _, file := range candidate.Files {
 			if _, err := os.Stat(suite.Path(file)); err != nil {
 				c.addf(c.pos(field(v, "files").Pos()), "%s.files: %q does not exist; paths are relative to the suite's folder", path, file)

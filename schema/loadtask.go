@@ -42,9 +42,7 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	}
 	t.task = &Task{ID: id, Pos: t.fallback}
 	fields := taskFields{Task: t.task}
-	if !t.decode(user, definition("#TaskFields"), name, &fields) {
-		_ = field(user, "tags").Decode(&t.task.Tags) // so that limits on them are not blamed too
-	}
+	t.decode(user, definition("#TaskFields"), name, &fields)
 	if t.task.ID != id {
 		t.addf(t.pos(field(user, "id").Pos()), "%sid %q differs from the task's name %q; make them equal or remove the field", subject(name), t.task.ID, id)
 		t.task.ID = id
@@ -108,6 +106,10 @@ func (t *taskLoader) files(folder string, inline inlineFiles, user cue.Value) fi
 		if err != nil {
 			t.addf(t.task.Pos, "%v", err)
 		}
+		if _, isFile := read["."]; isFile {
+			t.addf(Pos{File: t.relative(filepath.Join(t.dir, folder))}, "this must be a folder; move the file into one of this name")
+			return set
+		}
 		set = set.With(read)
 	}
 	for name, content := range inline.Files {
@@ -128,6 +130,9 @@ func (t *taskLoader) files(folder string, inline inlineFiles, user cue.Value) fi
 func (t *taskLoader) shared(user cue.Value) fileset.Set {
 	var set fileset.Set
 	for _, name := range t.task.Shared {
+		if !filepath.IsLocal(name) || path.Clean(name) == "." {
+			continue // validation has reported it
+		}
 		source := filepath.Join(t.root, name)
 		files, err := fileset.Read(source, path.Clean(name))
 		if err != nil {

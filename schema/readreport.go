@@ -2,9 +2,12 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,6 +36,9 @@ func ParseReport(name string, data []byte) (*Report, error) {
 	if err := json.Unmarshal(data, &fields); err != nil {
 		return nil, syntaxError(name, data, err)
 	}
+	if fields["schema_version"] == nil {
+		return nil, fmt.Errorf("%s: the file is JSON, but not a report: it has no schema_version", name)
+	}
 	var version int
 	if json.Unmarshal(fields["schema_version"], &version) == nil && version > ReportVersion {
 		return nil, fmt.Errorf("%s: schema_version %d is newer than this evalgate reads (%d); upgrade evalgate", name, version, ReportVersion)
@@ -57,10 +63,11 @@ func syntaxError(name string, data []byte, err error) error {
 		return fmt.Errorf("%s:%d: the file holds merge-conflict markers", name, line(at[0]))
 	}
 	syntax, ok := errors.AsType[*json.SyntaxError](err)
+	streamErr := json.NewDecoder(bytes.NewReader(data)).Decode(new(json.RawMessage))
 	switch {
 	case !ok:
 		return fmt.Errorf("%s: the file is JSON, but not a report", name)
-	case strings.Contains(syntax.Error(), "unexpected end"):
+	case errors.Is(streamErr, io.ErrUnexpectedEOF) || errors.Is(streamErr, io.EOF):
 		return fmt.Errorf("%s:%d: the file is truncated", name, line(len(data)))
 	}
 	return fmt.Errorf("%s:%d: %w", name, line(int(syntax.Offset)), err)
@@ -144,9 +151,18 @@ func (r *Report) checkConsistent() error {
 		if t.Planned < 1 {
 			return fmt.Errorf("task %q: planned must be at least 1", t.TaskID)
 		}
-		if stated := t.PassRate; judged > 0 && round(stated, 3) != round(float64(passes)/float64(judged), 3) {
-			return fmt.Errorf("task %q: pass_rate %v disagrees with its samples", t.TaskID, stated)
+		rate := float64(passes) / float64(max(judged, 1))
+		if err := cmp.Or(checkRate("pass_rate", t.PassRate, rate), checkRate("pass_at_1", t.PassAt1, rate)); err != nil {
+			return fmt.Errorf("task %q: %w", t.TaskID, err)
 		}
+	}
+	return checkRate("pass_at_1", r.PassAt1, MeanFigures(r.Tasks).PassAt1)
+}
+
+// checkRate allows for a stated rate that was rounded to three decimals.
+func checkRate(name string, stated, counted float64) error {
+	if math.Abs(stated-counted) > 0.001 {
+		return fmt.Errorf("%s %v disagrees with the samples", name, stated)
 	}
 	return nil
 }

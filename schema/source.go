@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -24,9 +25,10 @@ import (
 const maxSourceBytes = 64 << 20
 
 // implicitModule stands in for cue.mod/module.cue, which @embed needs.
-const implicitModule = `module: "evalgate.local/suite"
-language: version: "v0.17.0"
-`
+const (
+	implicitModulePath = "evalgate.local/suite"
+	implicitModule     = `module: "` + implicitModulePath + `", language: version: "v0.17.0"`
+)
 
 func parseCUE(name string, data []byte) (*ast.File, error) {
 	return parser.ParseFile(name, data, parser.ParseComments)
@@ -77,7 +79,8 @@ func (c *checker) evaluate(name string) (v cue.Value, sources []string, ok bool)
 }
 
 func (c *checker) evaluateJSON(name string, data []byte) (cue.Value, bool) {
-	expr, err := cuejson.Extract(name, data)
+	// JSON allows U+FEFF inside a string, but CUE's parser takes only its escape.
+	expr, err := cuejson.Extract(name, bytes.ReplaceAll(data, []byte("\ufeff"), []byte(`\ufeff`)))
 	if err != nil {
 		c.addCUE(err)
 		return cue.Value{}, false
@@ -104,8 +107,9 @@ func needsModule(file *ast.File) bool {
 func (c *checker) loadInstance(name string, file *ast.File) *build.Instance {
 	dir := filepath.Dir(name)
 	config := &load.Config{Dir: dir, Overlay: map[string]load.Source{name: load.FromFile(file)}}
-	if _, found := findUpward(dir, "cue.mod"); !found {
-		config.ModuleRoot = c.root
+	moduleRoot, found := findUpward(dir, "cue.mod")
+	if !found {
+		moduleRoot, config.ModuleRoot = c.root, c.root
 		config.Overlay[filepath.Join(c.root, "cue.mod", "module.cue")] = load.FromString(implicitModule)
 	}
 	args := []string{"./" + filepath.Base(name)}
@@ -119,7 +123,29 @@ func (c *checker) loadInstance(name string, file *ast.File) *build.Instance {
 			args = append(args, "./"+e.Name())
 		}
 	}
-	return load.Instances(args, config)[0]
+	ensurePackage(file)
+	instance := load.Instances(args, config)[0]
+	// CUE puts files named one by one in no module, and embeds only within one.
+	instance.Module, instance.Root = implicitModulePath, moduleRoot
+	return instance
+}
+
+// ensurePackage gives file a package clause, which @embed needs, if it has none.
+func ensurePackage(file *ast.File) {
+	if slices.ContainsFunc(file.Decls, func(d ast.Decl) bool { _, ok := d.(*ast.Package); return ok }) {
+		return
+	}
+	at := slices.IndexFunc(file.Decls, func(d ast.Decl) bool {
+		switch d.(type) {
+		case *ast.Attribute, *ast.CommentGroup:
+			return false
+		}
+		return true
+	})
+	if at < 0 {
+		at = len(file.Decls)
+	}
+	file.Decls = slices.Insert(file.Decls, at, ast.Decl(&ast.Package{Name: ast.NewIdent("suite")}))
 }
 
 // instanceSources lists the CUE files of an instance and of its imports, and

@@ -36,7 +36,7 @@ package schema
 	budget: #Budget
 }
 
-// An agent under test. Give either run or builtin.
+// An agent under test, with either run or builtin.
 #Candidate: {
 	// The command that attempts a task: a string for sh -c, or an argv list.
 	run?: #Command

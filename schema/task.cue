@@ -3,7 +3,7 @@ package schema
 // The contents of tasks/<id>/task.cue, or one entry of a suite's tasks.
 #Task: #TaskFields & {verifiers!: [...or([for v in #Verifiers {v}])]}
 
-// A task, less the shape of its verifiers, which depends on their kind.
+// A task, with a goal and verifiers. The shape of each verifier depends on its kind.
 #TaskFields: {
 	// The task's id. It must equal the folder's name or the key in tasks.
 	id?: string

@@ -115,7 +115,7 @@ func (r *reader) read(rel string, kind fs.FileMode) error {
 		return err
 	case kind&fs.ModeSymlink != 0:
 		target, err := os.Readlink(name)
-		if err == nil && (path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(rel), target))) {
+		if err == nil && escapes(rel, target) {
 			return fmt.Errorf("%s links to %q, outside its folder; copy the file in, or declare it under `shared`", name, target)
 		}
 		r.set[path.Join(r.as, rel)] = File{Link: target}
@@ -124,6 +124,17 @@ func (r *reader) read(rel string, kind fs.FileMode) error {
 		return r.readFile(name, path.Join(r.as, rel))
 	}
 	return fmt.Errorf("%s is not a regular file, a folder or a link; remove it", name)
+}
+
+// escapes reports whether a link at rel could lead out of the folder. A ".."
+// after a name counts, since that name may itself be a link.
+func escapes(rel, target string) bool {
+	rest := strings.TrimPrefix(target, "./")
+	for strings.HasPrefix(rest, "../") {
+		rest = rest[len("../"):]
+	}
+	climbsLate := rest != ".." && slices.Contains(strings.Split(rest, "/"), "..")
+	return climbsLate || path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(rel), target))
 }
 
 func (r *reader) readFile(name, as string) error {
