@@ -87,7 +87,7 @@ func withoutTasks(user cue.Value) cue.Value {
 	if !field(user, "tasks").Exists() {
 		return user
 	}
-	rest := user.Context().CompileString("{}")
+	rest := user.Context().CompileString("{}") //nolint:staticcheck // a new context would not know the suite's imports
 	for it, _ := user.Fields(); it.Next(); {
 		if it.Selector().Unquoted() != "tasks" {
 			rest = rest.FillPath(cue.MakePath(it.Selector()), it.Value())

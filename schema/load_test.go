@@ -68,7 +68,7 @@ func TestWaysToWriteATask(t *testing.T) {
 		"standard library":     {tree{taskFile: "import \"strings\"\ngoal: strings.ToLower(\"G\")\n" + verifies}, nil},
 		"helpers":              {tree{taskFile: "#G: \"g\"\n_g: #G\nlet G = _g\ngoal: G\n" + verifies}, nil},
 		"import in a task":     {library.with(tree{taskFile: imports + imported}), []string{"lib/lib.cue"}},
-		"import in the suite":  {library.with(inline("package p\n"+imports, imported)), []string{"lib/lib.cue"}},
+		"import in the suite":  {library.with(inline("package p\n"+imports+"candidates: a: meta: model: lib.Goal\n", imported)), []string{"lib/lib.cue"}},
 		"embed in a task":      {tree{taskFile: embeds + embedded, "tasks/t/goal.txt": "g"}, []string{"tasks/t/goal.txt"}},
 		"embed in the suite":   {inline(embeds, embedded).with(tree{"goal.txt": "g"}), []string{"goal.txt"}},
 		"embed in a module":    {library.with(inline(embeds+"package p\n", embedded)).with(tree{"goal.txt": "g"}), []string{"goal.txt"}},

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
 )
 
 // verifierArgs is what any member of #VerifierArgs decodes to.
@@ -51,5 +52,5 @@ func (t *taskLoader) loadJSON(user cue.Value) {
 	if args.Argv != nil {
 		v.Timeout = strconv.FormatFloat(cmp.Or(args.TimeoutSeconds, 10), 'f', -1, 64) + "s"
 	}
-	t.loadCUE(t.task.ID, user.Context().Encode(translatedTask{t.task.Goal, []translatedVerifier{v}}), "")
+	t.loadCUE(t.task.ID, cuecontext.New().Encode(translatedTask{t.task.Goal, []translatedVerifier{v}}), "")
 }
