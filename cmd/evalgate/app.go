@@ -1,0 +1,135 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"evalgate/gate"
+	"evalgate/internal/progress"
+	"evalgate/internal/runner"
+	"evalgate/internal/verify"
+	"evalgate/schema"
+)
+
+// maxJobs is the most trials that may run at once.
+const maxJobs = 1024
+
+// An app holds the flags that commands share, and the verdict of the one that ran.
+type app struct {
+	stdout, stderr io.Writer
+	verdict        gate.Verdict
+
+	dir       string
+	candidate string
+	format    string
+	jobs      int
+	resume    bool
+}
+
+func (a *app) loadSuite() (*schema.Suite, error) {
+	root, err := schema.FindRoot(a.dir)
+	if err != nil {
+		return nil, err
+	}
+	return (&schema.Loader{Root: root, Check: verify.Check}).Load()
+}
+
+// config loads the suite and picks the candidate.
+func (a *app) config() (runner.Config, error) {
+	suite, err := a.loadSuite()
+	if err != nil {
+		return runner.Config{}, err
+	}
+	candidate, err := suite.Candidate(a.candidate)
+	return runner.Config{
+		Suite: suite, Candidate: candidate, Jobs: a.jobs, Resume: a.resume,
+		Version: version(), Progress: progress.Reporter{Out: a.stderr},
+	}, err
+}
+
+// withConfig makes a command's RunE of a function that needs the suite.
+func (a *app) withConfig(run func(*cobra.Command, runner.Config) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		config, err := a.config()
+		if err != nil {
+			return err
+		}
+		return run(cmd, config)
+	}
+}
+
+func (a *app) candidateFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.candidate, "candidate", "", "the candidate's `NAME`, if the suite has several")
+	a.complete(cmd, "candidate", func(s *schema.Suite) []string { return slices.Sorted(maps.Keys(s.Candidates)) })
+}
+
+func (a *app) jobsFlag(cmd *cobra.Command) {
+	a.jobs = min(runtime.GOMAXPROCS(0), maxJobs)
+	cmd.Flags().VarP(count{&a.jobs, 1, maxJobs}, "jobs", "j", "run up to `N` trials at once")
+	cmd.Flag("jobs").DefValue = "one for each CPU"
+}
+
+// trialFlags adds the flags of every command that runs the candidate.
+func (a *app) trialFlags(cmd *cobra.Command) {
+	a.candidateFlag(cmd)
+	a.jobsFlag(cmd)
+	cmd.Flags().BoolVar(&a.resume, "resume", false, "go on from the finished trials of a run that was cut short")
+}
+
+func (a *app) filterFlags(cmd *cobra.Command, f *runner.Filter) {
+	cmd.Flags().StringArrayVar(&f.Tasks, "task", nil, "only tasks whose id matches `GLOB` (repeatable)")
+	cmd.Flags().StringArrayVar(&f.Tags, "tag", nil, "only tasks with this `TAG` (repeatable)")
+	a.complete(cmd, "task", taskIDs)
+	a.complete(cmd, "tag", func(s *schema.Suite) (tags []string) {
+		for _, t := range s.Tasks {
+			tags = append(tags, t.Tags...)
+		}
+		return slices.Compact(slices.Sorted(slices.Values(tags)))
+	})
+}
+
+func trialsFlag(cmd *cobra.Command, trials *int) {
+	cmd.Flags().Var(count{trials, 1, 10000}, "trials", "run `N` trials of each task, in place of the suite's number")
+}
+
+func taskIDs(s *schema.Suite) (ids []string) {
+	for _, t := range s.Tasks {
+		ids = append(ids, t.ID)
+	}
+	return ids
+}
+
+// complete offers values from the suite for a flag in the shell.
+func (a *app) complete(cmd *cobra.Command, flag string, values func(*schema.Suite) []string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		suite, err := a.loadSuite()
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveError
+		}
+		return values(suite), cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+// A count is a flag for a whole number within bounds.
+type count struct {
+	value     *int
+	low, high int
+}
+
+func (c count) String() string { return strconv.Itoa(*c.value) }
+func (c count) Type() string   { return "int" }
+
+func (c count) Set(s string) error {
+	n, err := strconv.Atoi(s)
+	if err != nil || n < c.low || n > c.high {
+		return fmt.Errorf("want a whole number from %d to %d", c.low, c.high)
+	}
+	*c.value = n
+	return nil
+}

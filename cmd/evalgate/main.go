@@ -1,0 +1,93 @@
+// Evalgate blocks a pull request when it makes an AI agent worse.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"evalgate/gate"
+	"evalgate/internal/harness"
+	"evalgate/internal/text"
+)
+
+func main() {
+	os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func execute(args []string, stdout, stderr io.Writer) int {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-signals
+		signal.Stop(signals) // a second one ends evalgate at once
+		cancel(harness.ErrInterrupted)
+	}()
+
+	a := &app{stdout: stdout, stderr: stderr, verdict: gate.Pass}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if err != nil {
+		fmt.Fprint(stderr, text.Indent(text.Block(strings.TrimSpace(err.Error())), "evalgate: "))
+	}
+	return exitCode(a.verdict, err)
+}
+
+// exitCode is the one place that picks the exit code. Only a pass gives 0.
+func exitCode(verdict gate.Verdict, err error) int {
+	switch {
+	case err != nil:
+		return 2
+	case verdict == gate.Drifted:
+		return 3
+	case verdict == gate.Unsound:
+		return 4
+	case verdict == gate.Regression:
+		return 1
+	case verdict == gate.Pass:
+		return 0
+	}
+	return 5
+}
+
+const exitCodes = `
+Exit codes:
+  0  passed                                 3  drift
+  1  a regression, threshold or invariant   4  an unsound task
+  2  bad usage, suite or baseline           5  inconclusive`
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "evalgate",
+		Long:          "evalgate blocks a pull request when it makes an AI agent worse.\n" + exitCodes,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", ".", "use the suite in or above `DIR`")
+	_ = root.MarkPersistentFlagDirname("dir")
+	root.AddCommand(
+		a.vetCommand(),
+		a.runCommand(),
+		a.gateCommand(),
+		a.baselineCommand(),
+		a.compareCommand(),
+		a.showCommand(),
+		a.noiseCommand(),
+		a.versionCommand(),
+	)
+	return root
+}

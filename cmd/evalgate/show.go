@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"evalgate/internal/harness"
+	"evalgate/internal/render"
+	"evalgate/internal/runner"
+	"evalgate/internal/text"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	var task string
+	var trial int
+	cmd := &cobra.Command{
+		Use:   "show [RUN]",
+		Short: "Show a past run, or one trial's output, diff and verifier message",
+		Long: `Show a past run, the trials of one task, or one trial in full.
+
+RUN is a run's id (a folder of .evalgate/runs), a baseline version or a report's
+file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
+		Example: "  evalgate show --task fix-pager --trial 0",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			stored, err := a.findStored(append(args, "")[0])
+			oneTrial := cmd.Flags().Changed("trial")
+			switch {
+			case err != nil:
+				return err
+			case task == "" && oneTrial:
+				return errors.New("--trial needs --task")
+			case task == "":
+				return a.printResult(stored)
+			}
+			records, err := taskRecords(stored, task)
+			if err != nil {
+				return err
+			}
+			if !oneTrial {
+				return printValue(a, records, render.Trials)
+			}
+			i := slices.IndexFunc(records, func(r harness.Record) bool { return r.Sample.Index == trial })
+			if i < 0 {
+				return fmt.Errorf("task %q has no trial %d; leave out --trial to list them", task, trial)
+			}
+			return printValue(a, records[i], render.Trial)
+		},
+	}
+	a.candidateFlag(cmd)
+	a.resultFlags(cmd)
+	cmd.Flags().StringVar(&task, "task", "", "show the trials of the task with this `ID`")
+	cmd.Flags().IntVar(&trial, "trial", 0, "show the task's trial `N` in full")
+	a.complete(cmd, "task", taskIDs)
+	return cmd
+}
+
+// taskRecords returns a task's trials, with their logs if the run has kept them.
+func taskRecords(stored runner.Result, id string) ([]harness.Record, error) {
+	if stored.Report == nil {
+		return nil, errors.New("that run ended before any trial")
+	}
+	result := stored.Report.Task(id)
+	if result == nil {
+		var ids []string
+		for _, t := range stored.Report.Tasks {
+			ids = append(ids, t.TaskID)
+		}
+		return nil, fmt.Errorf("that run has no task %q%s", id, text.Suggest(id, ids))
+	}
+	logs := map[int]harness.Log{}
+	var err error
+	if stored.Run != nil {
+		_, err = stored.Run.Records(func(r harness.Record) {
+			if r.TaskID == id {
+				logs[r.Sample.Index] = r.Log
+			}
+		})
+	}
+	records := []harness.Record{}
+	for _, s := range result.Attempts() {
+		log, ok := logs[s.Index]
+		if !ok {
+			log.Message = s.Detail
+		}
+		records = append(records, harness.Record{TaskID: id, Sample: s, Log: log})
+	}
+	return records, err
+}

@@ -1,0 +1,141 @@
+// Package baseline stores a candidate's baselines, one file a version, and
+// picks the next version. Whether a run deserves to be one is up to its callers.
+package baseline
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"evalgate/internal/fileset"
+	"evalgate/schema"
+)
+
+// ErrNone means that a candidate has no baseline yet.
+var ErrNone = errors.New("no baseline")
+
+// A Store is the folder baselines/<candidate>/ of a suite.
+type Store struct {
+	Root      string // the suite's folder
+	Candidate string
+}
+
+// Path returns a version's file, relative to the suite's folder.
+func (s Store) Path(v *semver.Version) string {
+	return filepath.Join(schema.BaselinesDir, s.Candidate, Name(v)+".json")
+}
+
+// Name returns a version as it is written everywhere: v1.2.3.
+func Name(v *semver.Version) string { return "v" + v.String() }
+
+// ParseVersion accepts a full semantic version, with or without its v.
+func ParseVersion(name string) (*semver.Version, error) {
+	return semver.StrictNewVersion(strings.TrimPrefix(name, "v"))
+}
+
+func (s Store) dir() string { return filepath.Join(s.Root, schema.BaselinesDir, s.Candidate) }
+
+// Versions returns the stored versions, lowest first. A JSON file with another
+// name is an error: skipping it could silently gate against an older baseline.
+func (s Store) Versions() ([]*semver.Version, error) {
+	entries, err := os.ReadDir(s.dir())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var versions []*semver.Version
+	for _, e := range entries {
+		name, isJSON := strings.CutSuffix(e.Name(), ".json")
+		if !isJSON || fileset.IsLitter(e.Name()) {
+			continue
+		}
+		v, err := ParseVersion(name)
+		if err != nil || Name(v) != name {
+			return nil, fmt.Errorf("%s: a baseline is named like v1.2.3.json; rename or remove it", filepath.Join(schema.BaselinesDir, s.Candidate, e.Name()))
+		}
+		versions = append(versions, v)
+	}
+	slices.SortFunc(versions, (*semver.Version).Compare)
+	return versions, nil
+}
+
+// Read returns one version.
+func (s Store) Read(v *semver.Version) (*schema.Report, error) {
+	data, err := schema.ReadText(filepath.Join(s.Root, s.Path(v)), schema.MaxReportBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; see evalgate baseline list", s.Path(v))
+	}
+	var r *schema.Report
+	if err == nil {
+		r, err = schema.ParseReport(s.Path(v), data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w\nrestore the baseline from git, or delete it and run: evalgate baseline update", err)
+	}
+	if r.Baseline == nil {
+		r.Baseline = &schema.BaselineInfo{}
+	}
+	r.Baseline.Version = Name(v)
+	return r, nil
+}
+
+// Latest returns the highest version that is not a pre-release.
+func (s Store) Latest() (*schema.Report, error) {
+	versions, err := s.Versions()
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range slices.Backward(versions) {
+		if v.Prerelease() == "" {
+			return s.Read(v)
+		}
+	}
+	return nil, fmt.Errorf("%w for candidate %q in %s; record one with: evalgate baseline update",
+		ErrNone, s.Candidate, filepath.Join(schema.BaselinesDir, s.Candidate))
+}
+
+// Write stores r, less its logs, as version v: whole or not at all, and never over another.
+func (s Store) Write(v *semver.Version, r *schema.Report) error {
+	var data bytes.Buffer
+	if err := errors.Join(schema.WriteJSON(&data, withoutLogs(r)), os.MkdirAll(s.dir(), 0o755)); err != nil {
+		return err
+	}
+	lock := flock.New(s.dir(), flock.SetFlag(os.O_RDONLY))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	name := filepath.Join(s.Root, s.Path(v))
+	if _, err := os.Lstat(name); err == nil {
+		return fmt.Errorf("%s exists already, and baselines are never overwritten; run the update again with --resume", s.Path(v))
+	}
+	// A writer that was killed may have left its temporary file.
+	leftovers, _ := fs.Glob(os.DirFS(s.dir()), ".v*.json[0-9]*")
+	for _, leftover := range leftovers {
+		_ = os.Remove(filepath.Join(s.dir(), leftover))
+	}
+	return renameio.WriteFile(name, data.Bytes(), 0o644, renameio.WithTempDir(s.dir()))
+}
+
+func withoutLogs(r *schema.Report) *schema.Report {
+	clean := *r
+	clean.Tasks = slices.Clone(r.Tasks)
+	for i := range clean.Tasks {
+		t := &clean.Tasks[i]
+		for _, list := range []*[]schema.Sample{&t.Samples, &t.Reruns, &t.Errored} {
+			*list = slices.Clone(*list)
+			for j := range *list {
+				(*list)[j].Detail = ""
+			}
+		}
+	}
+	return &clean
+}

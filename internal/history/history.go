@@ -1,0 +1,197 @@
+// Package history keeps runs under .evalgate/runs/, one folder each: a journal
+// of finished trials, then the report and the decision.
+package history
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"evalgate/gate"
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+// The oldest runs are removed once there are more, or they hold more, than this.
+const (
+	maxRuns  = 50
+	maxBytes = 512 << 20
+)
+
+const (
+	headerFile   = "run.json"
+	journalFile  = "trials.jsonl"
+	reportFile   = "report.json"
+	decisionFile = "decision.json"
+	finishedFile = "finished"
+)
+
+// A Header says what a run set out to do. A run can be resumed only under an equal one.
+type Header struct {
+	Command         string `json:"command"`
+	Candidate       string `json:"candidate"`
+	CandidateDigest string `json:"candidate_digest"`
+	TasksDigest     string `json:"tasks_digest"`
+}
+
+// A Store is the runs of the suite in Root.
+type Store struct{ Root string }
+
+// A Run is one run's folder.
+type Run struct {
+	ID  string
+	dir string
+
+	lock    *flock.Flock // held while the run is being written
+	journal *os.File
+}
+
+func (s Store) dir() string { return filepath.Join(s.Root, schema.StateDir, "runs") }
+
+func (s Store) run(id string) *Run { return &Run{ID: id, dir: filepath.Join(s.dir(), id)} }
+
+// runs returns the stored runs, newest first.
+func (s Store) runs() []*Run {
+	entries, _ := os.ReadDir(s.dir())
+	var runs []*Run
+	for _, e := range slices.Backward(entries) {
+		runs = append(runs, s.run(e.Name()))
+	}
+	return runs
+}
+
+// Begin starts a new run.
+func (s Store) Begin(h Header) (*Run, error) {
+	r := s.run(time.Now().UTC().Format("20060102-150405.000-") + strings.ToLower(rand.Text()[:4]))
+	if err := os.MkdirAll(r.dir, 0o755); err != nil {
+		return nil, err
+	}
+	header, err := json.Marshal(h)
+	if err = errors.Join(err, r.acquire()); err != nil {
+		return nil, err
+	}
+	err = errors.Join(
+		os.WriteFile(filepath.Join(s.Root, schema.StateDir, ".gitignore"), []byte("*\n"), 0o644),
+		os.WriteFile(r.path(headerFile), header, 0o644),
+		r.openJournal(0),
+	)
+	s.prune()
+	return r, err
+}
+
+func (r *Run) path(name string) string { return filepath.Join(r.dir, name) }
+
+func (r *Run) has(name string) bool {
+	_, err := os.Stat(r.path(name))
+	return err == nil
+}
+
+// acquire locks the run against other processes.
+func (r *Run) acquire() error {
+	r.lock = flock.New(r.dir, flock.SetFlag(os.O_RDONLY))
+	locked, err := r.lock.TryLock()
+	if err == nil && !locked {
+		err = fmt.Errorf("run %s is still going; wait for it to end", r.ID)
+	}
+	return err
+}
+
+// Close releases a run that Begin or Resume returned.
+func (r *Run) Close() error { return errors.Join(r.journal.Close(), r.lock.Close()) }
+
+func (s Store) prune() {
+	var total int64
+	for i, r := range s.runs() {
+		entries, _ := os.ReadDir(r.dir)
+		for _, e := range entries {
+			if info, err := e.Info(); err == nil {
+				total += info.Size()
+			}
+		}
+		// The run before this one stays whatever its size.
+		if (i >= maxRuns || i > 1 && total > maxBytes) && r.acquire() == nil {
+			_ = errors.Join(os.RemoveAll(r.dir), r.lock.Close()) // the next run tries again
+		}
+	}
+}
+
+// Save stores a run's report and decision; either may be nil.
+func (r *Run) Save(report *schema.Report, decision *gate.Decision) error {
+	var err error
+	if report != nil {
+		err = r.write(reportFile, report)
+	}
+	if decision != nil {
+		bare := *decision
+		bare.Report = nil
+		err = errors.Join(err, r.write(decisionFile, bare))
+	}
+	return err
+}
+
+// Finish marks the run as one with nothing left to resume.
+func (r *Run) Finish() error { return os.WriteFile(r.path(finishedFile), nil, 0o644) }
+
+func (r *Run) write(name string, v any) error {
+	var data bytes.Buffer
+	if err := schema.WriteJSON(&data, v); err != nil {
+		return err
+	}
+	return renameio.WriteFile(r.path(name), data.Bytes(), 0o644, renameio.WithTempDir(r.dir))
+}
+
+// Find returns the run with this id, or for "" the newest that has a result.
+func (s Store) Find(id string) (*Run, error) {
+	var ids []string
+	for _, r := range s.runs() {
+		if r.ID == id || id == "" && (r.has(reportFile) || r.has(decisionFile)) {
+			return r, nil
+		}
+		ids = append(ids, r.ID)
+	}
+	if id == "" {
+		return nil, fmt.Errorf("no run is stored in %s; make one with: evalgate run", schema.StateDir)
+	}
+	return nil, fmt.Errorf("no stored run, baseline or file is named %q%s", id, text.Suggest(id, ids))
+}
+
+// Load returns what Save stored.
+func (r *Run) Load() (report *schema.Report, decision *gate.Decision, err error) {
+	if r.has(reportFile) {
+		if report, err = schema.ReadReport(r.path(reportFile)); err != nil {
+			return nil, nil, err
+		}
+	}
+	err = r.read(decisionFile, &decision)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && report == nil:
+		return nil, nil, fmt.Errorf("run %s has no result yet; continue it with --resume", r.ID)
+	case errors.Is(err, fs.ErrNotExist):
+		return report, nil, nil
+	case err != nil:
+		return nil, nil, err
+	}
+	decision.Report = report
+	return report, decision, nil
+}
+
+func (r *Run) read(name string, into any) error {
+	data, err := os.ReadFile(r.path(name))
+	if err == nil {
+		if err = json.Unmarshal(data, into); err != nil {
+			err = fmt.Errorf("%s: %w", r.path(name), err)
+		}
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+// Package progress tells the user what a run is doing: with a bar on a
+// terminal, and in plain lines anywhere else.
+package progress
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"evalgate/internal/text"
+)
+
+// lineEvery is the least time between two plain progress lines.
+const lineEvery = 10 * time.Second
+
+// IsTerminal reports whether w is a terminal that can redraw itself.
+func IsTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// A Reporter writes progress to one stream.
+type Reporter struct{ Out io.Writer }
+
+// Noticef prints one line.
+func (r Reporter) Noticef(format string, args ...any) {
+	fmt.Fprintln(r.Out, text.Line(fmt.Sprintf(format, args...)))
+}
+
+// A Phase is a series of trials whose number may grow as it goes.
+type Phase struct {
+	Reporter
+	name                       string
+	live                       bool
+	bar                        *progressbar.ProgressBar
+	start, lastLine            time.Time
+	total, done, failed, erred int
+}
+
+// Begin starts a phase.
+func (r Reporter) Begin(name string) *Phase {
+	now := time.Now()
+	return &Phase{Reporter: r, name: name, live: IsTerminal(r.Out) && os.Getenv("CI") == "", start: now, lastLine: now}
+}
+
+// Plan adds n trials, or takes some away.
+func (p *Phase) Plan(n int) {
+	p.total += n
+	switch {
+	case !p.live:
+	case p.bar == nil:
+		p.bar = progressbar.NewOptions(p.total,
+			progressbar.OptionSetWriter(p.Out), progressbar.OptionSetDescription(p.name), progressbar.OptionShowCount(),
+			progressbar.OptionSetPredictTime(true), progressbar.OptionSetRenderBlankState(true), progressbar.OptionSetWidth(24),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	default:
+		if p.bar.IsFinished() {
+			p.bar.Reset()
+		}
+		p.bar.ChangeMax(p.total)
+	}
+}
+
+// Step counts one finished trial.
+func (p *Phase) Step(failed, erred bool) {
+	p.done++
+	if erred {
+		p.erred++
+	} else if failed {
+		p.failed++
+	}
+	if p.bar != nil {
+		if failed {
+			p.bar.Describe(p.name + p.trouble())
+		}
+		_ = p.bar.Set(p.done)
+	} else if time.Since(p.lastLine) >= lineEvery && p.done < p.total {
+		p.lastLine = time.Now()
+		left := time.Since(p.start) / time.Duration(p.done) * time.Duration(p.total-p.done)
+		p.Noticef("%s: %d of %d%s, about %v left", p.name, p.done, p.total, p.trouble(), left.Round(time.Second))
+	}
+}
+
+func (p *Phase) trouble() (s string) {
+	if p.failed > 0 {
+		s = fmt.Sprintf(", %d failed", p.failed)
+	}
+	if p.erred > 0 {
+		s += fmt.Sprintf(", %d erred", p.erred)
+	}
+	return s
+}
+
+// End closes the phase with a summary line.
+func (p *Phase) End() {
+	if p.bar != nil {
+		_ = p.bar.Finish()
+	}
+	if p.done > 0 {
+		p.Noticef("%s: %d in %v%s", p.name, p.done, time.Since(p.start).Round(10*time.Millisecond), p.trouble())
+	}
+}

@@ -1,0 +1,207 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"evalgate/gate"
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+// Bounds on what a terminal is shown; JSON has everything.
+const (
+	maxFindings    = 30
+	maxDetailLines = 20
+	maxQuietRows   = 30 // past this, tasks that held are only counted
+)
+
+// fewTrials is the default number of trials; a report with fewer says so.
+const fewTrials = 3
+
+func (t *terminal) report(r *schema.Report) {
+	k := kLabel(r)
+	rows := make([][]string, len(r.Tasks))
+	for i, task := range r.Tasks {
+		tally := gate.Count(task.Samples)
+		rows[i] = []string{
+			task.TaskID, tally.String(), rate(task.PassAt1), interval(tally.Interval()), rate(task.PassAtK), rate(task.PassAllK),
+			strconv.Itoa(task.Errors), latency(task.MeanLatencyMS), latency(task.P95LatencyMS), cost(task.MeanCost),
+		}
+	}
+	header := []string{"task", "passed", "pass@1", "95% interval", "pass@" + k, "pass^" + k, "errors", "mean time", "p95 time", "mean cost"}
+	t.table(1, header, rows)
+	t.lines(summary(r))
+	if r.Incomplete != "" {
+		t.headline(gate.Inconclusive, "INCOMPLETE", r.Incomplete)
+	}
+}
+
+func (t *terminal) lines(lines []string) {
+	for _, line := range lines {
+		t.linef("%s", line)
+	}
+}
+
+// kLabel is the k of a report's pass figures, or "k" if the tasks differ in it.
+func kLabel(r *schema.Report) string {
+	if r.K == 0 || slices.ContainsFunc(r.Tasks, func(t schema.TaskResult) bool { return t.K != r.K }) {
+		return "k"
+	}
+	return strconv.Itoa(r.K)
+}
+
+// summary returns a report's suite-level figures as plain sentences.
+func summary(r *schema.Report) []string {
+	k, all, few := kLabel(r), gate.Tally{}, false
+	var claims []string
+	falseClaims := 0
+	for _, task := range r.Tasks {
+		all.Passes, all.Trials, few = all.Passes+task.Passes, all.Trials+len(task.Samples), few || task.Planned < fewTrials
+		before := falseClaims
+		for _, s := range task.Attempts() {
+			if s.FalseClaim() {
+				falseClaims++
+			}
+		}
+		if falseClaims > before {
+			claims = append(claims, fmt.Sprintf("%s (%d)", task.TaskID, falseClaims-before))
+		}
+	}
+	lines := []string{
+		fmt.Sprintf("pass@1 = %s (95%% interval %s; %v trials passed over %s)", rate(r.PassAt1), interval(gate.PassInterval(r)), all, text.Count(r.TotalTasks, "task")),
+		fmt.Sprintf("pass@%s = %s as 1-(1-c/n)^k, %s unbiased; pass^%s = %s", k, rate(r.PassAtK), rate(r.PassAtKUnbiased), k, rate(r.PassAllK)),
+		fmt.Sprintf("latency: mean %s, p95 %s; cost: mean %s, total %s", latency(r.MeanLatencyMS), latency(r.P95LatencyMS), cost(r.MeanCost), cost(r.TotalCost)),
+	}
+	if falseClaims > 0 {
+		lines = append(lines, fmt.Sprintf("%s claimed success and failed: %s", text.Count(falseClaims, "trial"), some(claims)))
+	}
+	if few {
+		lines = append(lines, fmt.Sprintf("fewer than %d trials a task were planned, so these figures are rough", fewTrials))
+	}
+	return lines
+}
+
+// some lists the first few items and counts the rest.
+func some(items []string) string {
+	const most = 8
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}
+
+// headline sums a decision up in one line, after the verdict's word.
+func headline(d *gate.Decision) string {
+	var counts []string
+	for _, status := range gate.Statuses {
+		if n := d.Count(status); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+		}
+	}
+	if len(counts) == 0 {
+		return text.Count(len(d.Findings), "problem") + " found before any trial"
+	}
+	return fmt.Sprintf("%s against %s, in %s", strings.Join(counts, ", "),
+		strings.TrimSpace("baseline "+d.BaselineVersion), text.Count(d.TrialsRun, "trial"))
+}
+
+func (t *terminal) decision(d *gate.Decision) {
+	t.headline(d.Verdict, strings.ToUpper(string(d.Verdict)), headline(d))
+	t.findings(d.Findings)
+	if len(d.Tasks) > 0 {
+		t.raw("\n")
+		t.verdicts(d)
+	}
+	t.lines(remarks(d))
+}
+
+// remarks returns all that is said of a decision beside its findings and its tasks.
+func remarks(d *gate.Decision) []string {
+	var lines []string
+	if d.Report != nil {
+		lines = summary(d.Report)
+	}
+	if d.Change != nil {
+		lines = append(lines, fmt.Sprintf("change in pass@1: %v", d.Change))
+	}
+	for _, c := range d.TagChanges {
+		lines = append(lines, fmt.Sprintf("  tag %s (%s): %v", c.Tag, text.Count(c.Tasks, "task"), c))
+	}
+	for _, diff := range d.Differences {
+		lines = append(lines, fmt.Sprintf("differs from the baseline: %s was %s and is %s", diff.Field, cmp.Or(diff.Baseline, "unset"), cmp.Or(diff.Current, "unset")))
+	}
+	for _, notice := range d.Notices {
+		lines = append(lines, "note: "+notice)
+	}
+	return lines
+}
+
+// title is a finding's first line.
+func title(f gate.Finding) string {
+	if f.TaskID == "" {
+		return f.Message
+	}
+	return fmt.Sprintf("task %q: %s", f.TaskID, f.Message)
+}
+
+func (t *terminal) findings(findings []gate.Finding) {
+	shown := findings[:min(len(findings), maxFindings)]
+	for i, f := range shown {
+		if i == 0 || shown[i-1].Detail != "" || shown[i-1].Remedy != f.Remedy {
+			t.raw("\n")
+		}
+		t.linef("%s", title(f))
+		t.block(excerpt(f.Detail), "  | ")
+		if f.Remedy != "" && (i+1 == len(shown) || shown[i+1].Remedy != f.Remedy) {
+			t.linef("  next: %s", f.Remedy)
+		}
+	}
+	if more := len(findings) - len(shown); more > 0 {
+		t.linef("and %d more; --format json lists them all", more)
+	}
+}
+
+// excerpt keeps the first and last lines of a long detail.
+func excerpt(detail string) string {
+	lines := strings.Split(strings.TrimRight(detail, "\n"), "\n")
+	if len(lines) <= maxDetailLines {
+		return detail
+	}
+	const half = maxDetailLines / 2
+	return strings.Join(slices.Concat(lines[:half], []string{"[...]"}, lines[len(lines)-half:]), "\n")
+}
+
+// worstFirst returns a decision's tasks by status, and by id within each.
+func worstFirst(d *gate.Decision) []gate.TaskVerdict {
+	tasks := slices.Clone(d.Tasks)
+	slices.SortStableFunc(tasks, func(a, b gate.TaskVerdict) int {
+		return slices.Index(gate.Statuses, a.Status) - slices.Index(gate.Statuses, b.Status)
+	})
+	return tasks
+}
+
+func statusLabel(v gate.TaskVerdict) string {
+	if v.Quarantine != "" {
+		return fmt.Sprintf("%s (quarantined: %s)", v.Status, v.Quarantine)
+	}
+	return string(v.Status)
+}
+
+func (t *terminal) verdicts(d *gate.Decision) {
+	var rows [][]string
+	for _, v := range worstFirst(d) {
+		if v.Status != gate.Held || v.Quarantine != "" || len(d.Tasks) <= maxQuietRows {
+			rows = append(rows, []string{v.TaskID, statusLabel(v), v.Baseline.String(), v.Current.String(), strconv.Itoa(v.Errors)})
+		}
+	}
+	if len(rows) > 0 {
+		t.table(2, []string{"task", "status", "baseline", "current", "errors"}, rows)
+	}
+	if hidden := len(d.Tasks) - len(rows); hidden > 0 {
+		t.linef("not listed: %s that held", text.Count(hidden, "task"))
+	}
+}

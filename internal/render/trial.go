@@ -1,0 +1,52 @@
+package render
+
+import (
+	"io"
+	"strconv"
+
+	"evalgate/internal/harness"
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+func outcome(s schema.Sample) string {
+	switch {
+	case s.Error:
+		return "erred"
+	case s.Passed:
+		return "passed"
+	case s.TimedOut:
+		return "timed out"
+	case s.FalseClaim():
+		return "failed, claiming success"
+	}
+	return "failed"
+}
+
+// Trials lists one task's trials.
+func Trials(w io.Writer, records []harness.Record) error {
+	rows := make([][]string, len(records))
+	for i, r := range records {
+		s := r.Sample
+		rows[i] = []string{strconv.Itoa(s.Index), outcome(s), text.FirstLine(s.Detail), strconv.Itoa(s.Edits), latency(s.LatencyMS), cost(s.Cost)}
+	}
+	t := newTerminal(w)
+	t.table(3, []string{"trial", "outcome", "why", "edits", "time", "cost"}, rows)
+	t.linef("add --trial N for a trial's output, diff and verifier message")
+	return t.err
+}
+
+// Trial shows all that is kept of one trial.
+func Trial(w io.Writer, r harness.Record) error {
+	t, s := newTerminal(w), r.Sample
+	t.linef("task %q, trial %d: %s (%s, %s, cost %s)", r.TaskID, s.Index, outcome(s), latency(s.LatencyMS), text.Count(s.Edits, "edit"), cost(s.Cost))
+	for _, section := range []struct{ name, body string }{
+		{"why", r.Message}, {"diff", r.Diff}, {"output", r.Output},
+	} {
+		if section.body != "" {
+			t.raw("\n" + section.name + ":\n")
+			t.block(section.body, "  | ")
+		}
+	}
+	return t.err
+}

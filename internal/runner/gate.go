@@ -1,0 +1,124 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"evalgate/gate"
+	"evalgate/internal/baseline"
+	"evalgate/internal/harness"
+	"evalgate/internal/probe"
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+var errFailFast = errors.New("--fail-fast ended it at the first proven regression")
+
+// GateOptions tune Gate.
+type GateOptions struct {
+	FailFast bool
+}
+
+// Baselines returns the store of the candidate's baselines.
+func (c Config) Baselines() baseline.Store {
+	return baseline.Store{Root: c.Suite.Root, Candidate: c.Candidate.Name}
+}
+
+// Gate judges the candidate against its baseline. Whatever can be found
+// without paying for a trial is looked for first, and ends the gate.
+func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
+	base, err := c.Baselines().Latest()
+	if err != nil {
+		return Result{}, err
+	}
+	r, err := c.open(ctx, "gate", c.Suite.Tasks)
+	if err != nil {
+		return Result{}, err
+	}
+	defer r.close()
+	g := gate.New(c.Suite.Gate, base, gate.SuiteTasks(c.Suite))
+	d := g.Preflight()
+	if d.Verdict != gate.Drifted {
+		d.Add(r.invariants(ctx)...)
+		d.Add(r.probe(ctx, "probes", c.Suite.Tasks, probe.Gate)...)
+	}
+	if d.Verdict != gate.Pass {
+		return r.save(Result{Decision: d}, false), nil
+	}
+	jobs := r.newJobs(c.Suite.Tasks, func(t *schema.Task, attempts []schema.Sample) int { return g.More(t.ID, attempts) })
+	stopped := r.runJobs(ctx, jobs, func(job *harness.Job) error {
+		if o.FailFast && g.Proven(job.Task.ID, job.Attempts) {
+			return errFailFast
+		}
+		return nil
+	})
+	d = g.Decide(r.report(jobs, stopped, 0, r.recordPlanned(0)))
+	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), probe.References)...)
+	r.annotate(d)
+	return r.save(Result{Report: d.Report, Decision: d}, stopped == nil && unfinished(jobs) == nil), nil
+}
+
+func (r *runner) invariants(ctx context.Context) []gate.Finding {
+	var findings []gate.Finding
+	for _, name := range slices.Sorted(maps.Keys(r.Suite.Invariants)) {
+		invariant := r.Suite.Invariants[name]
+		r.Progress.Noticef("invariant %s: %s", name, invariant.Run)
+		failure, output, err := r.engine.CheckInvariant(ctx, invariant)
+		if err != nil {
+			return append(findings, gate.Finding{Verdict: gate.Inconclusive, Message: fmt.Sprintf("invariant %q was cut short: %v", name, err)})
+		}
+		if failure != "" {
+			findings = append(findings, gate.Finding{
+				Verdict: gate.Regression, Message: fmt.Sprintf("invariant %q %s", name, failure), Detail: output,
+				Remedy: "make this pass in the suite's folder: " + invariant.Run.String(),
+			})
+		}
+	}
+	return findings
+}
+
+type prober func(context.Context, *harness.Engine, []*schema.Task, harness.Options) ([]gate.Finding, error)
+
+func (r *runner) probe(ctx context.Context, name string, tasks []*schema.Task, run prober) []gate.Finding {
+	phase := r.Progress.Begin(name)
+	defer phase.End()
+	findings, stopped := run(ctx, r.engine, tasks, harness.Options{
+		Planned: phase.Plan,
+		Finished: func(_ *harness.Job, record harness.Record) error {
+			phase.Step(false, record.Sample.Error)
+			return nil
+		},
+	})
+	if stopped != nil {
+		findings = append(findings, gate.Finding{Verdict: gate.Inconclusive, Message: fmt.Sprintf("the %s were cut short: %v", name, stopped)})
+	}
+	return findings
+}
+
+// blamed returns the tasks whose failures block the run. If the reference now
+// fails one too, the task is at fault and not the candidate.
+func (r *runner) blamed(d *gate.Decision) []*schema.Task {
+	ids := map[string]bool{}
+	for _, f := range d.Findings {
+		ids[f.TaskID] = ids[f.TaskID] || f.Verdict == gate.Regression && f.Trial != nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.Suite.Tasks), func(t *schema.Task) bool { return !ids[t.ID] })
+}
+
+// annotate adds what only the runner knows: the next command, and tasks with no reference.
+func (r *runner) annotate(d *gate.Decision) {
+	for i := range d.Findings {
+		if f := &d.Findings[i]; f.Trial != nil && f.Remedy == "" && r.stored != nil {
+			f.Remedy = fmt.Sprintf("evalgate show --task %s --trial %d", text.ShellWord(f.TaskID), *f.Trial)
+		} else if f.Verdict == gate.Inconclusive && f.Remedy == "" && d.Report.Incomplete != "" && d.Verdict == gate.Inconclusive {
+			f.Remedy = "go on from the finished trials: evalgate gate --resume"
+		}
+	}
+	unproven := slices.DeleteFunc(slices.Clone(r.Suite.Tasks), func(t *schema.Task) bool { return len(t.Expected) > 0 })
+	if len(unproven) > 0 {
+		d.Notices = append(d.Notices, fmt.Sprintf("%s, such as %q, had no reference solution to prove the verifiers with", text.Count(len(unproven), "task"), unproven[0].ID))
+	}
+}

@@ -1,0 +1,53 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"evalgate/gate"
+	"evalgate/internal/harness"
+	"evalgate/schema"
+)
+
+// Noise runs the suite twice, unchanged, and compares the two passes. They are
+// stored as one run, so that no trial number is repeated.
+func (c Config) Noise(ctx context.Context, o RunOptions, limit float64) (*gate.Noise, error) {
+	tasks, err := o.Select(c.Suite.Tasks)
+	if err != nil {
+		return nil, err
+	}
+	r, err := c.open(ctx, "noise", tasks)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	planned := func(t *schema.Task) int { return cmp.Or(o.Trials, c.Suite.Planned(t)) }
+	earlier := map[*schema.Task]int{} // attempts made before this pass
+	jobs := r.newJobs(tasks, func(t *schema.Task, attempts []schema.Sample) int {
+		return harness.Fixed(planned(t))(attempts[earlier[t]:])
+	})
+	var passes [2]*schema.Report
+	var stopped error
+	for i := range passes {
+		for _, job := range jobs {
+			earlier[job.Task] = len(job.Attempts)
+		}
+		if stopped == nil {
+			stopped = cmp.Or(r.runJobs(ctx, jobs, nil), unfinished(jobs))
+		}
+		passes[i] = r.report(jobs, stopped, 0, func(result *schema.TaskResult, job *harness.Job) {
+			own := slices.Clone(job.Attempts[earlier[job.Task]:])
+			for j := range own {
+				own[j].Index -= earlier[job.Task]
+			}
+			result.Planned = planned(job.Task)
+			result.Record(own, result.Planned)
+		})
+	}
+	r.save(Result{Report: r.report(jobs, stopped, 0, func(result *schema.TaskResult, job *harness.Job) {
+		result.Planned = len(passes) * planned(job.Task)
+		result.Record(job.Attempts, result.Planned)
+	})}, stopped == nil)
+	return gate.MeasureNoise(passes[0], passes[1], limit), nil
+}

@@ -1,0 +1,111 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"evalgate/gate"
+	"evalgate/internal/harness"
+	"evalgate/internal/history"
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+// A Result is what a command came to. Any field may be nil.
+type Result struct {
+	Report   *schema.Report
+	Decision *gate.Decision
+	Run      *history.Run // where the trials' logs are
+}
+
+// A Filter selects tasks. The zero value selects all.
+type Filter struct {
+	Tasks []string // ids or globs; a task must match one
+	Tags  []string // a task must have one
+}
+
+// Select returns the tasks that the filter selects. A pattern or a tag that
+// selects nothing is an error, since it is most likely misspelt.
+func (f Filter) Select(tasks []*schema.Task) ([]*schema.Task, error) {
+	var ids, tags []string
+	for _, t := range tasks {
+		ids, tags = append(ids, t.ID), append(tags, t.Tags...)
+	}
+	for _, pattern := range f.Tasks {
+		if !slices.ContainsFunc(ids, func(id string) bool { return matches(pattern, id) }) {
+			return nil, fmt.Errorf("--task %q matches no task%s", pattern, text.Suggest(pattern, ids))
+		}
+	}
+	for _, tag := range f.Tags {
+		if !slices.Contains(tags, tag) {
+			return nil, fmt.Errorf("--tag %q is on no task%s", tag, text.Suggest(tag, tags))
+		}
+	}
+	selected := slices.DeleteFunc(slices.Clone(tasks), func(t *schema.Task) bool {
+		return f.Tasks != nil && !slices.ContainsFunc(f.Tasks, func(p string) bool { return matches(p, t.ID) }) ||
+			f.Tags != nil && !slices.ContainsFunc(f.Tags, func(tag string) bool { return slices.Contains(t.Tags, tag) })
+	})
+	if len(selected) == 0 {
+		return nil, errors.New("no task matches both --task and --tag; drop one of them")
+	}
+	return selected, nil
+}
+
+// matches reports whether id is pattern or fits it. An id is not a path, so * crosses a slash.
+func matches(pattern, id string) bool {
+	flat := strings.NewReplacer("/", "\x00")
+	ok, _ := doublestar.Match(flat.Replace(pattern), flat.Replace(id))
+	return ok || pattern == id
+}
+
+// RunOptions tune Run. Zero values leave the suite's settings alone.
+type RunOptions struct {
+	Filter
+	Trials int
+	K      int // the k of the pass figures
+}
+
+// Run runs the planned trials and reports them.
+func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
+	tasks, err := o.Select(c.Suite.Tasks)
+	if err != nil {
+		return Result{}, err
+	}
+	for _, t := range tasks {
+		if n := cmp.Or(o.Trials, c.Suite.Planned(t)); o.K > n {
+			return Result{}, fmt.Errorf("--k %d is more than the %s of task %q; lower it, or raise --trials", o.K, text.Count(n, "trial"), t.ID)
+		}
+	}
+	r, err := c.open(ctx, "run", tasks)
+	if err != nil {
+		return Result{}, err
+	}
+	defer r.close()
+	jobs := r.newJobs(tasks, func(t *schema.Task, attempts []schema.Sample) int {
+		return harness.Fixed(cmp.Or(o.Trials, c.Suite.Planned(t)))(attempts)
+	})
+	stopped := r.runJobs(ctx, jobs, nil)
+	report := r.report(jobs, cmp.Or(stopped, unfinished(jobs)), o.K, r.recordPlanned(o.Trials))
+	return r.save(Result{Report: report}, report.Incomplete == ""), nil
+}
+
+// unfinished returns an error if errors kept any job from its trials.
+func unfinished(jobs []*harness.Job) error {
+	short := slices.DeleteFunc(slices.Clone(jobs), func(j *harness.Job) bool { return j.More(j.Attempts) == 0 })
+	if len(short) == 0 {
+		return nil
+	}
+	cause := ""
+	for _, s := range short[0].Attempts {
+		if s.Error {
+			cause = text.FirstLine(s.Detail)
+		}
+	}
+	return fmt.Errorf("errors left %s short of trials; in %q: %s", text.Count(len(short), "task"), short[0].Task.ID, cause)
+}

@@ -1,0 +1,187 @@
+// Package runner puts the steps of a command in order: plan, trials, report,
+// decision, storage. It prints progress, and leaves results to its callers.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"time"
+
+	"evalgate/internal/git"
+	"evalgate/internal/harness"
+	"evalgate/internal/history"
+	"evalgate/internal/progress"
+	"evalgate/internal/sandbox"
+	"evalgate/schema"
+)
+
+// Config is what every command that runs trials needs.
+type Config struct {
+	Suite     *schema.Suite
+	Candidate *schema.Candidate
+	Jobs      int
+	Resume    bool
+	Version   string // of evalgate
+	Progress  progress.Reporter
+}
+
+// A runner is the engine, candidate and stored run of one command.
+type runner struct {
+	Config
+	engine    *harness.Engine
+	candidate *harness.Candidate
+	budget    *harness.Budget
+	metadata  schema.Metadata
+	stored    *history.Run // nil in a folder that cannot be written
+	finished  history.Finished
+}
+
+// open prepares to run tasks on behalf of command.
+func (c Config) open(ctx context.Context, command string, tasks []*schema.Task) (*runner, error) {
+	if err := checkRequirements(tasks); err != nil {
+		return nil, err
+	}
+	candidate, err := harness.NewCandidate(ctx, c.Suite, c.Candidate)
+	if err != nil {
+		return nil, err
+	}
+	box := sandbox.None{}
+	r := &runner{Config: c, candidate: candidate, budget: harness.NewBudget(c.Suite.Budget)}
+	r.metadata = schema.Metadata{
+		Candidate: candidate.Info, Sandbox: box.Name(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+		GitCommit: git.Repo{Dir: c.Suite.Root}.Head(ctx), EvalgateVersion: c.Version, StartedAt: time.Now().UTC().Format(time.RFC3339),
+	}
+	if r.engine, err = harness.New(c.Suite, box, c.Jobs); err != nil {
+		return nil, err
+	}
+	if err := r.openStored(command, tasks); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func checkRequirements(tasks []*schema.Task) error {
+	var problems schema.Problems
+	checked := map[string]bool{}
+	for _, task := range tasks {
+		for _, program := range task.Requires {
+			if checked[program] {
+				continue
+			}
+			checked[program] = true
+			if _, err := exec.LookPath(program); err != nil {
+				problems = append(problems, schema.Problem{Pos: task.Pos, Message: fmt.Sprintf("task %q requires %q, which is not on PATH; install it", task.ID, program)})
+			}
+		}
+	}
+	if problems != nil {
+		return problems
+	}
+	return nil
+}
+
+func (r *runner) openStored(command string, tasks []*schema.Task) (err error) {
+	h := sha256.New()
+	for _, t := range tasks {
+		fmt.Fprintf(h, "%q %s\n", t.ID, t.Digest)
+	}
+	header := history.Header{Command: command, Candidate: r.Candidate.Name, CandidateDigest: r.candidate.Info.Digest, TasksDigest: fmt.Sprintf("%x", h.Sum(nil))}
+	store := history.Store{Root: r.Suite.Root}
+	if r.Resume {
+		r.stored, r.finished, err = store.Resume(header)
+		if err == nil {
+			r.Progress.Noticef("resuming run %s with %d finished trials", r.stored.ID, len(r.finished))
+		}
+		if !errors.Is(err, history.ErrNothingToResume) {
+			return err
+		}
+		r.Progress.Noticef("%v; starting a new one", err)
+	}
+	if r.stored, err = store.Begin(header); err != nil {
+		r.stored = nil
+		r.Progress.Noticef("this run is not stored, so show and --resume will not find it: %v", err)
+	}
+	return nil
+}
+
+func (r *runner) close() {
+	err := r.engine.Close()
+	if r.stored != nil {
+		err = errors.Join(err, r.stored.Close())
+	}
+	if err != nil {
+		r.Progress.Noticef("clean up: %v", err)
+	}
+}
+
+// newJobs returns a job of the candidate for each task.
+func (r *runner) newJobs(tasks []*schema.Task, more func(*schema.Task, []schema.Sample) int) []*harness.Job {
+	jobs := make([]*harness.Job, len(tasks))
+	for i, task := range tasks {
+		jobs[i] = &harness.Job{Task: task, Candidate: r.candidate, More: func(a []schema.Sample) int { return more(task, a) }}
+	}
+	return jobs
+}
+
+// runJobs runs the candidate's jobs, journalling each trial. done, which may
+// be nil, can stop the run. The error says why it ended early.
+func (r *runner) runJobs(ctx context.Context, jobs []*harness.Job, done func(*harness.Job) error) error {
+	phase := r.Progress.Begin("trials")
+	defer phase.End()
+	return r.engine.Run(ctx, jobs, harness.Options{
+		Budget: r.budget, Replay: r.finished.Sample, Planned: phase.Plan, Done: done,
+		Finished: func(_ *harness.Job, record harness.Record) error {
+			phase.Step(!record.Sample.Passed, record.Sample.Error)
+			if r.stored == nil {
+				return nil
+			}
+			return r.stored.Append(record)
+		},
+	})
+}
+
+// report draws up the jobs' results. record files one task's attempts.
+func (r *runner) report(jobs []*harness.Job, stopped error, k int, record func(*schema.TaskResult, *harness.Job)) *schema.Report {
+	report := &schema.Report{Suite: r.Suite.Name, Metadata: r.metadata, Tasks: make([]schema.TaskResult, len(jobs))}
+	for i, job := range jobs {
+		report.Tasks[i] = schema.TaskResult{TaskID: job.Task.ID, Digest: job.Task.Digest, Tags: job.Task.Tags}
+		record(&report.Tasks[i], job)
+	}
+	if stopped != nil {
+		report.Incomplete = stopped.Error()
+	}
+	report.Summarize(k)
+	return report
+}
+
+// recordPlanned files attempts past the planned ones as reruns. trials, unless
+// it is 0, stands in for the suite's and the task's own number.
+func (r *runner) recordPlanned(trials int) func(*schema.TaskResult, *harness.Job) {
+	return func(result *schema.TaskResult, job *harness.Job) {
+		result.Planned = cmp.Or(trials, r.Suite.Planned(job.Task))
+		result.Record(job.Attempts, result.Planned)
+	}
+}
+
+// save stores a result. A finished run cannot be resumed. Trials have been paid
+// for by now, so a fault here must not keep the result from being printed.
+func (r *runner) save(result Result, finished bool) Result {
+	if r.stored == nil {
+		return result
+	}
+	result.Run = r.stored
+	err := r.stored.Save(result.Report, result.Decision)
+	if finished && err == nil {
+		err = r.stored.Finish()
+	}
+	if err != nil {
+		r.Progress.Noticef("store the run: %v", err)
+	}
+	return result
+}

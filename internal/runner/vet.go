@@ -1,0 +1,43 @@
+package runner
+
+import (
+	"errors"
+
+	"evalgate/gate"
+	"evalgate/internal/baseline"
+	"evalgate/schema"
+)
+
+// A Vetting is the result of checking a suite without running it.
+type Vetting struct {
+	*gate.Decision
+	TotalTasks int      `json:"total_tasks"`
+	Outlook    []string `json:"outlook"` // what the suite can detect, and in how many trials
+}
+
+// Vet checks a valid suite against the baseline of the named or default candidate.
+func Vet(suite *schema.Suite, name string) (Vetting, error) {
+	tasks := gate.SuiteTasks(suite)
+	v := Vetting{Decision: gate.NewDecision(), TotalTasks: len(tasks)}
+	candidate, err := suite.Candidate(name)
+	var base *schema.Report
+	switch {
+	case err == nil:
+		if base, err = (Config{Suite: suite, Candidate: candidate}).Baselines().Latest(); err != nil && !errors.Is(err, baseline.ErrNone) {
+			return v, err
+		}
+	case name != "":
+		return v, err
+	default:
+		v.Outlook = []string{"drift was not checked: " + err.Error()}
+	}
+	if base == nil {
+		v.Outlook = append(v.Outlook, gate.PlanBaseline(suite.Gate, tasks, suite.BaselineTrials).Outlook()...)
+		return v, nil
+	}
+	g := gate.New(suite.Gate, base, tasks)
+	if v.Decision = g.Preflight(); v.Verdict == gate.Pass {
+		v.Outlook = g.Outlook()
+	}
+	return v, nil
+}
