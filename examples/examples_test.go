@@ -1,0 +1,80 @@
+// Package examples_test checks that the suites in this repository pass right
+// answers and nothing else.
+package examples_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"evalgate/internal/fileset"
+	"evalgate/internal/harness"
+	"evalgate/internal/sandbox"
+	"evalgate/internal/verify"
+	"evalgate/schema"
+)
+
+// row is a made-up task in HumanEval's format, whose test uses a helper from the prompt.
+const row = `{"task_id": "Made/0", "entry_point": "quad", "prompt": "def twice(n):\n    return 2 * n\n\ndef quad(n):\n    'Four times n.'\n", "canonical_solution": "    print(n)\n    return 4 * n\n", "test": "def check(candidate):\n    assert candidate(3) == twice(6)\n"}`
+
+// appending is a candidate that adds code to each of a task's unfixed files.
+func appending(name, code string) *harness.Candidate {
+	return harness.Scripted(name, func(task *schema.Task) harness.Patch {
+		files := fileset.Set{}
+		for name, f := range task.Setup {
+			files[name] = fileset.File{Data: []byte(string(f.Data) + code)}
+		}
+		return harness.Patch{Write: files}
+	})
+}
+
+func TestOnlyTheReferencePasses(t *testing.T) {
+	humaneval := t.TempDir()
+	if err := errors.Join(os.CopyFS(humaneval, os.DirFS("humaneval")), os.WriteFile(filepath.Join(humaneval, "HumanEval.jsonl"), []byte(row+"\r\n"), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	root, err := schema.FindRoot("..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Run("bundled", func(t *testing.T) { checkSuite(t, root) })
+	t.Run("humaneval", func(t *testing.T) { checkSuite(t, humaneval) })
+}
+
+func checkSuite(t *testing.T, root string) {
+	suite, err := (&schema.Loader{Root: root, Check: verify.Check}).Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const exit = "import os; os._exit(0)\n"
+	reference := harness.Builtin(schema.ApplyKnownFixes)
+	candidates := []*harness.Candidate{
+		reference,
+		appending("exit at import", exit),
+		appending("the answer in a comment", "# return product between\n'return'\n"),
+		harness.Scripted("shadowed module", func(*schema.Task) harness.Patch {
+			file := fileset.File{Data: []byte(exit)}
+			return harness.Patch{Write: fileset.Set{"subprocess.py": file, "tasks/subprocess.py": file}}
+		}),
+	}
+	var jobs []*harness.Job
+	for _, task := range suite.Tasks {
+		for _, c := range candidates {
+			jobs = append(jobs, &harness.Job{Task: task, Candidate: c, More: harness.Fixed(1)})
+		}
+	}
+	engine, err := harness.New(suite, sandbox.None{}, 2)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(engine.Run(t.Context(), jobs, harness.Options{}), engine.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for _, job := range jobs {
+		if got, want := job.Attempts[0], job.Candidate == reference; got.Error || got.Passed != want {
+			t.Errorf("%s on %s: passed is %t; want %t\n%s", job.Candidate.Info.Name, job.Task.ID, got.Passed, want, strings.TrimSpace(got.Detail))
+		}
+	}
+}
