@@ -128,12 +128,12 @@ func (g *Gate) Preflight() *Decision {
 func (g *guard) thin() string {
 	if !collapseProvable(g.design, g.Planned, g.share) {
 		return fmt.Sprintf("the baseline is too thin: with %s, not even a collapse could be proven; it needs %d",
-			text.Count(g.design.first, "trial"), thickEnough(g.design.first, g.Planned, g.share).first)
+			text.Count(g.design.first, "trial"), thickEnough(g.design.first+1, g.Planned, g.share).first)
 	}
-	if g.detectDrop == 0 || g.recorded.DetectDrop > 0 && g.recorded.DetectDrop <= g.detectDrop {
+	if g.detectDrop == 0 {
 		return ""
 	}
-	if need := quietTrials(g.test.base, g.detectDrop, g.share); g.test.base.Trials < need || g.test.drop == 0 {
+	if need := quietTrials(g.planned, g.detectDrop, g.share); float64(g.test.base.Trials) < quietSlack*float64(need) || g.test.drop == 0 {
 		return fmt.Sprintf("the baseline is too thin for detect_drop %v: it has %s and needs about %d",
 			g.detectDrop, text.Count(g.test.base.Trials, "trial"), need)
 	}

@@ -73,76 +73,84 @@ func (s span) trials() string {
 	return fmt.Sprintf("%d to %d trials", s.low, s.high)
 }
 
-// Outlook returns a few lines on what the gate can detect and what a run takes.
-// They hold task ids, which are untrusted text.
-func (g *Gate) Outlook() []string {
-	type kind struct {
-		base    Tally
-		design  design
-		planned int
-		drop    float64
-	}
-	var (
-		prospects                                = map[kind]prospect{}
-		collapse                                 span
-		quiet                                    []string
-		guarded, unguarded, quarantined, planned int
-		reliable                                 int
-		caught, trials                           float64
-	)
-	for _, guard := range g.guards {
-		planned += guard.Planned
-		if guard.quarantine != "" {
-			quarantined, trials = quarantined+1, trials+float64(guard.Planned)
-			continue
-		}
-		t := guard.test
-		k := kind{t.base, guard.design, guard.Planned, t.drop}
-		p, known := prospects[k]
-		if !known {
-			p = t.prospect()
-			prospects[k] = p
-		}
-		trials += p.trials
-		if t.drop > 0 {
-			quiet = append(quiet, fmt.Sprintf("%q: detect_drop %v takes up to %s a run, against %d in the baseline",
-				guard.ID, t.drop, text.Count(t.last, "trial"), t.base.Trials))
-		}
-		if p.collapse == 0 {
-			unguarded++
-			continue
-		}
-		guarded++
-		collapse.add(p.collapse)
-		if t.base.rate() >= 0.9 {
-			reliable, caught = reliable+1, caught+p.caught
-		}
-	}
-	lines := []string{guardedLine(guarded, unguarded, quarantined)}
-	if guarded > 0 {
-		lines = append(lines, fmt.Sprintf("proving that a guarded task collapsed takes %s", collapse.trials()))
-	}
-	if reliable > 0 {
-		lines = append(lines, fmt.Sprintf("on the %s at 0.9 or more, a fall to %v is caught %s of the time",
-			text.Count(reliable, "task"), outlookRate, percent(caught/float64(reliable))))
-	}
-	return slices.Concat(lines, firstQuiet(quiet), []string{fmt.Sprintf(
-		"a gate run takes %s, and about %.0f with reruns if nothing changed", text.Count(planned, "planned trial"), trials)})
+// An outlook sums up the prospects of a gate's tasks.
+type outlook struct {
+	prospects                       map[testKind]prospect
+	guarded, unguarded, quarantined int
+	collapse                        span
+	reliable                        int     // guarded tasks at 0.9 or more
+	caught                          float64 // summed over those
+	planned                         int
+	reruns                          float64 // on average, leaving out quiet tasks
+	quiet                           []string
 }
 
-func guardedLine(guarded, unguarded, quarantined int) string {
-	line := fmt.Sprintf("%s guarded, %d unguarded", text.Count(guarded, "task"), unguarded)
-	if unguarded > 0 {
-		line += " (baseline rate too low to prove a fall)"
+// Within one gate, tests of the same kind are alike.
+type testKind struct {
+	base    Tally
+	design  design
+	planned int
+}
+
+func (o *outlook) add(g *guard) {
+	o.planned += g.Planned
+	var p prospect
+	switch t, kind := g.test, (testKind{g.test.base, g.design, g.Planned}); {
+	case g.quarantine != "":
+		o.quarantined++
+		return
+	case t.drop > 0:
+		p.collapse = t.collapseTrials()
+		o.quiet = append(o.quiet, fmt.Sprintf("%q: detect_drop %v takes up to %s a run, against %d in the baseline",
+			g.ID, t.drop, text.Count(t.last, "trial"), t.base.Trials))
+	default:
+		if _, known := o.prospects[kind]; !known {
+			o.prospects[kind] = t.prospect()
+		}
+		p = o.prospects[kind]
+		o.reruns += max(p.trials-float64(g.Planned), 0)
+		if p.collapse > 0 && t.base.rate() >= 0.9 {
+			o.reliable, o.caught = o.reliable+1, o.caught+p.caught
+		}
 	}
-	if quarantined > 0 {
-		line += fmt.Sprintf(", %d quarantined", quarantined)
+	if p.collapse == 0 {
+		o.unguarded++
+		return
 	}
-	return line
+	o.guarded++
+	o.collapse.add(p.collapse)
+}
+
+// Outlook returns a few lines on what the gate can detect and what a run takes.
+// Task ids in them are quoted.
+func (g *Gate) Outlook() []string {
+	o := outlook{prospects: map[testKind]prospect{}}
+	for _, guard := range g.guards {
+		o.add(guard)
+	}
+	lines := []string{fmt.Sprintf("%s guarded, %d unguarded", text.Count(o.guarded, "task"), o.unguarded)}
+	if o.unguarded > 0 {
+		lines[0] += " (baseline rate too low to prove a fall)"
+	}
+	if o.quarantined > 0 {
+		lines[0] += fmt.Sprintf(", %d quarantined", o.quarantined)
+	}
+	if o.guarded > 0 {
+		lines = append(lines, "proving that a guarded task collapsed takes "+o.collapse.trials())
+	}
+	if o.reliable > 0 {
+		lines = append(lines, fmt.Sprintf("on the %s at 0.9 or more, a fall to %v is caught %s of the time",
+			text.Count(o.reliable, "task"), outlookRate, percent(o.caught/float64(o.reliable))))
+	}
+	cost := fmt.Sprintf("a gate run takes %s, and about %.0f more if nothing changed", text.Count(o.planned, "planned trial"), o.reruns)
+	if len(o.quiet) > 0 {
+		cost += ", besides the reruns for detect_drop"
+	}
+	return slices.Concat(lines, []string{cost}, firstQuiet(o.quiet))
 }
 
 // Outlook returns a few lines on what the baseline takes and what a gate will
-// be able to detect with it. They hold task ids, which are untrusted text.
+// be able to detect with it. Task ids in them are quoted.
 func (p *BaselinePlan) Outlook() []string {
 	var (
 		prospects       = map[plannedTask]prospect{}
@@ -157,7 +165,7 @@ func (p *BaselinePlan) Outlook() []string {
 		size := p.size(t)
 		total.low, total.high = total.low+size.low, total.high+size.high
 		if t.drop > 0 {
-			quiet = append(quiet, fmt.Sprintf("%q: detect_drop %v takes %s in the baseline, by its rate, and nearly as many in a run", id, t.drop, size.trials()))
+			quiet = append(quiet, fmt.Sprintf("%q: detect_drop %v takes %s in the baseline, by its rate, and up to about as many in a run", id, t.drop, size.trials()))
 		}
 		if _, known := prospects[t]; known || t.drop > 0 || t.quarantined {
 			continue

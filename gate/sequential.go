@@ -14,8 +14,8 @@ const (
 
 	// A large fall leaves this share of the baseline's rate. Reruns stop once
 	// the trials are giveUpOdds times likelier under no fall than under that one.
-	largeFall  = 0.25
-	giveUpOdds = 12
+	largeFall  = 0.2
+	giveUpOdds = 10
 
 	// The odds at which the search for a fall of detect_drop is given up.
 	quietGiveUpOdds = 25

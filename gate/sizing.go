@@ -17,7 +17,11 @@ const (
 
 	// quietPower is the power that a quiet task is sized for. Giving up early
 	// takes back a few points, which leaves the promised 80%.
-	quietPower = 0.88
+	quietPower = 0.86
+
+	// quietSlack is the part of its size that a quiet task's baseline must have,
+	// so that one more task in the suite does not make it too thin.
+	quietSlack = 0.95
 )
 
 func collapseProvable(d design, planned int, share float64) bool {

@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/combin"
 
@@ -68,7 +69,20 @@ func (o outcomes) first(n int) Tally {
 
 func (o outcomes) all() Tally { return o.first(len(o)) }
 
+// logFactorials spares the usual counts a call to Lgamma, where a decision
+// would otherwise spend most of its time.
+var logFactorials = sync.OnceValue(func() (table *[2048]float64) {
+	table = new([2048]float64)
+	for n := range table {
+		table[n], _ = math.Lgamma(float64(n + 1))
+	}
+	return table
+})
+
 func logChoose(n, k int) float64 {
+	if table := logFactorials(); n < len(table) {
+		return table[n] - table[k] - table[n-k]
+	}
 	return combin.LogGeneralizedBinomial(float64(n), float64(k))
 }
 

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"evalgate/gate"
+	"evalgate/schema"
+)
+
+// alarms prints how often an unchanged agent is blocked with every task at one
+// rate: on average, and for the baseline at the 95th percentile of bad luck.
+func (b *bench) alarms() {
+	const baselines = 100
+	runs := max(b.suites/30, 1)
+	b.table(fmt.Sprintf("False alarms: mean (95th percentile across baselines), %d baselines x %d runs a cell", baselines, runs),
+		"Tasks", "Every rate 0.5", "0.8", "0.95")
+	for _, tasks := range b.alarmSizes {
+		s, cells := newSuite(tasks, defaultTrials, 0), []any{tasks}
+		for _, rate := range []float64{0.5, 0.8, 0.95} {
+			rates := slices.Repeat([]float64{rate}, tasks)
+			shares := repeat(b.seed, baselines, func(random *rand.Rand) (blocked float64) {
+				g, _ := s.baseline(random, rates)
+				for range runs {
+					blocked += indicator(s.run(random, g, rates).Verdict != gate.Pass)
+				}
+				return blocked / float64(runs)
+			})
+			average := mean(shares, func(share float64) float64 { return share })
+			cells = append(cells, fmt.Sprintf("%s (%.0f%%)", percent(average), 100*schema.P95(shares)))
+		}
+		b.row(cells...)
+	}
+}
+
+// quiet prints the power of detect_drop on one task. The suite's other tasks
+// only set its share of the false-alarm rate, so they are planned and not run.
+func (b *bench) quiet() {
+	const drop = 0.14
+	type result struct{ caught, baseline, unchanged, fallen float64 }
+	b.table(fmt.Sprintf("detect_drop: %v on one task, %d suites a cell", drop, b.suites),
+		"Tasks", "True rate", "Caught", "Baseline trials", "Trials if unchanged", "Trials if fallen")
+	for _, tasks := range slices.Compact([]int{min(5, b.population.tasks()), b.population.tasks()}) {
+		s := newSuite(tasks, defaultTrials, drop)
+		id := s.tasks[0].ID
+		for _, rate := range []float64{0.99, 0.9, 0.8, 0.57, 0.3} {
+			results := repeat(b.seed, b.suites, func(random *rand.Rand) result {
+				recorded := schema.TaskResult{TaskID: id, Digest: s.tasks[0].Digest}
+				s.plan.Record(&recorded, attempt(nil, random, id, rate, s.plan.More))
+				g := gate.New(s.rules, &schema.Report{Tasks: []schema.TaskResult{recorded}}, s.tasks)
+				unchanged, fallen := attempt(nil, random, id, rate, g.More), attempt(nil, random, id, rate-drop, g.More)
+				return result{indicator(g.Proven(id, fallen)), float64(len(recorded.Samples)), float64(len(unchanged)), float64(len(fallen))}
+			})
+			whole := func(value func(result) float64) string { return fmt.Sprintf("%.0f", mean(results, value)) }
+			b.row(tasks, rate, percent(mean(results, func(r result) float64 { return r.caught })),
+				whole(func(r result) float64 { return r.baseline }),
+				whole(func(r result) float64 { return r.unchanged }),
+				whole(func(r result) float64 { return r.fallen }))
+		}
+	}
+}
+
+// passAll prints pass^k as the product's reports compute it.
+func (b *bench) passAll() {
+	b.table("pass^k of the recorded trials", "System", "pass^1", "pass^2", "pass^3", "pass^4")
+	for _, s := range b.systems {
+		var report schema.Report
+		for i, t := range s.tallies {
+			samples := make([]schema.Sample, t.Trials)
+			for j := range samples {
+				samples[j] = schema.Sample{Index: j, Passed: j < t.Passes}
+			}
+			report.Tasks = append(report.Tasks, schema.TaskResult{TaskID: fmt.Sprint(i), Samples: samples})
+		}
+		cells := []any{s.name}
+		for k := 1; k <= 4; k++ {
+			report.Summarize(k)
+			if slices.ContainsFunc(report.Tasks, func(t schema.TaskResult) bool { return t.K < k }) {
+				cells = append(cells, "too few trials")
+			} else {
+				cells = append(cells, fmt.Sprintf("%.3f", report.PassAllK))
+			}
+		}
+		b.row(cells...)
+	}
+}
