@@ -28,7 +28,7 @@ var mistakes = []struct {
 	{"suite conflict", suiteWith("trials: 3\ntrials: 4\ntrails: 1")},
 	{"suite unresolved reference", suiteWith("trials: nope\nretries: alsoNope")},
 	{"suite incomplete", suiteWith("trials: int\ndefault_candidate: string")},
-	{"candidate typos", suiteWith("candidates: b: {run: \"x\", networ: true}\ncandidates: c: builtin: \"fake_sucess\"\ndefault_candidate: \"aa\"")},
+	{"candidate typos", suiteWith("candidates: b: {run: \"x\", networ: true}\ncandidates: c: builtin: \"fake-success\"\ndefault_candidate: \"aa\"")},
 	{"candidate types", suiteWith("candidates: b: {run: [], env: [\"A\", \"B=1\"], timeout: \"10\", network: \"yes\", files: \"x\"}\ncandidates: c: \"true\"")},
 	{"candidate rules", suiteWith("candidates: b: {}\ncandidates: c: {run: \"x\", builtin: \"fake_success\"}\ncandidates: \"../d\": {run: \"x\", files: [\"gone\"]}")},
 	{"candidate rules beside a typo", suiteWith("candidates: b: {}\ncandidates: c: {run: \"x\", files: [\"gone\"]}\ntrails: 1")},
