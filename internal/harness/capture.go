@@ -25,6 +25,7 @@ const minSecretBytes = 4
 // A redactor hides the values of the variables that candidates are given.
 type redactor struct {
 	replacer *strings.Replacer
+	secrets  []string
 	longest  int
 }
 
@@ -46,6 +47,7 @@ func newRedactor(suite *schema.Suite) redactor {
 	var pairs []string
 	for _, s := range secrets {
 		pairs, r.longest = append(pairs, s[:]...), max(r.longest, len(s[0]))
+		r.secrets = append(r.secrets, s[0])
 	}
 	r.replacer = strings.NewReplacer(pairs...)
 	return r
@@ -83,13 +85,30 @@ func (c *capture) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// String returns the output. If that has been cut, it is redacted here, and the
-// bytes beside the cut are dropped, since they may hold part of a secret.
+// String returns the output. A cut leaves no part of a secret behind, so what
+// is returned can still be redacted.
 func (c *capture) String() string {
 	if c.total <= int64(2*c.half) {
 		return string(c.head) + string(c.tail)
 	}
-	head, tail := c.redact(string(c.head)), c.redact(string(c.tail[len(c.tail)-c.half:]))
-	head, tail = head[:max(len(head)-c.longest, 0)], tail[min(c.longest, len(tail)):]
-	return head + text.CutMark(c.total-int64(2*(c.half-c.longest))) + tail
+	head, tail := string(c.head), string(c.tail[len(c.tail)-c.half:])
+	end, start := len(head)-c.longest, c.longest
+	for c.splits(head, end) {
+		end--
+	}
+	for c.splits(tail, start) {
+		start++
+	}
+	head, tail = head[:end], tail[start:]
+	return head + text.CutMark(c.total-int64(len(head)+len(tail))) + tail
+}
+
+// splits reports whether a cut of s at an offset would fall inside a secret.
+func (r redactor) splits(s string, at int) bool {
+	if at == 0 || at == len(s) {
+		return false
+	}
+	return slices.ContainsFunc(r.secrets, func(secret string) bool {
+		return strings.Contains(s[max(at-len(secret)+1, 0):min(at+len(secret)-1, len(s))], secret)
+	})
 }

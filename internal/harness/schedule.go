@@ -104,7 +104,7 @@ func (e *Engine) Run(ctx context.Context, jobs []*Job, options Options) error {
 	planned := 0
 	for _, job := range jobs {
 		if n := len(job.Attempts); n > 0 {
-			job.next = job.Attempts[n-1].Index + 1
+			job.next = max(job.next, job.Attempts[n-1].Index+1)
 		}
 		job.pending, job.fruitless = job.More(job.Attempts), 0
 		planned += job.pending

@@ -66,7 +66,9 @@ func (s Store) runs() []*Run {
 	entries, _ := os.ReadDir(s.dir())
 	var runs []*Run
 	for _, e := range slices.Backward(entries) {
-		runs = append(runs, s.run(e.Name()))
+		if e.IsDir() {
+			runs = append(runs, s.run(e.Name()))
+		}
 	}
 	return runs
 }
@@ -86,8 +88,12 @@ func (s Store) Begin(h Header) (*Run, error) {
 		os.WriteFile(r.path(headerFile), header, 0o644),
 		r.openJournal(0),
 	)
+	if err != nil {
+		_ = r.Close() // err says more
+		return nil, err
+	}
 	s.prune()
-	return r, err
+	return r, nil
 }
 
 func (r *Run) path(name string) string { return filepath.Join(r.dir, name) }
@@ -131,6 +137,8 @@ func (r *Run) Save(report *schema.Report, decision *gate.Decision) error {
 	var err error
 	if report != nil {
 		err = r.write(reportFile, report)
+	} else {
+		err = os.RemoveAll(r.path(reportFile)) // one from before a resume is not this decision's
 	}
 	if decision != nil {
 		bare := *decision

@@ -96,7 +96,11 @@ func (s Store) Resume(h Header) (*Run, Finished, error) {
 		if err == nil {
 			err = r.openJournal(size)
 		}
-		return r, finished, err
+		if err != nil {
+			_ = r.Close() // err says more
+			return nil, nil, err
+		}
+		return r, finished, nil
 	}
 	return nil, nil, ErrNothingToResume
 }

@@ -62,6 +62,7 @@ func (p *Phase) Plan(n int) {
 			p.bar.Reset()
 		}
 		p.bar.ChangeMax(p.total)
+		_ = p.bar.Set(p.done) // Reset forgets the count
 	}
 }
 
@@ -74,7 +75,7 @@ func (p *Phase) Step(failed, erred bool) {
 		p.failed++
 	}
 	if p.bar != nil {
-		if failed {
+		if failed || erred {
 			p.bar.Describe(p.name + p.trouble())
 		}
 		_ = p.bar.Set(p.done)

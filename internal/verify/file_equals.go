@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	"evalgate/internal/workspace"
 	"evalgate/schema"
@@ -48,21 +49,35 @@ func (v *fileEquals) Verify(_ context.Context, w Workspace) (Result, error) {
 }
 
 func (l leniency) compare(name string, want, got []byte) Result {
-	if want, got = l.normalize(want), l.normalize(got); bytes.Equal(want, got) {
+	if want, got = l.normalize(want, got); bytes.Equal(want, got) {
 		return pass
 	}
-	return fail("%s differs from what is expected\n%s", name, workspace.DiffText("expected", "actual", want, got))
+	where := ""
+	if bytes.Equal(leniency{}.normalize(want, got)) {
+		where = ", only in line endings, a byte order mark or the final newline" // a diff hardly shows these
+	}
+	return fail("%s differs from what is expected%s\n%s", name, where, workspace.DiffText("expected", "actual", want, got))
 }
 
-func (l leniency) normalize(data []byte) []byte {
+func (l leniency) normalize(want, got []byte) ([]byte, []byte) {
 	if !l.ExactLineEndings {
-		data = plainLines(data)
+		want, got = plainLines(want), plainLines(got)
 	}
 	if !l.ExactFinalNewline {
-		data = bytes.TrimSuffix(bytes.TrimSuffix(data, []byte("\r\n")), []byte("\n"))
-		data = append(data[:len(data):len(data)], '\n')
+		want, got = l.endLike(want, got), l.endLike(got, want)
 	}
-	return data
+	return want, got
+}
+
+// endLike gives data the final newline of other, if it has none of its own.
+func (l leniency) endLike(data, other []byte) []byte {
+	switch {
+	case bytes.HasSuffix(data, []byte("\n")):
+		return data
+	case l.ExactLineEndings && bytes.HasSuffix(other, []byte("\r\n")):
+		return append(slices.Clip(data), "\r\n"...)
+	}
+	return append(slices.Clip(data), '\n')
 }
 
 // plainLines drops a byte order mark and folds CRLF, but never a lone CR.

@@ -1,0 +1,62 @@
+package harness
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"evalgate/internal/fileset"
+	"evalgate/schema"
+)
+
+func TestNoPartOfASecretSurvivesWritesOrTheCut(t *testing.T) {
+	const long, inner = "QRSTUVWXYZ", "STUV"
+	t.Setenv("key", long)
+	t.Setenv("a_part_of_the_key", inner)
+	r := newRedactor(&schema.Suite{Candidates: map[string]*schema.Candidate{"a": {Env: []string{"key", "a_part_of_the_key"}}}})
+	rapid.Check(t, func(t *rapid.T) {
+		output := strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{long, inner, "x", "xx\n"}), 0, 60).Draw(t, "output"), "")
+		limit := rapid.IntRange(2, 60).Draw(t, "limit")
+		c := r.newCapture(limit)
+		for chunk := range slices.Chunk([]byte(output), rapid.IntRange(1, 99).Draw(t, "write size")) {
+			_, _ = c.Write(chunk)
+		}
+		got := c.String()
+		if shown := r.redact(got); strings.ContainsAny(shown, long) {
+			t.Fatalf("%q holds part of a secret", shown)
+		}
+		head, rest, cut := strings.Cut(got, "\n[... ")
+		_, tail, _ := strings.Cut(rest, " ...]\n")
+		if !cut && got != output || !strings.HasPrefix(output, head) || !strings.HasSuffix(output, tail) || len(head+tail) > limit+2*len(long) {
+			t.Fatalf("kept %q of %q", got, output)
+		}
+	})
+}
+
+func TestRedactHidesEachLineButNotShortValues(t *testing.T) {
+	t.Setenv("PEM", "first\r\nsecond")
+	t.Setenv("DEBUG", "1")
+	r := newRedactor(&schema.Suite{Candidates: map[string]*schema.Candidate{"a": {Env: []string{"PEM", "DEBUG"}}}})
+	if got, want := r.redact("+first\n+second 1"), "+[redacted PEM]\n+[redacted PEM] 1"; got != want {
+		t.Errorf("redact gave %q; want %q", got, want)
+	}
+}
+
+func TestATrialsRecordIsRedacted(t *testing.T) {
+	t.Setenv("KEY", "hunter2")
+	e := newEngine(t, &schema.Suite{Candidates: map[string]*schema.Candidate{"a": {Env: []string{"KEY"}}}}, 1)
+	defer e.Close()
+	jobs := scriptedJobs(1, 1, nil)
+	jobs[0].Candidate = Scripted("leaky", func(*schema.Task) Patch { return Patch{Write: fileset.Set{"f": {Data: []byte("hunter2\n")}}} })
+	var r Record
+	if err := e.Run(t.Context(), jobs, Options{Finished: func(_ *Job, record Record) error { r = record; return nil }}); err != nil {
+		t.Fatal(err)
+	}
+	for _, kept := range []string{r.Diff, r.Message, r.Sample.Detail} {
+		if strings.Contains(kept, "hunter2") || !strings.Contains(kept, "+[redacted KEY]") {
+			t.Errorf("kept %q; want the key redacted", kept)
+		}
+	}
+}

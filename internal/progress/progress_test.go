@@ -1,0 +1,26 @@
+package progress
+
+import (
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestPlainLinesOffATerminal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		p := Reporter{&out}.Begin("trials")
+		p.Noticef("::error::\x1b[2J\n")
+		p.Plan(4)
+		for i := range 4 {
+			time.Sleep(lineEvery / 2) // on synctest's clock
+			p.Step(i == 0, i == 2)
+		}
+		p.End()
+		want := `\::error::\x1b[2J\n` + "\ntrials: 2 of 4, 1 failed, about 10s left\ntrials: 4 in 20s, 1 failed, 1 erred\n"
+		if out.String() != want {
+			t.Errorf("printed %q; want %q", &out, want)
+		}
+	})
+}
