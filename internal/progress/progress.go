@@ -50,20 +50,29 @@ func (r Reporter) Begin(name string) *Phase {
 // Plan adds n trials, or takes some away.
 func (p *Phase) Plan(n int) {
 	p.total += n
-	switch {
-	case !p.live:
-	case p.bar == nil:
+	if p.live {
+		p.draw()
+	}
+}
+
+// draw brings the bar up to date. Only End fills it, since a full bar clears
+// itself for good and reruns may still be planned. It is not throttled: a
+// skipped frame would stay stale for the length of a trial.
+func (p *Phase) draw() {
+	if p.done >= p.total {
+		return
+	}
+	if p.bar == nil {
 		p.bar = progressbar.NewOptions(p.total,
 			progressbar.OptionSetWriter(p.Out), progressbar.OptionSetDescription(p.name), progressbar.OptionShowCount(),
 			progressbar.OptionSetPredictTime(true), progressbar.OptionSetRenderBlankState(true), progressbar.OptionSetWidth(24),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
-	default:
-		if p.bar.IsFinished() {
-			p.bar.Reset()
-		}
-		p.bar.ChangeMax(p.total)
-		_ = p.bar.Set(p.done) // Reset forgets the count
+			progressbar.OptionClearOnFinish())
 	}
+	if p.bar.GetMax() != p.total {
+		p.bar.ChangeMax(p.total)
+	}
+	p.bar.Describe(p.name + p.trouble())
+	_ = p.bar.Set(p.done)
 }
 
 // Step counts one finished trial.
@@ -74,11 +83,8 @@ func (p *Phase) Step(failed, erred bool) {
 	} else if failed {
 		p.failed++
 	}
-	if p.bar != nil {
-		if failed || erred {
-			p.bar.Describe(p.name + p.trouble())
-		}
-		_ = p.bar.Set(p.done)
+	if p.live {
+		p.draw()
 	} else if time.Since(p.lastLine) >= lineEvery && p.done < p.total {
 		p.lastLine = time.Now()
 		left := time.Since(p.start) / time.Duration(p.done) * time.Duration(p.total-p.done)
