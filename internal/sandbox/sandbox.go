@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 )
@@ -12,6 +13,10 @@ import (
 type Sandbox interface {
 	// Name is recorded in reports.
 	Name() string
+
+	// Denies reports whether an existing path is closed to a command, and
+	// would be open if the policy listed it.
+	Denies(path string, own bool) bool
 
 	// Open returns a cell whose commands work in folders under dir.
 	Open(dir string) (Cell, error)
@@ -35,7 +40,8 @@ type Command struct {
 	Timeout time.Duration
 
 	Write   []string // folders that it may read and write
-	Read    []string // files and folders that it may read, beside the system's
+	Read    []string
+	Own     bool // whether it may read Policy.Own
 	Network bool
 
 	Stdout io.Writer `json:"-"`
@@ -46,5 +52,18 @@ type Command struct {
 type Exit struct {
 	Code     int // 128 plus the signal's number if one ended it
 	TimedOut bool
+	DiskFull bool // it wrote more than its allowance
 	Elapsed  time.Duration
 }
+
+// A Policy says what the commands of a sandbox may read, beside the system's
+// folders and the toolchains on PATH. All paths are absolute.
+type Policy struct {
+	Read      []string // for every command
+	Own       []string // for the candidate alone
+	Private   []string // for none, whatever the other fields say
+	DiskBytes int64    // the most that one command's folders may hold; 0 for no cap
+}
+
+// ErrUnavailable means that this machine has no way to confine a command.
+var ErrUnavailable = errors.New("no sandbox is available")

@@ -1,0 +1,152 @@
+package sandbox
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A grant opens a file or a whole tree for reading. Landlock can only grant,
+// so a tree with something private in it is opened piece by piece.
+type grant struct {
+	Path     string // with links resolved
+	ListOnly bool   // names can be listed, but no file read
+	Own      bool   // for the candidate alone
+}
+
+// confinement is what a supervisor needs to know to confine its commands.
+type confinement struct {
+	Grants  []grant
+	Private []string
+
+	ABI        int  // Linux: the version of Landlock to use
+	Namespaces bool // Linux: the supervisor has mount and PID namespaces of its own
+}
+
+// within reports whether path is dir or lies under it.
+func within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+}
+
+// resolve returns the paths that exist, with links resolved.
+func resolve(paths ...string) []string {
+	var real []string
+	for _, path := range paths {
+		if r, err := filepath.EvalSymlinks(path); err == nil && path != "" {
+			real = append(real, r)
+		}
+	}
+	return real
+}
+
+// outermost drops each path that lies under another.
+func outermost(paths []string) []string {
+	slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(a+"/", b+"/") })
+	var kept []string
+	for _, path := range paths {
+		if len(kept) == 0 || !within(path, kept[len(kept)-1]) {
+			kept = append(kept, path)
+		}
+	}
+	return kept
+}
+
+// A granter turns a policy into grants.
+type granter struct {
+	confinement
+	home   string
+	closed []string // never opened with a folder around them, though what is inside can be named
+}
+
+// confine returns the grants for a policy. secrets are system files to close too.
+func confine(p Policy, secrets []string) confinement {
+	home, _ := os.UserHomeDir()
+	g := granter{home: strings.Join(resolve(home), ""), closed: resolve(home, os.TempDir(), "/tmp")}
+	private := slices.Concat(p.Private, resolve(p.Private...), resolve(secrets...))
+	for _, dir := range p.Private {
+		entries, _ := os.ReadDir(dir)
+		for _, e := range entries {
+			if e.Type()&fs.ModeSymlink != 0 {
+				private = append(private, resolve(filepath.Join(dir, e.Name()))...)
+			}
+		}
+	}
+	g.Private = outermost(private)
+	g.addImplied(slices.Concat(systemPaths, toolchains(g.home), environments(p.Read)), false)
+	g.addNamed(p.Read, false)
+	g.addImplied(environments(p.Own), true)
+	g.addNamed(p.Own, true)
+	return g.confinement
+}
+
+// addImplied opens paths that the user did not name.
+func (g *granter) addImplied(paths []string, own bool) {
+	for _, path := range resolve(paths...) {
+		if !slices.Contains(g.closed, path) {
+			g.add(grant{Path: path, Own: own}, false)
+		}
+	}
+}
+
+func (g *granter) addNamed(paths []string, own bool) {
+	paths = resolve(paths...)
+	siblings := map[string]int{}
+	for _, path := range paths {
+		g.add(grant{Path: path, Own: own}, true)
+		// Python finds a module beside a script by listing their folder.
+		dir := filepath.Dir(path)
+		if siblings[dir]++; siblings[dir] == 2 && dir != "/" && !slices.ContainsFunc(g.closed, func(c string) bool { return within(c, dir) }) {
+			g.Grants = append(g.Grants, grant{Path: dir, ListOnly: true, Own: own})
+		}
+	}
+}
+
+// add opens a tree, less what is private or closed in it.
+func (g *granter) add(wanted grant, listable bool) {
+	if withinAny(wanted.Path, g.Private) || g.opens(wanted.Path, wanted.Own) {
+		return
+	}
+	inside := func(path string) bool { return within(path, wanted.Path) }
+	if !slices.ContainsFunc(g.Private, inside) && !slices.ContainsFunc(g.closed, inside) {
+		g.Grants = append(g.Grants, wanted)
+		return
+	}
+	if listable {
+		g.Grants = append(g.Grants, grant{Path: wanted.Path, ListOnly: true, Own: wanted.Own})
+	}
+	entries, _ := os.ReadDir(wanted.Path)
+	for _, e := range entries {
+		child := filepath.Join(wanted.Path, e.Name())
+		dotfile := wanted.Path == g.home && e.Name()[0] == '.'
+		trials := slices.Contains(g.closed, wanted.Path) && strings.HasPrefix(e.Name(), TempPrefix)
+		// A link needs no grant: its target is open or closed in its own right.
+		if e.Type()&fs.ModeSymlink == 0 && !dotfile && !trials && !slices.Contains(g.closed, child) {
+			g.add(grant{Path: child, Own: wanted.Own}, false)
+		}
+	}
+}
+
+// TempPrefix begins the name of each temporary folder that holds cells.
+const TempPrefix = "evalgate-"
+
+// opens reports whether path can be read.
+func (c *confinement) opens(path string, own bool) bool {
+	return slices.ContainsFunc(c.Grants, func(g grant) bool { return !g.ListOnly && (own || !g.Own) && within(path, g.Path) })
+}
+
+// Denies implements Sandbox.
+func (c *confinement) Denies(path string, own bool) bool {
+	for _, real := range resolve(path) {
+		holdsGrant := slices.ContainsFunc(c.Grants, func(g grant) bool { return g.Path == real && (own || !g.Own) })
+		return !holdsGrant && !c.opens(real, own) && !withinAny(real, c.Private) && !within(real, "/dev") && real != "/"
+	}
+	return false
+}

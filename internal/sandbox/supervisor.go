@@ -1,0 +1,224 @@
+package sandbox
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// supervisorName is the argv[0] that turns a program which links this package
+// into a supervisor. It is checked during initialisation, so that a supervisor
+// starts without waiting for the rest of the program.
+const supervisorName = "evalgate-supervisor"
+
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == supervisorName {
+		syscall.Exit(supervise())
+	}
+}
+
+const (
+	grace         = 2 * time.Second // between SIGTERM and SIGKILL
+	diskCheck     = 100 * time.Millisecond
+	fastestWrites = 5 << 30 // bytes a second
+)
+
+type supervisor struct {
+	setup
+	jail     *jail
+	requests chan order // closed when evalgate has gone
+}
+
+// An order is a request with the files that came with it.
+type order struct {
+	request
+	fds []int
+}
+
+func supervise() int {
+	file := os.NewFile(3, "cell")
+	conn, err := net.FileConn(file)
+	if errors.Join(err, file.Close()) != nil {
+		return 1
+	}
+	in := &rightsReader{conn: conn.(*net.UnixConn)}
+	messages, replies := json.NewDecoder(in), json.NewEncoder(conn)
+	answer := func(exit Exit, err error) {
+		r := reply{Exit: exit}
+		if err != nil {
+			r.Error = err.Error()
+		}
+		_ = replies.Encode(r) // if evalgate has gone, the requests end
+	}
+	s := &supervisor{requests: make(chan order)}
+	if err = messages.Decode(&s.setup); err == nil {
+		s.jail, err = newJail(s.setup)
+	}
+	if err == nil && s.DiskBytes > 0 {
+		err = limitFileSize(uint64(s.DiskBytes) + 1)
+	}
+	if answer(Exit{}, err); err != nil {
+		return 1
+	}
+	go func() {
+		defer close(s.requests)
+		for r := (request{}); messages.Decode(&r) == nil; r = (request{}) {
+			o := order{request: r}
+			if r.Command != nil {
+				o.fds, in.fds = in.fds, nil
+			}
+			s.requests <- o
+		}
+	}()
+	for o := range s.requests {
+		if o.Command != nil {
+			answer(s.run(o.Command, o.fds))
+		}
+	}
+	_ = Empty(s.Dir, nil) // evalgate, or its next run, removes what is left
+	return 0
+}
+
+func limitFileSize(bytes uint64) error {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit); err != nil {
+		return err
+	}
+	bytes = min(bytes, limit.Cur)
+	return errors.Join(
+		syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: bytes, Max: bytes}),
+		syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}),
+	)
+}
+
+// A rightsReader reads a socket and keeps the files that are passed over it.
+type rightsReader struct {
+	conn *net.UnixConn
+	fds  []int
+}
+
+func (r *rightsReader) Read(p []byte) (int, error) {
+	var control [64]byte
+	n, controlLen, _, _, err := r.conn.ReadMsgUnix(p, control[:])
+	if n <= 0 {
+		return 0, cmp.Or(err, io.EOF)
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:controlLen])
+	for _, m := range messages {
+		fds, _ := syscall.ParseUnixRights(&m)
+		r.fds = append(r.fds, fds...)
+	}
+	return n, err
+}
+
+// run runs a command to its end, and then ends all that it started.
+func (s *supervisor) run(c *Command, outputs []int) (Exit, error) {
+	start := time.Now()
+	pid, err := s.start(c, outputs)
+	if err != nil {
+		return Exit{}, errors.Join(fmt.Errorf("%s: %w", c.Argv[0], err), s.jail.reset())
+	}
+	exit := s.wait(c, pid)
+	exit.Elapsed = time.Since(start)
+	s.jail.killAll(pid)
+	if !exit.DiskFull && exit.Elapsed.Seconds()*fastestWrites > float64(s.DiskBytes) {
+		exit.DiskFull = s.overAllowance(c)
+	}
+	return exit, s.jail.reset()
+}
+
+func (s *supervisor) start(c *Command, outputs []int) (int, error) {
+	stdin, err := syscall.Open(cmp.Or(c.Stdin, os.DevNull), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	defer func() {
+		for _, fd := range append(outputs, stdin) {
+			_ = syscall.Close(fd)
+		}
+	}()
+	if err != nil {
+		return 0, err
+	}
+	return s.jail.start(c, &syscall.ProcAttr{
+		Dir: c.Dir, Env: c.Env, Sys: &syscall.SysProcAttr{Setsid: true},
+		Files: []uintptr{uintptr(stdin), uintptr(outputs[0]), uintptr(outputs[len(outputs)-1])},
+	})
+}
+
+// wait returns when the command's first process has ended, ending it if need be.
+func (s *supervisor) wait(c *Command, pid int) (exit Exit) {
+	ended := make(chan int, 1)
+	go func() { ended <- reapUntil(pid) }()
+	deadline, disk := time.NewTimer(c.Timeout), time.NewTimer(diskCheck)
+	defer deadline.Stop()
+	defer disk.Stop()
+	requests, signal := s.requests, syscall.SIGTERM
+	for {
+		select {
+		case exit.Code = <-ended:
+			return exit
+		case <-deadline.C:
+			exit.TimedOut = exit.TimedOut || signal == syscall.SIGTERM
+		case _, open := <-requests:
+			if !open {
+				requests, signal = nil, syscall.SIGKILL
+			}
+		case <-disk.C:
+			began := time.Now()
+			if !s.overAllowance(c) {
+				disk.Reset(max(diskCheck, 20*time.Since(began)))
+				continue
+			}
+			exit.DiskFull, signal = true, syscall.SIGKILL
+		}
+		s.jail.signalAll(pid, signal)
+		signal = syscall.SIGKILL
+		deadline.Reset(grace)
+	}
+}
+
+// reapUntil reaps children, adopted ones too, until pid has ended, and returns its exit code.
+func reapUntil(pid int) int {
+	for {
+		var status syscall.WaitStatus
+		switch reaped, err := syscall.Wait4(-1, &status, 0, nil); {
+		case reaped == pid && status.Signaled():
+			return 128 + int(status.Signal())
+		case reaped == pid:
+			return status.ExitStatus()
+		case errors.Is(err, syscall.ECHILD):
+			return -1
+		}
+	}
+}
+
+func (s *supervisor) overAllowance(c *Command) bool {
+	if s.DiskBytes == 0 {
+		return false
+	}
+	var used int64
+	for _, dir := range append(s.jail.scratch(), c.Write...) {
+		_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return nil // it went away meanwhile
+			}
+			info, err := entry.Info()
+			if err != nil {
+				return nil
+			}
+			// A folder that cannot be listed would hide what is in it.
+			if entry.IsDir() && info.Mode()&0o500 != 0o500 {
+				_ = os.Chmod(name, info.Mode()|0o500)
+			}
+			used += max(info.Size(), info.Sys().(*syscall.Stat_t).Blocks*512)
+			return nil
+		})
+	}
+	return used > s.DiskBytes
+}

@@ -1,0 +1,172 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxScratchBytes caps a private /tmp or /dev/shm, which is held in memory.
+const maxScratchBytes = 2 << 30
+
+// A view is the file system as a supervisor with a mount namespace sees it:
+// read-only but for its cell, with a /tmp, /dev/shm, /dev/pts and /proc of its
+// own. A nil view is the host's.
+type view struct {
+	cell     string
+	private  []string // the folders that are emptied after each command
+	carriers []string // mounts in them, which carry what was granted under the host's
+}
+
+func newView(s setup) (*view, error) {
+	v := &view{cell: s.Dir, private: outermost(resolve("/tmp", "/dev/shm"))}
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return nil, err
+	}
+	// The cell is cloned while it can still be written, and the rest once it cannot.
+	cell, err := unix.OpenTree(unix.AT_FDCWD, s.Dir, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+	if err == nil {
+		err = readOnly("/", unix.AT_RECURSIVE)
+	}
+	if err != nil {
+		return nil, err
+	}
+	trees := map[string]int{s.Dir: cell}
+	for _, g := range s.Confine.Grants {
+		if _, cloned := trees[g.Path]; !cloned && !g.ListOnly && withinAny(g.Path, v.private) {
+			if trees[g.Path], err = unix.OpenTree(unix.AT_FDCWD, g.Path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE); err != nil {
+				delete(trees, g.Path) // it has gone since it was granted
+			}
+		}
+	}
+	size := fmt.Sprintf("mode=1777,size=%d", min(cmp.Or(s.DiskBytes, maxScratchBytes)+1<<20, maxScratchBytes))
+	for _, dir := range v.private {
+		if err := unix.Mount("tmpfs", dir, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, size); err != nil {
+			return nil, err
+		}
+	}
+	return v, errors.Join(v.attach(trees), mountKernelFolders(), mask(s.Confine))
+}
+
+func readOnly(path string, flags uint) error {
+	return unix.MountSetattr(unix.AT_FDCWD, path, flags, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+}
+
+// attach mounts each cloned tree at its path.
+func (v *view) attach(trees map[string]int) error {
+	for _, path := range slices.Sorted(maps.Keys(trees)) {
+		var stat unix.Stat_t
+		if err := unix.Fstat(trees[path], &stat); err != nil {
+			return err
+		}
+		if err := v.makeMountPoint(path, stat.Mode&unix.S_IFMT == unix.S_IFDIR); err != nil {
+			return err
+		}
+		if err := errors.Join(unix.MoveMount(trees[path], "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH), unix.Close(trees[path])); err != nil {
+			return err
+		}
+	}
+	for _, carrier := range v.carriers {
+		if carrier != v.cell {
+			if err := readOnly(carrier, 0); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// makeMountPoint makes path if a private folder has covered it. The way there
+// is put on a mount of its own, so that no command can leave anything in it.
+func (v *view) makeMountPoint(path string, dir bool) error {
+	i := slices.IndexFunc(v.private, func(p string) bool { return within(path, p) })
+	if i < 0 || exists(path) {
+		return nil
+	}
+	first, _, _ := strings.Cut(path[len(v.private[i])+1:], "/")
+	if carrier := v.private[i] + "/" + first; !slices.Contains(v.carriers, carrier) {
+		v.carriers = append(v.carriers, carrier)
+		if carrier != path {
+			if err := errors.Join(os.Mkdir(carrier, 0o755), unix.Mount("tmpfs", carrier, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")); err != nil {
+				return err
+			}
+		}
+	}
+	if dir {
+		return os.MkdirAll(path, 0o755)
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, nil, 0o644))
+}
+
+func mountKernelFolders() error {
+	return errors.Join(
+		unix.Mount("proc", "/proc", "proc", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, ""),
+		unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=666"),
+	)
+}
+
+// mask covers the private folders whose names could be listed, and root's secrets.
+func mask(c *confinement) (err error) {
+	var masked []string
+	for _, g := range c.Grants {
+		for _, path := range c.Private {
+			if info, statErr := os.Stat(path); g.ListOnly && within(path, g.Path) && statErr == nil && info.IsDir() {
+				masked = append(masked, path)
+			}
+		}
+	}
+	if os.Geteuid() == 0 {
+		masked = append(masked, resolve(rootSecrets...)...)
+	}
+	for _, path := range outermost(masked) {
+		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+			err = errors.Join(err, unix.Mount("tmpfs", path, "tmpfs", unix.MS_RDONLY, "mode=0"))
+		} else {
+			err = errors.Join(err, unix.Mount(os.DevNull, path, "", unix.MS_BIND, ""))
+		}
+	}
+	return err
+}
+
+// lock keeps a command from writing beside its folders, in a cell under the private /tmp.
+func (v *view) lock() error {
+	if v == nil {
+		return nil
+	}
+	return os.Chmod(v.cell, 0o500)
+}
+
+// reset undoes lock, and empties the private folders.
+func (v *view) reset() error {
+	if v == nil {
+		return nil
+	}
+	err := os.Chmod(v.cell, 0o700)
+	for _, dir := range v.private {
+		err = errors.Join(err, unix.Chmod(dir, 0o1777), Empty(dir, v.carriers))
+	}
+	return err
+}
+
+// scratch lists what commands have put in the private folders.
+func (v *view) scratch() (paths []string) {
+	if v == nil {
+		return nil
+	}
+	for _, dir := range v.private {
+		entries, _ := os.ReadDir(dir)
+		for _, e := range entries {
+			if path := dir + "/" + e.Name(); !slices.Contains(v.carriers, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
