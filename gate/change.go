@@ -56,8 +56,6 @@ type Change struct {
 	Delta    float64  `json:"delta"`
 	Interval Interval `json:"interval"`
 	PValue   *float64 `json:"p_value,omitempty"` // of the suite-level test
-
-	variance float64 // of Delta
 }
 
 func (c Change) String() string {
@@ -67,19 +65,21 @@ func (c Change) String() string {
 
 func newChange(pairs []pair) Change {
 	c := Change{Tasks: len(pairs)}
-	n, resolution := float64(len(pairs)), 0.0
+	n := float64(len(pairs))
+	var pooled, apart, resolution float64 // the first two estimate Delta's variance
 	for _, p := range pairs {
 		c.Baseline += p.base.rate()
 		c.Current += p.current.rate()
 		scale := (1/float64(p.base.Trials) + 1/float64(p.current.Trials)) / n
-		c.variance += p.variance() * scale * scale
+		pooled += p.variance() * scale * scale
+		apart += p.varianceApart() / (n * n)
 		resolution += 1 / float64(min(p.base.Trials, p.current.Trials)) / (n * n)
 	}
 	c.Baseline, c.Current = c.Baseline/n, c.Current/n
 	c.Delta = math.Round((c.Current-c.Baseline)*1e12) / 1e12
 	// As in Wilson's interval, the second term keeps a run with no failures
 	// from claiming certainty.
-	half := z95 * math.Hypot(math.Sqrt(c.variance), z95*resolution)
+	half := z95 * math.Hypot(math.Sqrt(max(pooled, apart)), z95*resolution)
 	c.Interval = Interval{max(c.Delta-half, -1), min(c.Delta+half, 1)}
 	return c
 }

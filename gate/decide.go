@@ -68,9 +68,7 @@ func (g *Gate) read(current *schema.Report, rerunnable, strict bool) *reading {
 			j.result = &schema.TaskResult{TaskID: guard.ID}
 		}
 		j.attempts = j.result.Attempts()
-		if len(j.attempts) > 0 && j.attempts[0].Index == 0 {
-			j.seen = observe(j.attempts, strict)
-		}
+		j.seen = evidence(j.attempts, strict)
 		j.status = j.judge(rerunnable && guard.quarantine == "")
 		r.tasks = append(r.tasks, j)
 		r.explain(j)

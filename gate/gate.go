@@ -159,7 +159,7 @@ func (g *Gate) More(id string, attempts []schema.Sample) int {
 // Proven reports whether the attempts already prove that the task regressed.
 func (g *Gate) Proven(id string, attempts []schema.Sample) bool {
 	guard := g.byID[id]
-	return guard.quarantine == "" && guard.test.proven(observe(attempts, false))
+	return guard.quarantine == "" && guard.test.proven(evidence(attempts, false))
 }
 
 func anyDeclared(attempts []schema.Sample) bool {

@@ -13,6 +13,17 @@ func (p pair) variance() float64 {
 	return float64(p.base.Trials*p.current.Trials) * pooled.rate() * (1 - pooled.rate()) / float64(pooled.Trials-1)
 }
 
+// varianceApart estimates the variance of the difference in rates without
+// supposing that they are equal. One trial shows no spread, so then the squared
+// difference stands in, which errs high.
+func (p pair) varianceApart() float64 {
+	before, now := p.base.rate(), p.current.rate()
+	if min(p.base.Trials, p.current.Trials) == 1 {
+		return (now - before) * (now - before)
+	}
+	return before*(1-before)/float64(p.base.Trials-1) + now*(1-now)/float64(p.current.Trials-1)
+}
+
 // weight is a pair's say in the paired test: the log odds ratio that a fall
 // by a fifth causes at its rate, in units of the smallest such ratio. A failure
 // on a task that nearly always passes tells more than one on a coin toss.

@@ -56,6 +56,14 @@ func observe(attempts []schema.Sample, strict bool) outcomes {
 	return seen
 }
 
+// evidence is observe for a verdict, where a missing first trial is a gap too.
+func evidence(attempts []schema.Sample, strict bool) outcomes {
+	if len(attempts) == 0 || attempts[0].Index != 0 {
+		return nil
+	}
+	return observe(attempts, strict)
+}
+
 // first tallies the first n outcomes, or all if there are fewer.
 func (o outcomes) first(n int) Tally {
 	t := Tally{Trials: min(n, len(o))}
