@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"strings"
@@ -8,6 +9,14 @@ import (
 
 	"evalgate/schema"
 )
+
+// TestMain fixes the properties' seed, unless -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 var defaults = schema.Gate{FalseAlarmRate: 0.05}
 
