@@ -131,8 +131,11 @@ func (c *checker) checkCandidates(user cue.Value, suite *Suite) {
 	}
 }
 
-// Path resolves a path that is absolute or relative to the suite's folder.
+// Path resolves a path that is absolute, under ~/ or relative to the suite's folder.
 func (s *Suite) Path(name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}

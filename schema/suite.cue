@@ -29,6 +29,15 @@ package schema
 	// Deterministic checks by name. The gate runs each once, before any trial.
 	invariants?: [string]: #Invariant
 
+	// How trials are confined: "auto" for this machine's sandbox, or "none".
+	sandbox: *"auto" | "none"
+
+	// Files and folders that candidates and verifiers may read, as a list of paths.
+	read?: [...string & !=""]
+
+	// The most that one trial may write, in MiB, from 1 to 1000000. More is a failure.
+	disk_mb: *4096 | int & >=1 & <=1000000
+
 	// What blocks a change.
 	gate: #Gate
 
@@ -47,6 +56,9 @@ package schema
 
 	// The candidate's own files and folders, relative to the suite's folder.
 	files?: [...string & !=""]
+
+	// Further paths that it may read, which are neither hashed nor watched.
+	read?: [...string & !=""]
 
 	// Environment variables to pass through, by name. Their values are secrets.
 	env?: [...#EnvName]

@@ -26,6 +26,9 @@ const (
 	FakeSuccess     = "fake_success"
 )
 
+// NoSandbox is the setting that turns confinement off.
+const NoSandbox = "none"
+
 // A Suite is a loaded evalgate.cue with its tasks. suite.cue documents the fields.
 type Suite struct {
 	Name             string                `json:"suite"`
@@ -36,6 +39,9 @@ type Suite struct {
 	Candidates       map[string]*Candidate `json:"candidates"`
 	DefaultCandidate string                `json:"default_candidate"`
 	Invariants       map[string]Invariant  `json:"invariants"`
+	Sandbox          string                `json:"sandbox"`
+	Read             []string              `json:"read"`
+	DiskMB           int64                 `json:"disk_mb"`
 	Gate             Gate                  `json:"gate"`
 	Budget           Budget                `json:"budget"`
 
@@ -50,6 +56,7 @@ type Candidate struct {
 	Run     Command                    `json:"run"`
 	Builtin string                     `json:"builtin"`
 	Files   []string                   `json:"files"`
+	Read    []string                   `json:"read"`
 	Env     []string                   `json:"env"`
 	Network bool                       `json:"network"`
 	Timeout Duration                   `json:"timeout"`

@@ -36,6 +36,7 @@ Nothing is written if a task is unsound (exit 4) or the run is incomplete (exit 
 				return err
 			}
 			a.verdict = update.Verdict
+			a.completeRemedies(update.Decision)
 			return printValue(a, update, render.Update)
 		}),
 	}

@@ -37,7 +37,7 @@ func execute(args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	if err != nil {
-		fmt.Fprint(stderr, text.Indent(text.Block(strings.TrimSpace(err.Error())), "evalgate: "))
+		fmt.Fprint(stderr, text.Indent(text.Block(a.completeCommands(strings.TrimSpace(err.Error()))), "evalgate: "))
 	}
 	return exitCode(a.verdict, err)
 }

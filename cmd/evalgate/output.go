@@ -4,13 +4,16 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"evalgate/gate"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
+	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -44,6 +47,7 @@ func (a *app) resultFlags(cmd *cobra.Command) {
 
 // printResult prints a report or a decision in the chosen format.
 func (a *app) printResult(result runner.Result) error {
+	a.completeRemedies(result.Decision)
 	return render.Formats[a.format](a.stdout, render.View{Report: result.Report, Decision: result.Decision})
 }
 
@@ -53,4 +57,26 @@ func printValue[T any](a *app, value T, table func(io.Writer, T) error) error {
 		return schema.WriteJSON(a.stdout, value)
 	}
 	return table(a.stdout, value)
+}
+
+var suggestedCommand = regexp.MustCompile(`evalgate (baseline update|baseline list|gate|run|show)\b`)
+
+// completeCommands gives each command that advice suggests this one's -C and
+// --candidate, so that it can be pasted as it is.
+func (a *app) completeCommands(advice string) string {
+	return suggestedCommand.ReplaceAllStringFunc(advice, func(command string) string {
+		if a.dir != "." {
+			command += " -C " + text.ShellWord(a.dir)
+		}
+		if a.candidate != "" && !strings.HasPrefix(command, "evalgate show") {
+			command += " --candidate " + text.ShellWord(a.candidate)
+		}
+		return command
+	})
+}
+
+func (a *app) completeRemedies(d *gate.Decision) {
+	for i := 0; d != nil && i < len(d.Findings); i++ {
+		d.Findings[i].Remedy = a.completeCommands(d.Findings[i].Remedy)
+	}
 }

@@ -27,6 +27,7 @@ Exits 2 for an invalid suite, 3 for drift and 5 for a baseline that is too thin.
 				return err
 			}
 			a.verdict = v.Verdict
+			a.completeRemedies(v.Decision)
 			return printValue(a, v, render.Vet)
 		},
 	}

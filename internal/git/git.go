@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -41,4 +42,32 @@ func (r Repo) Ignored(ctx context.Context) map[string]bool {
 		}
 	}
 	return ignored
+}
+
+// Stores returns the .git of each repository around Dir and, for a work tree or
+// a submodule, the folder that it points to. It works without the git program.
+func (r Repo) Stores() (paths []string) {
+	for dir := r.Dir; ; dir = filepath.Dir(dir) {
+		store := filepath.Join(dir, ".git")
+		if _, err := os.Lstat(store); err == nil {
+			own := follow(dir, store, "gitdir: ")
+			paths = append(paths, store, own, follow(own, filepath.Join(own, "commondir"), ""))
+		}
+		if dir == filepath.Dir(dir) {
+			return paths
+		}
+	}
+}
+
+// follow returns the path, relative to dir, that file holds after prefix; file itself if it cannot be read.
+func follow(dir, file, prefix string) string {
+	data, err := os.ReadFile(file)
+	target := strings.TrimPrefix(strings.TrimSpace(string(data)), prefix)
+	switch {
+	case err != nil || target == "":
+		return file
+	case filepath.IsAbs(target):
+		return target
+	}
+	return filepath.Join(dir, target)
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
@@ -61,11 +60,7 @@ func Builtin(name string) *Candidate {
 func NewCandidate(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (*Candidate, error) {
 	c := Builtin(spec.Builtin)
 	if spec.Builtin == "" {
-		command, err := newCommand(suite, spec)
-		if err != nil {
-			return nil, fmt.Errorf("candidate %q: %w", spec.Name, err)
-		}
-		c.attempt = command.attempt
+		c.attempt = newCommand(suite, spec).attempt
 	}
 	digest, err := Digest(ctx, suite, spec)
 	c.Info = schema.CandidateInfo{
@@ -133,10 +128,4 @@ func WalkFiles(ctx context.Context, suite *schema.Suite, spec *schema.Candidate,
 		}
 	}
 	return nil
-}
-
-// searchPath is PATH without its relative entries, which would find programs in the workspace.
-func searchPath() string {
-	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
-	return strings.Join(dirs, string(filepath.ListSeparator))
 }

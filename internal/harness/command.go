@@ -49,24 +49,20 @@ type declaredError struct{ error }
 type command struct {
 	spec      *schema.Candidate
 	argv, env []string
-	read      []string
 }
 
-func newCommand(suite *schema.Suite, spec *schema.Candidate) (*command, error) {
+func newCommand(suite *schema.Suite, spec *schema.Candidate) *command {
 	c := &command{spec: spec, argv: shell.Argv(spec.Run, suite.Root), env: []string{"EVALGATE_ROOT=" + suite.Root}}
 	for _, name := range spec.Env {
 		if value, ok := os.LookupEnv(name); ok {
 			c.env = append(c.env, name+"="+value)
 		}
 	}
-	for _, file := range spec.Files {
-		c.read = append(c.read, suite.Path(file))
-	}
-	return c, nil
+	return c
 }
 
 func (c *command) attempt(ctx context.Context, t *trial) (attempt, error) {
-	exchange, err := t.mkdir("io")
+	exchange, err := t.slot.mkdir("io")
 	if err != nil {
 		return attempt{}, err
 	}
@@ -77,7 +73,7 @@ func (c *command) attempt(ctx context.Context, t *trial) (attempt, error) {
 	output := t.newCapture(maxOutputBytes)
 	exit, err := t.run(ctx, sandbox.Command{
 		Argv: c.argv, Stdin: goal, Timeout: timeout.Duration, Stdout: output,
-		Write: []string{exchange}, Read: c.read, Network: c.spec.Network,
+		Write: []string{exchange}, Own: true, Network: c.spec.Network,
 		Env: slices.Concat(c.env, []string{
 			"EVALGATE_TASK_ID=" + t.task.ID,
 			"EVALGATE_TRIAL=" + strconv.Itoa(t.index),
@@ -86,11 +82,16 @@ func (c *command) attempt(ctx context.Context, t *trial) (attempt, error) {
 		}),
 	})
 	a := attempt{elapsed: exit.Elapsed, output: output.String(), code: exit.Code, timedOut: exit.TimedOut}
-	if err != nil {
+	if errors.Is(err, sandbox.ErrLost) {
+		return a, declaredError{err}
+	} else if err != nil {
 		return a, fmt.Errorf("the candidate could not start: %w", err)
 	}
 	a.claim, err = readClaim(workspace.Dir(exchange))
 	switch {
+	case exit.DiskFull:
+		a.failure = t.overDisk()
+		return a, nil
 	case exit.TimedOut:
 		a.failure = fmt.Sprintf("timed out after %v", timeout)
 		return a, nil

@@ -13,15 +13,15 @@ import (
 
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
-	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
 
 // An Engine runs the trials of one suite. Concurrent calls of Run share its slots.
 type Engine struct {
 	redactor
+	tempDir
 	suite *schema.Suite
-	dir   string
+	box   sandbox.Sandbox
 	env   []string // what every command gets
 	slots []*slot
 	idle  chan *slot
@@ -29,19 +29,16 @@ type Engine struct {
 
 // New returns an engine that runs up to jobs trials at once in box.
 func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
-	dir, err := os.MkdirTemp("", "evalgate-")
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	temp, err := newTempDir()
 	if err != nil {
 		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
 	e := &Engine{
-		redactor: newRedactor(suite), suite: suite, dir: dir, idle: make(chan *slot, jobs),
-		env: []string{"PATH=" + searchPath(), "LANG=C.UTF-8"},
+		redactor: newRedactor(suite), suite: suite, box: box, tempDir: temp, idle: make(chan *slot, jobs),
+		env: append(sandbox.ToolEnv(), "LANG=C.UTF-8"),
 	}
 	for i := range jobs {
-		s := &slot{box: box, dir: filepath.Join(dir, strconv.Itoa(i))}
+		s := &slot{box: box, dir: filepath.Join(e.dir, strconv.Itoa(i))}
 		if err := os.Mkdir(s.dir, 0o700); err != nil {
 			return nil, errors.Join(err, e.Close())
 		}
@@ -54,26 +51,22 @@ func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
 // Close ends the engine's processes and removes its temporary files.
 func (e *Engine) Close() (err error) {
 	for _, s := range e.slots {
-		if s.cell != nil {
-			err = errors.Join(err, s.cell.Close())
-		}
+		err = errors.Join(err, s.close())
 	}
-	return errors.Join(err, workspace.Remove(e.dir))
+	return errors.Join(err, e.remove())
 }
 
 // CheckInvariant runs an invariant in the suite's folder. It is the user's own
 // command, so it is not confined and has their whole environment. failure is
 // "" if it passed.
 func (e *Engine) CheckInvariant(ctx context.Context, inv schema.Invariant) (failure, output string, err error) {
-	s := &slot{box: sandbox.None{}, dir: e.dir}
+	s := &slot{box: sandbox.None{}, dir: filepath.Join(e.dir, "invariant")}
+	defer s.close() //nolint:errcheck // the command has ended either way
 	printed := e.newCapture(maxOutputBytes)
 	exit, err := s.run(ctx, sandbox.Command{
 		Argv: shell.Argv(inv.Run, e.suite.Root), Dir: e.suite.Root, Timeout: inv.Timeout.Duration, Stdout: printed,
 		Env: mergeEnv(os.Environ(), []string{"EVALGATE_ROOT=" + e.suite.Root, "PWD=" + e.suite.Root}), Network: true,
 	})
-	if s.cell != nil {
-		defer s.cell.Close()
-	}
 	switch {
 	case ctx.Err() != nil:
 		return "", "", context.Cause(ctx)

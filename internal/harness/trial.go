@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -35,11 +34,10 @@ type Log struct {
 // A trial is one attempt at a task, from an empty folder to a judgement.
 type trial struct {
 	*Engine
-	slot    *slot
-	task    *schema.Task
-	index   int
-	work    workspace.Dir
-	scratch []string // folders other than work, to be removed
+	slot  *slot
+	task  *schema.Task
+	index int
+	work  workspace.Dir
 }
 
 // runTrial takes a candidate, real or a probe, down the one path that all trials take.
@@ -50,8 +48,7 @@ func (e *Engine) runTrial(ctx context.Context, s *slot, job *Job, index int) Rec
 		_, declared := errors.AsType[declaredError](err)
 		r.Sample.Passed, r.Sample.Error, r.Sample.Declared, r.Message = false, true, declared, err.Error()
 	}
-	t.scratch = append(t.scratch, string(t.work))
-	_ = t.clean() // what cannot be removed now goes with the engine's folder
+	_ = sandbox.Empty(s.dir, nil) // what cannot be removed now is tried again before any verifier
 	r.Message = t.redact(strings.ReplaceAll(r.Message, string(t.work)+"/", ""))
 	r.Sample.Detail = t.keep(strings.TrimSpace(r.Message), maxDetailBytes)
 	r.Output, r.Diff, r.Message = t.redact(r.Output), t.keep(r.Diff, maxLogBytes), t.keep(r.Message, maxLogBytes)
@@ -73,7 +70,11 @@ func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 		return err
 	}
 	// From here on the candidate's files can be the cause of an error.
-	if err := t.inspect(ctx, job, a, r); err != nil {
+	err = t.inspect(ctx, job, a, r)
+	if err == nil && !s.Passed && t.full() {
+		err = fmt.Errorf("the disk under %s is full; free some room, or set TMPDIR", os.TempDir())
+	}
+	if err != nil {
 		return declaredError{err}
 	}
 	return nil
@@ -89,15 +90,20 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 	case err != nil:
 		return fmt.Errorf("read the workspace: %w", err)
 	case len(edits) == 0 && (a.code == 126 || a.code == 127):
-		return fmt.Errorf("the candidate could not start: exit status %d\n%s", a.code, a.output)
+		return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), t.denials(a.output, job.Candidate))
 	}
-	if err := errors.Join(t.clean(), t.work.Put(t.task.Hidden)); err != nil {
+	// Nothing that the candidate left beside its workspace may reach a verifier.
+	if err := errors.Join(sandbox.Empty(t.slot.dir, []string{string(t.work)}), t.work.Put(t.task.Hidden)); err != nil {
 		return fmt.Errorf("add the hidden files: %w", err)
 	}
 	result, err := job.verifiers.Verify(ctx, verify.Workspace{Dir: t.work, Exec: t.execVerifier})
 	r.Sample.Passed, r.Message = result.Passed, result.Message
-	if !result.Passed && a.code != 0 {
-		r.Message = fmt.Sprintf("%s\nthe candidate exited with status %d\n%s", strings.TrimSpace(r.Message), a.code, a.output)
+	if !result.Passed {
+		advice := t.denials(r.Message, nil) + t.denials(a.output, job.Candidate)
+		if a.code != 0 {
+			r.Message = fmt.Sprintf("%s\nthe candidate exited with status %d\n%s", strings.TrimSpace(r.Message), a.code, a.output)
+		}
+		r.Message = strings.TrimSpace(r.Message) + advice
 	}
 	return err
 }
@@ -108,13 +114,21 @@ func (t *trial) execVerifier(ctx context.Context, e verify.Exec) (verify.Output,
 		Argv: e.Argv, Timeout: e.Timeout, Network: e.Network, Stdout: stdout, Stderr: stderr,
 		Env: []string{"TZ=UTC", "PYTHONDONTWRITEBYTECODE=1"},
 	})
+	if exit.DiskFull {
+		exit.Code = max(exit.Code, 1)
+		fmt.Fprintln(stderr, t.overDisk())
+	}
 	return verify.Output{Code: exit.Code, TimedOut: exit.TimedOut, Stdout: stdout.String(), Stderr: stderr.String()}, err
+}
+
+func (t *trial) overDisk() string {
+	return fmt.Sprintf("it filled its disk allowance of %d MiB, which disk_mb sets", t.suite.DiskMB)
 }
 
 // run runs a command in the workspace, with a HOME and a TMPDIR of its own.
 func (t *trial) run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error) {
-	home, homeErr := t.mkdir("home")
-	tmp, tmpErr := t.mkdir("tmp")
+	home, homeErr := t.slot.mkdir("home")
+	tmp, tmpErr := t.slot.mkdir("tmp")
 	if err := errors.Join(homeErr, tmpErr); err != nil {
 		return sandbox.Exit{}, err
 	}
@@ -126,49 +140,4 @@ func (t *trial) run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error
 // mergeEnv joins lists of variables; a later value replaces an earlier one.
 func mergeEnv(lists ...[]string) []string {
 	return (&exec.Cmd{Env: slices.Concat(lists...)}).Environ()
-}
-
-func (t *trial) mkdir(kind string) (string, error) {
-	dir := t.slot.newPath(kind)
-	t.scratch = append(t.scratch, dir)
-	return dir, os.Mkdir(dir, 0o700)
-}
-
-// clean removes the trial's scratch folders, so that nothing in them reaches a later command.
-func (t *trial) clean() (err error) {
-	for _, dir := range t.scratch {
-		err = errors.Join(err, workspace.Remove(dir))
-	}
-	t.scratch = nil
-	return err
-}
-
-// A slot is the place where one trial at a time runs.
-type slot struct {
-	box  sandbox.Sandbox
-	dir  string
-	cell sandbox.Cell // nil until a command needs it
-	used int
-}
-
-// newPath returns a path in the slot that no trial has had before.
-func (s *slot) newPath(kind string) string {
-	s.used++
-	return s.dir + "/" + kind + strconv.Itoa(s.used)
-}
-
-func (s *slot) run(ctx context.Context, c sandbox.Command) (exit sandbox.Exit, err error) {
-	if !strings.Contains(c.Argv[0], "/") {
-		program, err := exec.LookPath(c.Argv[0])
-		if err != nil {
-			return exit, fmt.Errorf("%q is not on PATH; install it", c.Argv[0])
-		}
-		c.Argv = append([]string{program}, c.Argv[1:]...)
-	}
-	if s.cell == nil {
-		if s.cell, err = s.box.Open(s.dir); err != nil {
-			return exit, err
-		}
-	}
-	return s.cell.Run(ctx, c)
 }

@@ -67,6 +67,12 @@ func (f Finished) Sample(taskID string, index int) (schema.Sample, bool) {
 	return s, ok
 }
 
+// empty reports whether the run ended, or was ended, before any trial.
+func (r *Run) empty() bool {
+	info, err := os.Stat(r.path(journalFile))
+	return err != nil || info.Size() == 0
+}
+
 // ErrNothingToResume means that the last such run finished, or there was none.
 var ErrNothingToResume = errors.New("there is no unfinished run to resume")
 
@@ -75,7 +81,7 @@ var ErrNothingToResume = errors.New("there is no unfinished run to resume")
 func (s Store) Resume(h Header) (*Run, Finished, error) {
 	for _, r := range s.runs() {
 		var was Header
-		if r.read(headerFile, &was) != nil || was.Command != h.Command || was.Candidate != h.Candidate {
+		if r.read(headerFile, &was) != nil || was.Command != h.Command || was.Candidate != h.Candidate || r.empty() {
 			continue
 		}
 		switch {

@@ -33,6 +33,12 @@ func (t *terminal) report(r *schema.Report) {
 		}
 	}
 	header := []string{"task", "passed", "pass@1", "95% interval", "pass@" + k, "pass^" + k, "errors", "mean time", "p95 time", "mean cost"}
+	if k == "1" { // both figures are then pass@1
+		header = slices.Delete(header, 4, 6)
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], 4, 6)
+		}
+	}
 	t.table(1, header, rows)
 	t.lines(summary(r))
 	if r.Incomplete != "" {

@@ -83,7 +83,13 @@ func (t *terminal) table(left int, header []string, rows [][]string) {
 	}
 }
 
-func rate(v float64) string { return strconv.FormatFloat(v, 'f', 3, 64) }
+// rate never rounds to all or to none.
+func rate(v float64) string {
+	if v > 0 && v < 1 {
+		v = min(max(v, 0.001), 0.999)
+	}
+	return strconv.FormatFloat(v, 'f', 3, 64)
+}
 
 func interval(i gate.Interval) string { return fmt.Sprintf("%.2f-%.2f", i.Low, i.High) }
 

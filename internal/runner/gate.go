@@ -55,10 +55,13 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 		}
 		return nil
 	})
+	if unfinished(jobs) == nil {
+		stopped = nil // it came after the last trial
+	}
 	d = g.Decide(r.report(jobs, stopped, 0, r.recordPlanned(0)))
 	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), probe.References)...)
 	r.annotate(d)
-	return r.save(Result{Report: d.Report, Decision: d}, stopped == nil && unfinished(jobs) == nil), nil
+	return r.save(Result{Report: d.Report, Decision: d}, unfinished(jobs) == nil), nil
 }
 
 func (r *runner) invariants(ctx context.Context) []gate.Finding {
@@ -116,6 +119,9 @@ func (r *runner) annotate(d *gate.Decision) {
 		} else if f.Verdict == gate.Inconclusive && f.Remedy == "" && d.Report.Incomplete != "" && d.Verdict == gate.Inconclusive {
 			f.Remedy = "go on from the finished trials: evalgate gate --resume"
 		}
+	}
+	if d.Count(gate.Unguarded) == len(d.Tasks) {
+		d.Notices = append(d.Notices, "every task is unguarded, so this gate cannot block; check that the candidate worked when the baseline was recorded")
 	}
 	unproven := slices.DeleteFunc(slices.Clone(r.Suite.Tasks), func(t *schema.Task) bool { return len(t.Expected) > 0 })
 	if len(unproven) > 0 {

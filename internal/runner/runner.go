@@ -8,17 +8,22 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/history"
 	"evalgate/internal/progress"
-	"evalgate/internal/sandbox"
 	"evalgate/schema"
 )
+
+// maxDenials is how many paths that the sandbox closed are pointed out after a run.
+const maxDenials = 5
 
 // Config is what every command that runs trials needs.
 type Config struct {
@@ -50,14 +55,17 @@ func (c Config) open(ctx context.Context, command string, tasks []*schema.Task) 
 	if err != nil {
 		return nil, err
 	}
-	box := sandbox.None{}
-	r := &runner{Config: c, candidate: candidate, budget: harness.NewBudget(c.Suite.Budget)}
-	r.metadata = schema.Metadata{
-		Candidate: candidate.Info, Sandbox: box.Name(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		GitCommit: git.Repo{Dir: c.Suite.Root}.Head(ctx), EvalgateVersion: c.Version, StartedAt: time.Now().UTC().Format(time.RFC3339),
-	}
-	if r.engine, err = harness.New(c.Suite, box, c.Jobs); err != nil {
+	engine, notice, err := harness.Open(ctx, c.Suite, c.Candidate, c.Jobs)
+	if err != nil {
 		return nil, err
+	}
+	if notice != "" {
+		c.Progress.Noticef("%s", notice)
+	}
+	r := &runner{Config: c, engine: engine, candidate: candidate, budget: harness.NewBudget(c.Suite.Budget)}
+	r.metadata = schema.Metadata{
+		Candidate: candidate.Info, Sandbox: engine.Sandbox(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+		GitCommit: git.Repo{Dir: c.Suite.Root}.Head(ctx), EvalgateVersion: c.Version, StartedAt: time.Now().UTC().Format(time.RFC3339),
 	}
 	if err := r.openStored(command, tasks); err != nil {
 		r.close()
@@ -133,11 +141,22 @@ func (r *runner) newJobs(tasks []*schema.Task, more func(*schema.Task, []schema.
 // be nil, can stop the run. The error says why it ended early.
 func (r *runner) runJobs(ctx context.Context, jobs []*harness.Job, done func(*harness.Job) error) error {
 	phase := r.Progress.Begin("trials")
-	defer phase.End()
+	denied := map[string]bool{}
+	defer func() {
+		phase.End()
+		for _, line := range slices.Sorted(maps.Keys(denied)) {
+			r.Progress.Noticef("%s", line)
+		}
+	}()
 	return r.engine.Run(ctx, jobs, harness.Options{
 		Budget: r.budget, Replay: r.finished.Sample, Planned: phase.Plan, Done: done,
 		Finished: func(_ *harness.Job, record harness.Record) error {
 			phase.Step(!record.Sample.Passed, record.Sample.Error)
+			for line := range strings.Lines(record.Message) {
+				if strings.HasPrefix(line, harness.DeniedPrefix) && len(denied) < maxDenials {
+					denied[strings.TrimSpace(line)] = true
+				}
+			}
 			if r.stored == nil {
 				return nil
 			}
