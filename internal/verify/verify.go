@@ -100,9 +100,10 @@ func Check(task *schema.Task) schema.Problems {
 	return problems
 }
 
-// Verify runs the verifiers in order, up to the first that rejects.
+// Verify runs the verifiers in order, up to the first that rejects. Judges
+// come last wherever they are listed: they cost money and can be wrong.
 func (s Set) Verify(ctx context.Context, w Workspace) (Result, error) {
-	for _, v := range s {
+	for _, v := range s.judgesLast() {
 		result, err := v.Verify(ctx, w)
 		if err != nil {
 			return Result{}, fmt.Errorf("%s could not judge: %w", v.kind, err)
@@ -112,4 +113,16 @@ func (s Set) Verify(ctx context.Context, w Workspace) (Result, error) {
 		}
 	}
 	return Result{Passed: len(s) > 0}, nil
+}
+
+func (s Set) judgesLast() Set {
+	var others, judges Set
+	for _, v := range s {
+		if _, ok := v.Verifier.(Judge); ok {
+			judges = append(judges, v)
+		} else {
+			others = append(others, v)
+		}
+	}
+	return append(others, judges...)
 }
