@@ -42,7 +42,8 @@ func TestReadmeBrokenAgentIsBlocked(t *testing.T) {
 	}
 
 	var stdout, stderr strings.Builder
-	code := execute(append(args, "-C", dir), &stdout, &stderr)
+	t.Chdir(dir)
+	code := execute(args, &stdout, &stderr)
 	if code != 1 || !strings.HasPrefix(stdout.String(), want) {
 		t.Errorf("evalgate %s exited %d with:\n%s%s\nwant exit 1 and output that begins:\n%s", steps[3], code, &stderr, &stdout, want)
 	}
