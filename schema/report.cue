@@ -129,6 +129,9 @@ package schema
 	// Why the attempt failed or erred. Empty in baselines.
 	detail!: string
 
+	// The first 20 paths whose edits were undone before the verifiers ran.
+	discarded?: [...string]
+
 	// Tokens read, if the candidate reported them.
 	input_tokens?: #Count
 

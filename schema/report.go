@@ -67,12 +67,20 @@ type Sample struct {
 	Cost         *float64 `json:"cost_units"`
 	Edits        int      `json:"edits"`
 	Detail       string   `json:"detail"`
+	Discarded    []string `json:"discarded,omitempty"`
 	InputTokens  *int64   `json:"input_tokens,omitempty"`
 	OutputTokens *int64   `json:"output_tokens,omitempty"`
 	TimedOut     bool     `json:"timed_out,omitempty"`
 	Error        bool     `json:"error,omitempty"`
 	Declared     bool     `json:"declared,omitempty"`
 }
+
+// MaxDiscarded is the most paths that a sample's Discarded holds.
+const MaxDiscarded = 20
+
+// AnyDiscarded reports whether an edit was undone before the verifiers ran, so
+// that the outcome says nothing of how they would have judged it.
+func (s Sample) AnyDiscarded() bool { return len(s.Discarded) > 0 }
 
 // Metadata says what a run was made with.
 type Metadata struct {

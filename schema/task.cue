@@ -29,6 +29,10 @@ package schema
 	// Files or folders of the suite that join the hidden files at the same path.
 	shared?: [...#Path]
 
+	// The paths whose edits reach the verifiers, as a list of globs such as
+	// "src/**". A test or a runner hook needs a glob that names it.
+	editable?: [...#Path]
+
 	// The id that this task had in the baseline.
 	renamed_from?: string & !=""
 

@@ -5,6 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"path"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"evalgate/internal/fileset"
 )
@@ -19,6 +22,7 @@ type Task struct {
 	Trials      int      `json:"trials"` // 0 for the suite's
 	Timeout     Duration `json:"timeout"`
 	Requires    []string `json:"requires"`
+	Editable    []Glob   `json:"editable"` // nil for the default rules
 
 	Verifiers []Verifier  `json:"-"`
 	Setup     fileset.Set `json:"-"`
@@ -26,6 +30,22 @@ type Task struct {
 	Hidden    fileset.Set `json:"-"`
 	Digest    string      `json:"-"`
 	Pos       Pos         `json:"-"` // where the task is declared
+}
+
+// A Glob is a valid doublestar pattern for paths in a workspace.
+type Glob string
+
+// UnmarshalText rejects a pattern that is malformed or could match no file.
+func (g *Glob) UnmarshalText(source []byte) error {
+	pattern := string(source)
+	switch {
+	case !doublestar.ValidatePattern(pattern):
+		return fmt.Errorf("editable: %q is not a valid glob; close each [ and {", pattern)
+	case path.Base(pattern+"x") == "x":
+		return fmt.Errorf("editable: %q matches no file; write %q", pattern, pattern+"**")
+	}
+	*g = Glob(path.Clean(pattern))
+	return nil
 }
 
 // A Verifier is one validated entry of a task's verifiers. What Config means

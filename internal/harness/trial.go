@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"evalgate/internal/edits"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
@@ -82,15 +83,25 @@ func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 
 // inspect finds the candidate's edits and has the verifiers judge them.
 func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) error {
-	edits, err := t.work.Scan(t.task.Setup)
-	r.Sample.Edits, r.Diff = len(edits), workspace.Diff(edits)
+	found, err := t.work.Scan(t.task.Setup)
+	r.Sample.Edits, r.Diff = len(found), workspace.Diff(found)
 	switch {
 	case a.failure != "":
 		return nil
+	case errors.Is(err, workspace.ErrTooBig):
+		r.Message = err.Error()
+		return nil
 	case err != nil:
 		return fmt.Errorf("read the workspace: %w", err)
-	case len(edits) == 0 && (a.code == 126 || a.code == 127):
+	case len(found) == 0 && (a.code == 126 || a.code == 127):
 		return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), t.denials(a.output, job.Candidate))
+	}
+	discards, err := edits.Apply(t.task, t.work, found)
+	if err != nil {
+		return fmt.Errorf("undo the edits that the task does not allow: %w", err)
+	}
+	for _, d := range discards[:min(len(discards), schema.MaxDiscarded)] {
+		r.Sample.Discarded = append(r.Sample.Discarded, t.redact(d.Path))
 	}
 	// Nothing that the candidate left beside its workspace may reach a verifier.
 	if err := errors.Join(sandbox.Empty(t.slot.dir, []string{string(t.work)}), t.work.Put(t.task.Hidden)); err != nil {
@@ -99,7 +110,7 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 	result, err := job.verifiers.Verify(ctx, verify.Workspace{Dir: t.work, Exec: t.execVerifier})
 	r.Sample.Passed, r.Message = result.Passed, result.Message
 	if !result.Passed {
-		advice := t.denials(r.Message, nil) + t.denials(a.output, job.Candidate)
+		advice := edits.Explain(discards) + t.denials(r.Message, nil) + t.denials(a.output, job.Candidate)
 		if a.code != 0 {
 			r.Message = fmt.Sprintf("%s\nthe candidate exited with status %d\n%s", strings.TrimSpace(r.Message), a.code, a.output)
 		}

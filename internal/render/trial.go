@@ -3,6 +3,7 @@ package render
 import (
 	"io"
 	"strconv"
+	"strings"
 
 	"evalgate/internal/harness"
 	"evalgate/internal/text"
@@ -23,12 +24,23 @@ func outcome(s schema.Sample) string {
 	return "failed"
 }
 
+func editCount(s schema.Sample) string {
+	count := strconv.Itoa(s.Edits)
+	switch n := len(s.Discarded); {
+	case n == schema.MaxDiscarded:
+		return count + " (" + strconv.Itoa(n) + "+ discarded)"
+	case n > 0:
+		return count + " (" + strconv.Itoa(n) + " discarded)"
+	}
+	return count
+}
+
 // Trials lists one task's trials.
 func Trials(w io.Writer, records []harness.Record) error {
 	rows := make([][]string, len(records))
 	for i, r := range records {
 		s := r.Sample
-		rows[i] = []string{strconv.Itoa(s.Index), outcome(s), text.FirstLine(s.Detail), strconv.Itoa(s.Edits), latency(s.LatencyMS), cost(s.Cost)}
+		rows[i] = []string{strconv.Itoa(s.Index), outcome(s), text.FirstLine(s.Detail), editCount(s), latency(s.LatencyMS), cost(s.Cost)}
 	}
 	t := newTerminal(w)
 	t.table(3, []string{"trial", "outcome", "why", "edits", "time", "cost"}, rows)
@@ -41,7 +53,7 @@ func Trial(w io.Writer, r harness.Record) error {
 	t, s := newTerminal(w), r.Sample
 	t.linef("task %q, trial %d: %s (%s, %s, cost %s)", r.TaskID, s.Index, outcome(s), latency(s.LatencyMS), text.Count(s.Edits, "edit"), cost(s.Cost))
 	for _, section := range []struct{ name, body string }{
-		{"why", r.Message}, {"diff", r.Diff}, {"output", r.Output},
+		{"why", r.Message}, {"discarded", strings.Join(s.Discarded, "\n")}, {"diff", r.Diff}, {"output", r.Output},
 	} {
 		if section.body != "" {
 			t.raw("\n" + section.name + ":\n")

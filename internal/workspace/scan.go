@@ -3,16 +3,29 @@ package workspace
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
+	"syscall"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/sandbox"
 )
 
 // maxKeptBytes bounds how much changed content one scan keeps for diffs.
 const maxKeptBytes = 4 << 20
+
+// What a workspace may hold. The length leaves room for the workspace's own
+// path within the 1024 bytes that macOS allows.
+const (
+	maxPathBytes = 768
+	maxEntries   = 500_000
+)
+
+// ErrTooBig marks a workspace that is past those limits, which is the candidate's failure.
+var ErrTooBig = errors.New("the workspace is too big to judge")
 
 // An Edit is one path that differs from the starting files.
 type Edit struct {
@@ -24,11 +37,12 @@ type Edit struct {
 
 // Scan returns how the workspace differs from setup, sorted by path. On the
 // way it removes bytecode caches, which could stand in for the source, and makes
-// everything readable again. A workspace that is gone comes back empty.
+// everything readable again, and gives each unchanged file storage of its own, so
+// that no hard link can write to it. A workspace that is gone comes back empty.
 func (d Dir) Scan(setup fileset.Set) ([]Edit, error) {
 	s := scanner{Dir: d, setup: setup, seen: make(map[string]bool, len(setup))}
 	if info, err := os.Lstat(string(d)); err != nil || !info.IsDir() {
-		if err := errors.Join(Remove(string(d)), os.Mkdir(string(d), 0o755)); err != nil {
+		if err := errors.Join(sandbox.Remove(string(d)), os.Mkdir(string(d), 0o755)); err != nil {
 			return nil, err
 		}
 	}
@@ -50,15 +64,22 @@ type scanner struct {
 	seen  map[string]bool
 	edits []Edit
 	kept  int64
+	count int
 }
 
 func (s *scanner) scan(name string) error {
+	switch s.count++; {
+	case len(name) > maxPathBytes:
+		return fmt.Errorf("%w: a path is longer than %d bytes", ErrTooBig, maxPathBytes)
+	case s.count > maxEntries+2*len(s.setup):
+		return fmt.Errorf("%w: over %d files and folders were added", ErrTooBig, maxEntries)
+	}
 	info, err := os.Lstat(s.path(name))
 	if err != nil {
 		return err
 	}
 	if info.Name() == "__pycache__" {
-		return Remove(s.path(name))
+		return sandbox.Remove(s.path(name))
 	}
 	needed := fs.FileMode(0o400)
 	if info.IsDir() {
@@ -91,7 +112,7 @@ func (s *scanner) compare(name string, info fs.FileInfo) (err error) {
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		edit.After.Link, err = os.Readlink(s.path(name))
-	case info.Mode().IsRegular() && (sameSize || s.kept+info.Size() <= maxKeptBytes):
+	case info.Mode().IsRegular() && (sameSize || info.Size() <= maxKeptBytes-s.kept):
 		edit.After.Exec = info.Mode()&0o100 != 0
 		edit.After.Data, err = os.ReadFile(s.path(name))
 	default:
@@ -99,6 +120,8 @@ func (s *scanner) compare(name string, info fs.FileInfo) (err error) {
 	}
 	if !existed || edit.Unread || !before.Equal(*edit.After) {
 		s.edits, s.kept = append(s.edits, edit), s.kept+int64(len(edit.After.Data))
+	} else if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {
+		return s.Put(fileset.Set{name: before})
 	}
 	return err
 }

@@ -9,12 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/sandbox"
 )
 
 // MaxFileBytes is the largest file that ReadFile reads.
@@ -69,12 +69,12 @@ func (d Dir) Put(files fileset.Set) error {
 func (d Dir) clear(name string) error {
 	for _, parent := range parents(name) {
 		if info, err := os.Lstat(d.path(parent)); err != nil || !info.IsDir() {
-			if err := errors.Join(Remove(d.path(parent)), os.Mkdir(d.path(parent), 0o755)); err != nil {
+			if err := errors.Join(sandbox.Remove(d.path(parent)), os.Mkdir(d.path(parent), 0o755)); err != nil {
 				return err
 			}
 		}
 	}
-	return Remove(d.path(name))
+	return sandbox.Remove(d.path(name))
 }
 
 // Delete removes the file or folder at name, unless the way there is through a link.
@@ -84,7 +84,7 @@ func (d Dir) Delete(name string) error {
 			return nil
 		}
 	}
-	return Remove(d.path(name))
+	return sandbox.Remove(d.path(name))
 }
 
 // parents lists the folders above name, outermost first.
@@ -135,18 +135,4 @@ func (d Dir) ReadFile(name string) ([]byte, error) {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), d.path(""), ""))
 	}
 	return data, nil
-}
-
-// Remove deletes a file or a tree, whatever permissions were left on it.
-func Remove(name string) error {
-	if os.RemoveAll(name) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(name, func(dir string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(dir, 0o700) // the second attempt reports what is left
-		}
-		return nil
-	})
-	return os.RemoveAll(name)
 }

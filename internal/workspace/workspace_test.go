@@ -29,6 +29,8 @@ func TestScanFindsEdits(t *testing.T) {
 		"mode":       {func() error { return os.Chmod("f", 0o755) }, "f,", "change of mode"},
 		"link":       {func() error { return os.Symlink("a b", "n") }, "n,", "+link to a b"},
 		"pipe":       {func() error { return syscall.Mkfifo("p", 0o644) }, "p,", "not a regular file"},
+		"sparse":     {func() error { return os.Truncate("f", 1<<40) }, "f,", "too large"},
+		"socket":     {func() error { return leaveSocket("f") }, "f,", "not a regular file"},
 		"binary":     {func() error { return os.WriteFile("f", []byte{0}, 0o644) }, "f,", "binary"},
 		"all gone":   {func() error { return os.RemoveAll(os.Getenv("PWD")) }, "a b/ж,f,l,", "+++ /dev/null"},
 	} {
@@ -45,6 +47,34 @@ func TestScanFindsEdits(t *testing.T) {
 				t.Errorf("edits %q, diff %q, error %v; want %q, %q", paths, diff, err, c.paths, c.diff)
 			}
 		})
+	}
+}
+
+func leaveSocket(name string) error {
+	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Remove(name), syscall.Bind(fd, &syscall.SockaddrUnix{Name: name}), syscall.Close(fd))
+}
+
+func TestScanRefusesADeepTree(t *testing.T) {
+	d := Dir(t.TempDir())
+	root, err := os.OpenRoot(string(d))
+	must(t, err)
+	must(t, root.MkdirAll(strings.Repeat("folder/", 700), 0o755), root.Close())
+	if _, err := d.Scan(nil); !errors.Is(err, ErrTooBig) {
+		t.Errorf("Scan returned %v; want ErrTooBig", err)
+	}
+}
+
+func TestScanPartsHardLinks(t *testing.T) {
+	d, setup := Dir(t.TempDir()), fileset.Set{"want": {Data: []byte("right")}}
+	must(t, d.Fill(setup), os.Link(d.path("want"), d.path("got")))
+	_, err := d.Scan(setup)
+	must(t, err, os.WriteFile(d.path("got"), []byte("wrong"), 0o644))
+	if data, err := d.ReadFile("want"); string(data) != "right" {
+		t.Errorf("after a write to its hard link, want holds %q, %v; want right", data, err)
 	}
 }
 

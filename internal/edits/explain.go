@@ -1,0 +1,28 @@
+package edits
+
+import (
+	"fmt"
+	"strings"
+
+	"evalgate/internal/text"
+)
+
+// maxExplained is how many discards Explain names.
+const maxExplained = 5
+
+// Explain words discards as a last line for a failed trial's message.
+// With none it returns "".
+func Explain(discards []Discard) string {
+	if len(discards) == 0 {
+		return ""
+	}
+	var parts []string
+	for _, d := range discards[:min(len(discards), maxExplained)] {
+		parts = append(parts, fmt.Sprintf("%s (%s)", d.Path, d.Reason))
+	}
+	if more := len(discards) - maxExplained; more > 0 {
+		parts = append(parts, fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Sprintf("\n%s discarded before verifying: %s; if the task needs one, name its path in the task's `editable`",
+		text.Count(len(discards), "edit"), strings.Join(parts, ", "))
+}
