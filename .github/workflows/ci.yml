@@ -20,3 +20,32 @@ jobs:
         with:
           go-version-file: go.mod
       - run: .ci/run
+
+  # The job above has no namespaces: stock Ubuntu denies them to ordinary users.
+  sandbox-linux:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: go test -c -o "$RUNNER_TEMP/sandbox.test" ./internal/sandbox
+      - name: Run the conformance suite as root, and then as nobody
+        working-directory: internal/sandbox
+        run: sudo env EVALGATE_TEST_EVERY_SANDBOX=1 "$RUNNER_TEMP/sandbox.test" -test.short
+
+  sandbox-macos:
+    runs-on: macos-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: go test ./internal/sandbox

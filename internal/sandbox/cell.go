@@ -64,7 +64,7 @@ func openCell(s setup, attr *syscall.SysProcAttr) (Cell, error) {
 	}
 	conn, err := net.FileConn(ours)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, c.process.Process.Kill(), c.process.Wait())
 	}
 	c.conn, c.replies = conn.(*net.UnixConn), json.NewDecoder(conn)
 	if err = c.send(s); err == nil {
@@ -159,6 +159,9 @@ type outputs struct {
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 func (o *outputs) add(to io.Writer) error {
+	if to == nil {
+		to = io.Discard
+	}
 	r, w, err := os.Pipe()
 	if err != nil {
 		return err

@@ -63,7 +63,7 @@ func (j *jail) start(c *Command, attr *syscall.ProcAttr) (pid int, err error) {
 	}()
 	<-done
 	if listener >= 0 {
-		go (&referee{listener: listener, writable: c.Write}).serve()
+		go (&referee{listener: listener, writable: resolve(c.Write...)}).serve()
 	}
 	return pid, err
 }

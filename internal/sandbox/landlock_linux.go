@@ -77,7 +77,14 @@ func (j *jail) standingRules() []rule {
 	add(readAccess, false, "/proc")
 	add(deviceAccess, false, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 	if j.Namespaces {
-		add(writeAccess, false, j.view.private...)
+		for _, dir := range j.view.private {
+			access := uint64(writeAccess)
+			// This rule also covers what is carried in from the host's folder, where a read-only mount does not close a socket.
+			if slices.ContainsFunc(j.Grants, func(g grant) bool { return within(g.Path, dir) }) {
+				access &^= ll.AccessFSResolveUnix
+			}
+			add(access, false, dir)
+		}
 		add(deviceAccess, false, "/dev/ptmx", "/dev/pts")
 	} else {
 		add(semaphoreAccess, false, resolve("/dev/shm")...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -26,8 +27,7 @@ type landlock struct {
 	policy      Policy
 	bare        func() *confinement // for use without
 
-	mu           sync.Mutex
-	noNamespaces bool
+	noNamespaces atomic.Bool
 }
 
 // New returns this machine's own sandbox, or ErrUnavailable.
@@ -40,7 +40,8 @@ func New(p Policy) (Sandbox, error) {
 }
 
 func newLandlock(p Policy, abi int, namespaces bool) *landlock {
-	l := &landlock{confinement: confine(p, nil), policy: p, noNamespaces: !namespaces}
+	l := &landlock{confinement: confine(p, nil), policy: p}
+	l.noNamespaces.Store(!namespaces)
 	l.ABI, l.Namespaces = abi, true
 	l.bare = sync.OnceValue(func() *confinement {
 		c := l.confinement
@@ -56,18 +57,16 @@ func newLandlock(p Policy, abi int, namespaces bool) *landlock {
 func (*landlock) Name() string { return "landlock" }
 
 func (l *landlock) Open(dir string) (Cell, error) {
-	l.mu.Lock()
-	try := !l.noNamespaces
-	l.mu.Unlock()
-	if try {
+	if !l.noNamespaces.Load() {
 		if cell, err := openCell(setup{dir, l.policy.DiskBytes, &l.confinement}, namespaces()); err == nil {
 			return cell, nil
 		}
-		l.mu.Lock()
-		l.noNamespaces = true
-		l.mu.Unlock()
 	}
-	return openCell(setup{dir, l.policy.DiskBytes, l.bare()}, nil)
+	cell, err := openCell(setup{dir, l.policy.DiskBytes, l.bare()}, nil)
+	if err == nil { // so the namespaces were what failed
+		l.noNamespaces.Store(true)
+	}
+	return cell, err
 }
 
 func namespaces() *syscall.SysProcAttr {

@@ -49,7 +49,7 @@ func (c *confinement) profile(command *Command) string {
 			rule("allow file-read* file-map-executable", "subpath", g.Path)
 		}
 	}
-	for _, dir := range command.Write {
+	for _, dir := range resolve(command.Write...) {
 		rule("allow file-read* file-write* file-map-executable network-bind network-inbound network-outbound", "subpath", dir)
 	}
 	return b.String()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"unsafe"
@@ -135,27 +136,19 @@ func (r *referee) judge(q question) unix.Errno {
 }
 
 func (r *referee) judgeFile(q question, call fileCall) unix.Errno {
-	process, name := fmt.Sprintf("/proc/%d/", q.pid), ""
+	name := ""
 	if call.path != absent && q.args[call.path] != 0 {
 		var ok bool
 		if name, ok = readString(int(q.pid), uintptr(q.args[call.path])); !ok {
 			return unix.EPERM
 		}
 	}
-	flags := unix.O_PATH | unix.O_CLOEXEC
-	if name != "" && (call.noFollow || call.flags != absent && q.args[call.flags]&unix.AT_SYMLINK_NOFOLLOW != 0) {
-		flags |= unix.O_NOFOLLOW
-	}
-	path := process + "cwd"
+	from := "cwd"
 	if call.fd != absent && int32(q.args[call.fd]) != unix.AT_FDCWD {
-		path = fmt.Sprintf("%sfd/%d", process, int32(q.args[call.fd]))
+		from = fmt.Sprintf("fd/%d", int32(q.args[call.fd]))
 	}
-	if filepath.IsAbs(name) {
-		path = strings.NewReplacer("/proc/self/", process, "/dev/fd/", process+"fd/").Replace(name)
-	} else if name != "" {
-		path += "/" + name
-	}
-	fd, err := unix.Open(path, flags, 0)
+	noFollow := call.noFollow || call.flags != absent && q.args[call.flags]&unix.AT_SYMLINK_NOFOLLOW != 0
+	fd, err := openAs(q.pid, from, name, noFollow)
 	if errno, failed := errors.AsType[unix.Errno](err); failed {
 		return errno
 	}
@@ -166,6 +159,38 @@ func (r *referee) judgeFile(q question, call fileCall) unix.Errno {
 		return 0
 	}
 	return unix.EPERM
+}
+
+// ownFile matches a path that starts from one of the caller's open files.
+var ownFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^/(?:proc/self|dev)/(fd/\d+)(?:/+(.*))?$`) })
+
+// openAs finds the file that a process means by name, starting from an entry
+// of its folder in /proc. Any other way through /proc's links is refused, as
+// it would lead to the supervisor's files and not to the process's.
+func openAs(pid uint32, from, name string, noFollow bool) (int, error) {
+	if match := ownFile().FindStringSubmatch(name); match != nil {
+		from, name = match[1], match[2]
+	} else if filepath.IsAbs(name) {
+		from = "root"
+	}
+	start, err := unix.Open(fmt.Sprintf("/proc/%d/%s", pid, from), unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil || name == "" {
+		return start, err
+	}
+	defer unix.Close(start)
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_MAGICLINKS}
+	if noFollow {
+		how.Flags |= unix.O_NOFOLLOW
+	}
+	if filepath.IsAbs(name) {
+		how.Resolve |= unix.RESOLVE_IN_ROOT
+	}
+	for {
+		// EAGAIN: a rename elsewhere raced with a ".." in the path.
+		if fd, err := unix.Openat2(start, name, &how); !errors.Is(err, unix.EAGAIN) {
+			return fd, err
+		}
+	}
 }
 
 // readString reads a path out of another process's memory.

@@ -40,8 +40,7 @@ type Command struct {
 	Timeout time.Duration
 
 	Write   []string // folders that it may read and write
-	Read    []string
-	Own     bool // whether it may read Policy.Own
+	Own     bool     // whether it may read Policy.Own
 	Network bool
 
 	Stdout io.Writer `json:"-"`

@@ -60,8 +60,10 @@ func (j *jail) syscallRules(network bool) []syscallRule {
 			on("socket", allow, arg(0, unix.AF_NETLINK), arg(2, unix.NETLINK_ROUTE)))
 	}
 	rules = append(rules, on("socket", refuse))
+	rules = append(rules, on("prlimit64", allow, arg(0, 0)))
 	if j.Namespaces {
-		return rules
+		// Later commands would inherit a limit that was put on the supervisor.
+		return append(rules, on("prlimit64", refuse))
 	}
 	return append(rules, j.hostRules()...)
 }
@@ -71,7 +73,7 @@ func (j *jail) hostRules() []syscallRule {
 	rules := []syscallRule{
 		{action: unsupported, names: []string{"setxattrat", "removexattrat", "file_setattr"}},
 		on("ioctl", refuse, arg(1, unix.FS_IOC_SETFLAGS)),
-		on("prlimit64", allow, arg(0, 0)),
+		on("ioctl", refuse, arg(1, 0x401c5820)), // FS_IOC_FSSETXATTR
 		// The Go runtime preempts its own threads with this, and cannot wait for an answer.
 		on("tgkill", allow, arg(0, uint32(os.Getpid())), arg(2, uint32(unix.SIGURG))),
 		{action: askReferee, names: slices.Sorted(maps.Keys(processCalls))},

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -57,6 +58,11 @@ func supervise() int {
 			r.Error = err.Error()
 		}
 		_ = replies.Encode(r) // if evalgate has gone, the requests end
+	}
+	// Before Landlock's scopes, a command can signal the first process of its PID namespace.
+	// Signals are caught and not ignored, since commands would inherit that.
+	if os.Getpid() == 1 {
+		signal.Notify(make(chan os.Signal, 1))
 	}
 	s := &supervisor{requests: make(chan order)}
 	if err = messages.Decode(&s.setup); err == nil {
@@ -158,16 +164,16 @@ func (s *supervisor) wait(c *Command, pid int) (exit Exit) {
 	deadline, disk := time.NewTimer(c.Timeout), time.NewTimer(diskCheck)
 	defer deadline.Stop()
 	defer disk.Stop()
-	requests, signal := s.requests, syscall.SIGTERM
+	requests, next := s.requests, syscall.SIGTERM
 	for {
 		select {
 		case exit.Code = <-ended:
 			return exit
 		case <-deadline.C:
-			exit.TimedOut = exit.TimedOut || signal == syscall.SIGTERM
+			exit.TimedOut = exit.TimedOut || next == syscall.SIGTERM
 		case _, open := <-requests:
 			if !open {
-				requests, signal = nil, syscall.SIGKILL
+				requests, next = nil, syscall.SIGKILL
 			}
 		case <-disk.C:
 			began := time.Now()
@@ -175,10 +181,10 @@ func (s *supervisor) wait(c *Command, pid int) (exit Exit) {
 				disk.Reset(max(diskCheck, 20*time.Since(began)))
 				continue
 			}
-			exit.DiskFull, signal = true, syscall.SIGKILL
+			exit.DiskFull, next = true, syscall.SIGKILL
 		}
-		s.jail.signalAll(pid, signal)
-		signal = syscall.SIGKILL
+		s.jail.signalAll(pid, next)
+		next = syscall.SIGKILL
 		deadline.Reset(grace)
 	}
 }

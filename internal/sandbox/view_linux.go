@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -23,9 +24,12 @@ type view struct {
 	cell     string
 	private  []string // the folders that are emptied after each command
 	carriers []string // mounts in them, which carry what was granted under the host's
+
+	before map[string]fs.FileMode // what the cell held when it was locked, by name
 }
 
 func newView(s setup) (*view, error) {
+	s.Dir = cmp.Or(append(resolve(s.Dir), s.Dir)...)
 	v := &view{cell: s.Dir, private: outermost(resolve("/tmp", "/dev/shm"))}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, err
@@ -140,15 +144,39 @@ func (v *view) lock() error {
 	if v == nil {
 		return nil
 	}
-	return os.Chmod(v.cell, 0o500)
+	entries, err := os.ReadDir(v.cell)
+	v.before = make(map[string]fs.FileMode, len(entries))
+	for _, e := range entries {
+		v.before[e.Name()] = e.Type()
+	}
+	return errors.Join(err, os.Chmod(v.cell, 0o500))
 }
 
-// reset undoes lock, and empties the private folders.
+// unlock undoes lock. A command owns its cell and can unlock it too, so what it
+// put there is removed: above all, a link in the place of its workspace.
+func (v *view) unlock() error {
+	before := v.before
+	if v.before = nil; before == nil {
+		return nil
+	}
+	if err := os.Chmod(v.cell, 0o700); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(v.cell)
+	for _, e := range entries {
+		if kind, known := before[e.Name()]; !known || kind != e.Type() {
+			err = errors.Join(err, Remove(v.cell+"/"+e.Name()))
+		}
+	}
+	return err
+}
+
+// reset unlocks the cell, and empties the private folders.
 func (v *view) reset() error {
 	if v == nil {
 		return nil
 	}
-	err := os.Chmod(v.cell, 0o700)
+	err := v.unlock()
 	for _, dir := range v.private {
 		err = errors.Join(err, unix.Chmod(dir, 0o1777), Empty(dir, v.carriers))
 	}
