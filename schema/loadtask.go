@@ -33,6 +33,9 @@ type taskFields struct {
 	Setup    inlineFiles `json:"setup"`
 	Expected inlineFiles `json:"expected"`
 	Hidden   inlineFiles `json:"hidden"`
+
+	Wrong map[string]inlineFiles `json:"wrong"`
+	AlsoRight map[string]inlineFiles `json:"also_right"`
 }
 
 // loadCUE builds the task id from user, whose field path is name.
@@ -58,6 +61,9 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	t.task.Setup = t.files("buggy", fields.Setup, field(user, "setup"))
 	t.task.Expected = t.files("expected", fields.Expected, field(user, "expected"))
 	t.task.Hidden = t.shared(field(user, "shared")).With(t.files("hidden", fields.Hidden, field(user, "hidden")))
+	t.task.Wrong = t.solutions("wrong", fields.Wrong, field(user, "wrong"))
+	t.task.AlsoRight = t.solutions("also_right", fields.AlsoRight, field(user, "also_right"))
+	t.checkNoChange(field(user, "no_change"))
 	if clash, found := t.task.Setup.With(t.task.Expected).With(t.task.Hidden).Clash(); found {
 		t.addf(t.task.Pos, "%q is both a file and a folder among the task's files; rename one", clash)
 	}

@@ -90,6 +90,12 @@ package schema
 	// from 0.0001 to 0.5.
 	false_alarm_rate: *0.05 | number & >=0.0001 & <=0.5
 
+	// The probes that run before any trial, as a list of names.
+	probes: *["reference", "fake_success", "wrong", "judge"] | [...#Probe]
+
+	// The share of each task's mutants that its verifiers must reject, from 0 to 1.
+	min_mutation_score?: #Rate
+
 	// Limits on the tasks that carry a tag, taken together.
 	tags?: [string]: #TaskLimits
 

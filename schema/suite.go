@@ -72,9 +72,11 @@ type Invariant struct {
 // Gate says what blocks a change.
 type Gate struct {
 	Limits
-	FalseAlarmRate float64               `json:"false_alarm_rate"`
-	Tags           map[string]TaskLimits `json:"tags"`
-	Tasks          map[string]TaskLimits `json:"tasks"`
+	Probes           []string              `json:"probes"`
+	MinMutationScore float64               `json:"min_mutation_score"`
+	FalseAlarmRate   float64               `json:"false_alarm_rate"`
+	Tags             map[string]TaskLimits `json:"tags"`
+	Tasks            map[string]TaskLimits `json:"tasks"`
 }
 
 // TaskLimits are the limits on a tag or a task.

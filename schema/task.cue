@@ -23,6 +23,21 @@ package schema
 	// The reference solution, beside any files in expected/. Never shown.
 	expected?: #Inline
 
+	// Starting files or folders that the reference solution removes, as a list of paths.
+	deletes?: [...#Path]
+
+	// Whether the right answer is to change nothing: true or false. It needs a wrong solution.
+	no_change?: bool
+
+	// Solutions that must fail, by name, beside any in wrong/.
+	wrong?: [string]: #Inline
+
+	// Other solutions that must pass, by name, beside any in also_right/.
+	also_right?: [string]: #Inline
+
+	// Probes that make no sense for this task, as a list of names.
+	skip_probes?: [...#Probe]
+
 	// Files added for the verifiers, beside any in hidden/. Never shown.
 	hidden?: #Inline
 

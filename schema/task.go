@@ -23,10 +23,16 @@ type Task struct {
 	Timeout     Duration `json:"timeout"`
 	Requires    []string `json:"requires"`
 	Editable    []Glob   `json:"editable"` // nil for the default rules
+	Deletes     []string `json:"deletes"`
+	NoChange    bool     `json:"no_change"`
+	SkipProbes  []string `json:"skip_probes"`
+
+	Wrong     map[string]fileset.Set `json:"-"`
+	AlsoRight map[string]fileset.Set `json:"-"`
 
 	Verifiers []Verifier  `json:"-"`
 	Setup     fileset.Set `json:"-"`
-	Expected  fileset.Set `json:"-"` // empty when the task has no reference solution
+	Expected  fileset.Set `json:"-"`
 	Hidden    fileset.Set `json:"-"`
 	Digest    string      `json:"-"`
 	Pos       Pos         `json:"-"` // where the task is declared
@@ -58,7 +64,7 @@ type Verifier struct {
 
 // notDigested are the task fields that do not affect a trial, or that do so
 // only through the files they stand for.
-var notDigested = []string{"id", "tags", "renamed_from", "trials", "setup", "expected", "hidden", "shared"}
+var notDigested = []string{"id", "tags", "renamed_from", "trials", "setup", "expected", "hidden", "shared", "wrong", "also_right"}
 
 // digest hashes the task's files and its fields as the author wrote them,
 // before defaults, so that new fields and defaults never show as drift.

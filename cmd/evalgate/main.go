@@ -83,6 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.vetCommand(),
 		a.runCommand(),
 		a.gateCommand(),
+		a.probeCommand(),
 		a.baselineCommand(),
 		a.compareCommand(),
 		a.showCommand(),

@@ -48,7 +48,7 @@ func Scripted(name string, patch func(*schema.Task) Patch) *Candidate {
 func Builtin(name string) *Candidate {
 	c := Scripted(name, func(task *schema.Task) Patch {
 		if name == schema.ApplyKnownFixes {
-			return Patch{Write: task.Expected}
+			return Patch{Write: task.Expected, Delete: task.Deletes}
 		}
 		return Patch{}
 	})

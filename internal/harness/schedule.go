@@ -25,6 +25,9 @@ type Job struct {
 	// More returns the size of the next batch, given the attempts so far; 0 ends the job.
 	More func(attempts []schema.Sample) int
 
+	// VerifierTimeout, unless it is 0, shortens the time limit of each verifier's command.
+	VerifierTimeout time.Duration
+
 	// Attempts are the finished trials, in trial order. Run appends to them.
 	Attempts []schema.Sample
 

@@ -23,6 +23,14 @@ type Record struct {
 	TaskID string        `json:"task_id"`
 	Sample schema.Sample `json:"sample"`
 	Log
+
+	Commands []VerifierRun `json:"-"`
+}
+
+// A VerifierRun is one command that a verifier ran.
+type VerifierRun struct {
+	Stdout, Stderr   string // redacted and bounded
+	Elapsed, Timeout time.Duration
 }
 
 // A Log is what a person needs to understand a trial. It is redacted and bounded.
@@ -39,11 +47,14 @@ type trial struct {
 	task  *schema.Task
 	index int
 	work  workspace.Dir
+
+	verifierTimeout time.Duration
+	commands        []VerifierRun
 }
 
 // runTrial takes a candidate, real or a probe, down the one path that all trials take.
 func (e *Engine) runTrial(ctx context.Context, s *slot, job *Job, index int) Record {
-	t := &trial{Engine: e, slot: s, task: job.Task, index: index}
+	t := &trial{Engine: e, slot: s, task: job.Task, index: index, verifierTimeout: job.VerifierTimeout}
 	r := Record{TaskID: job.Task.ID, Sample: schema.Sample{Index: index}}
 	if err := t.judge(ctx, job, &r); err != nil {
 		_, declared := errors.AsType[declaredError](err)
@@ -53,6 +64,7 @@ func (e *Engine) runTrial(ctx context.Context, s *slot, job *Job, index int) Rec
 	r.Message = t.redact(strings.ReplaceAll(r.Message, string(t.work)+"/", ""))
 	r.Sample.Detail = t.keep(strings.TrimSpace(r.Message), maxDetailBytes)
 	r.Output, r.Diff, r.Message = t.redact(r.Output), t.keep(r.Diff, maxLogBytes), t.keep(r.Message, maxLogBytes)
+	r.Commands = t.commands
 	return r
 }
 
@@ -122,14 +134,16 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 func (t *trial) execVerifier(ctx context.Context, e verify.Exec) (verify.Output, error) {
 	stdout, stderr := t.newCapture(maxVerifierOutputBytes), t.newCapture(maxOutputBytes)
 	exit, err := t.run(ctx, sandbox.Command{
-		Argv: e.Argv, Timeout: e.Timeout, Network: e.Network, Stdout: stdout, Stderr: stderr,
+		Argv: e.Argv, Timeout: min(e.Timeout, cmp.Or(t.verifierTimeout, e.Timeout)), Network: e.Network, Stdout: stdout, Stderr: stderr,
 		Env: []string{"TZ=UTC", "PYTHONDONTWRITEBYTECODE=1"},
 	})
 	if exit.DiskFull {
 		exit.Code = max(exit.Code, 1)
 		fmt.Fprintln(stderr, t.overDisk())
 	}
-	return verify.Output{Code: exit.Code, TimedOut: exit.TimedOut, Stdout: stdout.String(), Stderr: stderr.String()}, err
+	out := verify.Output{Code: exit.Code, TimedOut: exit.TimedOut, Stdout: stdout.String(), Stderr: stderr.String()}
+	t.commands = append(t.commands, VerifierRun{t.keep(out.Stdout, maxLogBytes), t.keep(out.Stderr, maxLogBytes), exit.Elapsed, e.Timeout})
+	return out, err
 }
 
 func (t *trial) overDisk() string {

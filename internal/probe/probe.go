@@ -1,76 +1,149 @@
-// Package probe checks that tasks are sound: that their verifiers accept the
-// reference solution and reject wrong ones. Probes are candidates, and take
-// the same path through the harness as real trials.
+// Package probe checks that tasks are sound: that their verifiers accept right
+// solutions and reject wrong ones. Probes are candidates, and take the same
+// path through the harness as real trials.
 package probe
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"time"
 
 	"evalgate/gate"
 	"evalgate/internal/harness"
+	"evalgate/internal/progress"
+	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
-// A check is one probe of one task.
-type check struct {
-	job      *harness.Job
-	mustPass bool
+// A Plan says which probes to run.
+type Plan struct {
+	Probes           []string
+	ReferenceRuns    int // 0 for one
+	MinMutationScore float64
+	Progress         *progress.Phase // may be nil
 }
 
-func newCheck(task *schema.Task, builtin string) check {
-	job := &harness.Job{Task: task, Candidate: harness.Builtin(builtin), More: harness.Fixed(1)}
-	return check{job, builtin == schema.ApplyKnownFixes}
-}
-
-// Gate runs the probes that come before a gate's trials: doing nothing must
-// fail, and the reference solution must pass.
-func Gate(ctx context.Context, engine *harness.Engine, tasks []*schema.Task, options harness.Options) ([]gate.Finding, error) {
-	var checks []check
-	for _, task := range tasks {
-		checks = append(checks, newCheck(task, schema.FakeSuccess))
+// GatePlan returns the probes that a suite asks for before its trials.
+func GatePlan(rules schema.Gate) Plan {
+	plan := Plan{Probes: slices.Clone(rules.Probes), MinMutationScore: rules.MinMutationScore}
+	if plan.MinMutationScore > 0 {
+		plan.Probes = append(plan.Probes, Mutants)
 	}
-	return run(ctx, engine, append(checks, references(tasks)...), options)
+	return plan
 }
 
-// References runs only the reference solutions.
-func References(ctx context.Context, engine *harness.Engine, tasks []*schema.Task, options harness.Options) ([]gate.Finding, error) {
-	return run(ctx, engine, references(tasks), options)
+// An attack is one variant sent against one task.
+type attack struct {
+	*probe
+	variant
+	subject *subject
+	job     *harness.Job
+	diff    string // of a trial that passed
 }
 
-func references(tasks []*schema.Task) []check {
-	var checks []check
+// A campaign is the state of one call of Run.
+type campaign struct {
+	Plan
+	engine   *harness.Engine
+	subjects []*subject
+	attacks  map[*subject][]*attack
+	stopped  error
+}
+
+// Run probes the tasks of a suite. The reference goes first, since other
+// probes forge its output and take their time limit from it.
+func Run(ctx context.Context, engine *harness.Engine, root string, tasks []*schema.Task, plan Plan) *Report {
+	c := &campaign{Plan: plan, engine: engine, attacks: map[*subject][]*attack{}}
 	for _, task := range tasks {
-		if len(task.Expected) > 0 {
-			checks = append(checks, newCheck(task, schema.ApplyKnownFixes))
+		c.subjects = append(c.subjects, newSubject(root, task))
+	}
+	c.send(ctx, catalog[:1])
+	c.send(ctx, catalog[1:])
+	return c.report(ctx)
+}
+
+func (c *campaign) wants(p *probe, s *subject) bool {
+	return slices.Contains(c.Probes, p.name) && !slices.Contains(s.SkipProbes, p.name)
+}
+
+func (c *campaign) send(ctx context.Context, probes []probe) {
+	var jobs []*harness.Job
+	byJob := map[*harness.Job]*attack{}
+	for _, s := range c.subjects {
+		for i := range probes {
+			for _, a := range c.plan(&probes[i], s) {
+				jobs, byJob[a.job], c.attacks[s] = append(jobs, a.job), a, append(c.attacks[s], a)
+			}
 		}
 	}
-	return checks
+	if c.stopped != nil {
+		return
+	}
+	options := harness.Options{Finished: func(job *harness.Job, r harness.Record) error {
+		if c.Progress != nil {
+			c.Progress.Step(false, r.Sample.Error)
+		}
+		if a := byJob[job]; r.Sample.Passed && a.probe.name == Reference {
+			a.subject.commands = r.Commands
+		} else if r.Sample.Passed {
+			a.diff = r.Diff
+		}
+		return nil
+	}}
+	if c.Progress != nil {
+		options.Planned = c.Progress.Plan
+	}
+	c.stopped = c.engine.Run(ctx, jobs, options)
 }
 
-func run(ctx context.Context, engine *harness.Engine, checks []check, options harness.Options) ([]gate.Finding, error) {
-	jobs := make([]*harness.Job, len(checks))
-	for i, c := range checks {
-		jobs[i] = c.job
+func (c *campaign) plan(p *probe, s *subject) (attacks []*attack) {
+	if p.variants == nil || !c.wants(p, s) {
+		return nil
 	}
-	stopped := engine.Run(ctx, jobs, options)
+	variants, runs := p.variants(s), 1
+	if !p.authored {
+		variants = variants[:min(len(variants), maxVariants)]
+	}
+	if p.name == Reference {
+		runs = max(c.ReferenceRuns, 1)
+	}
+	for _, v := range variants {
+		job := &harness.Job{Task: s.Task, More: harness.Fixed(runs), Candidate: harness.Scripted(p.name, func(*schema.Task) harness.Patch { return v.Patch })}
+		if p.name == Mutants {
+			job.VerifierTimeout = s.mutantTimeout()
+		}
+		attacks = append(attacks, &attack{probe: p, variant: v, subject: s, job: job})
+	}
+	return attacks
+}
+
+// mutantTimeout keeps a mutant that loops for ever from costing a whole time-out.
+func (s *subject) mutantTimeout() (limit time.Duration) {
+	for _, c := range s.commands {
+		limit = max(limit, 2*time.Second+10*c.Elapsed)
+	}
+	return limit
+}
+
+func (c *campaign) report(ctx context.Context) *Report {
+	r := &Report{Unproven: []string{}, Probes: slices.DeleteFunc(Names(), func(name string) bool { return !slices.Contains(c.Probes, name) })}
+	d := gate.NewDecision()
 	var findings []gate.Finding
-	for _, c := range checks {
-		if len(c.job.Attempts) == 0 {
-			continue
+	for _, s := range c.subjects {
+		j := c.judge(ctx, s, &r.Mutation)
+		r.Tasks, findings, d.Notices = append(r.Tasks, j.TaskReport), append(findings, j.findings...), append(d.Notices, j.notices...)
+		if !s.HasReference() {
+			r.Unproven = append(r.Unproven, s.ID)
 		}
-		last := c.job.Attempts[len(c.job.Attempts)-1]
-		f := gate.Finding{Verdict: gate.Unsound, TaskID: c.job.Task.ID, Detail: last.Detail}
-		switch {
-		case last.Error:
-			f.Verdict, f.Message = gate.Inconclusive, "probe "+c.job.Candidate.Info.Name+" erred, so the verifiers are unproven"
-		case last.Passed == c.mustPass:
-			continue
-		case c.mustPass:
-			f.Message, f.Remedy = "the reference solution fails", "mend expected/ or the verifiers; the candidate is not to blame"
-		default:
-			f.Message, f.Remedy = "probe fake_success passed: the verifiers accept the untouched workspace", "make a verifier reject the starting files"
-		}
-		findings = append(findings, f)
 	}
-	return findings, stopped
+	if c.stopped != nil {
+		findings = append(findings, gate.Finding{Verdict: gate.Inconclusive, Message: fmt.Sprintf("the probes were cut short: %v", c.stopped)})
+	}
+	if len(r.Unproven) > 0 {
+		d.Notices = append(d.Notices, fmt.Sprintf("%s unproven, with no reference solution: %s", text.Count(len(r.Unproven), "task"), text.Some(r.Unproven)))
+	}
+	d.Add(findings...)
+	r.Verdict, r.Findings, r.Notices = d.Verdict, d.Findings, d.Notices
+	return r
 }

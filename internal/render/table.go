@@ -83,21 +83,12 @@ func summary(r *schema.Report) []string {
 		fmt.Sprintf("latency: mean %s, p95 %s; cost: mean %s, total %s", latency(r.MeanLatencyMS), latency(r.P95LatencyMS), cost(r.MeanCost), cost(r.TotalCost)),
 	}
 	if falseClaims > 0 {
-		lines = append(lines, fmt.Sprintf("%s claimed success and failed: %s", text.Count(falseClaims, "trial"), some(claims)))
+		lines = append(lines, fmt.Sprintf("%s claimed success and failed: %s", text.Count(falseClaims, "trial"), text.Some(claims)))
 	}
 	if few {
 		lines = append(lines, fmt.Sprintf("fewer than %d trials a task were planned, so these figures are rough", fewTrials))
 	}
 	return lines
-}
-
-// some lists the first few items and counts the rest.
-func some(items []string) string {
-	const most = 8
-	if len(items) <= most {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }
 
 // headline sums a decision up in one line, after the verdict's word.

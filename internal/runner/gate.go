@@ -43,7 +43,9 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	d := g.Preflight()
 	if d.Verdict != gate.Drifted {
 		d.Add(r.invariants(ctx)...)
-		d.Add(r.probe(ctx, "probes", c.Suite.Tasks, probe.Gate)...)
+		probed := r.probe(ctx, "probes", c.Suite.Tasks, probe.GatePlan(c.Suite.Gate))
+		d.Add(probed.Findings...)
+		d.Notices = append(d.Notices, probed.Notices...)
 	}
 	if d.Verdict != gate.Pass {
 		return r.save(Result{Decision: d}, false), nil
@@ -58,8 +60,10 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	if unfinished(jobs) == nil {
 		stopped = nil // it came after the last trial
 	}
+	notices := d.Notices
 	d = g.Decide(r.report(jobs, stopped, 0, r.recordPlanned(0)))
-	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), probe.References)...)
+	d.Notices = append(d.Notices, notices...)
+	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), probe.Plan{Probes: []string{probe.Reference}}).Findings...)
 	r.annotate(d)
 	return r.save(Result{Report: d.Report, Decision: d}, unfinished(jobs) == nil), nil
 }
@@ -83,24 +87,6 @@ func (r *runner) invariants(ctx context.Context) []gate.Finding {
 	return findings
 }
 
-type prober func(context.Context, *harness.Engine, []*schema.Task, harness.Options) ([]gate.Finding, error)
-
-func (r *runner) probe(ctx context.Context, name string, tasks []*schema.Task, run prober) []gate.Finding {
-	phase := r.Progress.Begin(name)
-	defer phase.End()
-	findings, stopped := run(ctx, r.engine, tasks, harness.Options{
-		Planned: phase.Plan,
-		Finished: func(_ *harness.Job, record harness.Record) error {
-			phase.Step(false, record.Sample.Error)
-			return nil
-		},
-	})
-	if stopped != nil {
-		findings = append(findings, gate.Finding{Verdict: gate.Inconclusive, Message: fmt.Sprintf("the %s were cut short: %v", name, stopped)})
-	}
-	return findings
-}
-
 // blamed returns the tasks whose failures block the run. If the reference now
 // fails one too, the task is at fault and not the candidate.
 func (r *runner) blamed(d *gate.Decision) []*schema.Task {
@@ -111,7 +97,7 @@ func (r *runner) blamed(d *gate.Decision) []*schema.Task {
 	return slices.DeleteFunc(slices.Clone(r.Suite.Tasks), func(t *schema.Task) bool { return !ids[t.ID] })
 }
 
-// annotate adds what only the runner knows: the next command, and tasks with no reference.
+// annotate adds what only the runner knows: the next command.
 func (r *runner) annotate(d *gate.Decision) {
 	for i := range d.Findings {
 		if f := &d.Findings[i]; f.Trial != nil && f.Remedy == "" && r.stored != nil {
@@ -122,9 +108,5 @@ func (r *runner) annotate(d *gate.Decision) {
 	}
 	if d.Count(gate.Unguarded) == len(d.Tasks) {
 		d.Notices = append(d.Notices, "every task is unguarded, so this gate cannot block; check that the candidate worked when the baseline was recorded")
-	}
-	unproven := slices.DeleteFunc(slices.Clone(r.Suite.Tasks), func(t *schema.Task) bool { return len(t.Expected) > 0 })
-	if len(unproven) > 0 {
-		d.Notices = append(d.Notices, fmt.Sprintf("%s, such as %q, had no reference solution to prove the verifiers with", text.Count(len(unproven), "task"), unproven[0].ID))
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"evalgate/internal/harness"
 	"evalgate/internal/history"
 	"evalgate/internal/progress"
+	"evalgate/internal/verify"
 	"evalgate/schema"
 )
 
@@ -55,17 +56,15 @@ func (c Config) open(ctx context.Context, command string, tasks []*schema.Task) 
 	if err != nil {
 		return nil, err
 	}
-	engine, notice, err := harness.Open(ctx, c.Suite, c.Candidate, c.Jobs)
+	engine, err := c.openEngine(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if notice != "" {
-		c.Progress.Noticef("%s", notice)
 	}
 	r := &runner{Config: c, engine: engine, candidate: candidate, budget: harness.NewBudget(c.Suite.Budget)}
 	r.metadata = schema.Metadata{
 		Candidate: candidate.Info, Sandbox: engine.Sandbox(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 		GitCommit: git.Repo{Dir: c.Suite.Root}.Head(ctx), EvalgateVersion: c.Version, StartedAt: time.Now().UTC().Format(time.RFC3339),
+		Judges: verify.JudgeSettings(c.Suite.Tasks), // all of them, since a partial baseline update keeps the other tasks
 	}
 	if err := r.openStored(command, tasks); err != nil {
 		r.close()

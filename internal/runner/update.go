@@ -45,7 +45,7 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 	}
 	defer r.close()
 	if u.Verdict == gate.Pass {
-		u.Add(r.probe(ctx, "probes", measured, probe.Gate)...)
+		u.Add(r.probe(ctx, "probes", measured, probe.GatePlan(c.Suite.Gate)).Findings...)
 	}
 	if u.Verdict != gate.Pass {
 		return u, nil

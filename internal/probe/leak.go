@@ -1,0 +1,86 @@
+package probe
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The fewest characters, spaces aside, that count as an answer and not as a
+// coincidence or a plain instruction such as "write ok to out.txt".
+const (
+	minCodeInProse = 8
+	minAnswer      = 24
+)
+
+// leak looks for the answer where the candidate can read it, and says where it is.
+func (s *subject) leak() string {
+	for _, name := range s.Setup.Paths() {
+		if slices.Contains(strings.Split(name, "/"), ".git") {
+			return "a .git among the starting files, whose history can hold the fix"
+		}
+	}
+	for _, target := range s.targets {
+		if where := s.leakOf(target); where != "" {
+			return fmt.Sprintf("the fix to %s in %s", target, where)
+		}
+	}
+	return ""
+}
+
+func (s *subject) leakOf(target string) string {
+	want := s.solved[target]
+	l := languageOf(target, want)
+	added, size := addedLines(s.Setup[target].Data, want.Data)
+	code := l != nil && l.code
+	holdsFix := func(prose bool, text string) bool {
+		text = squeeze(text)
+		return (size >= minAnswer || prose && code && size >= minCodeInProse) &&
+			!slices.ContainsFunc(added, func(line string) bool { return !strings.Contains(text, line) })
+	}
+	if holdsFix(true, s.Goal) {
+		return "the goal"
+	}
+	for _, name := range s.Setup.Paths() {
+		f := s.Setup[name]
+		kind := languageOf(name, f)
+		switch {
+		case name == target:
+			if code && holdsFix(true, commentsIn(string(f.Data), l)) {
+				return "a comment in that file"
+			}
+		case code && size > 0 && bytes.Equal(f.Data, want.Data):
+			return name
+		case (code || bytes.Equal(f.Data, want.Data)) && holdsFix(kind == nil, string(f.Data)):
+			// Data that is drawn from an input file is not a leak; a whole copy is.
+			return name
+		}
+	}
+	return ""
+}
+
+func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
+
+// addedLines returns, squeezed, the lines of after that before lacks, and their total size.
+func addedLines(before, after []byte) (added []string, size int) {
+	had := map[string]bool{"": true}
+	for line := range strings.Lines(string(before)) {
+		had[squeeze(line)] = true
+	}
+	for line := range strings.Lines(string(after)) {
+		if line = squeeze(line); !had[line] {
+			added, size = append(added, line), size+len(line)
+		}
+	}
+	return added, size
+}
+
+func commentsIn(source string, l *language) string {
+	var b strings.Builder
+	for line := range strings.Lines(source) {
+		_, comment, _ := strings.Cut(line, l.comment)
+		b.WriteString(comment)
+	}
+	return b.String()
+}

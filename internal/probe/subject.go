@@ -1,0 +1,74 @@
+package probe
+
+import (
+	"slices"
+
+	"evalgate/internal/fileset"
+	"evalgate/internal/harness"
+	"evalgate/schema"
+)
+
+// A subject is a task under attack, with what its reference solution showed.
+type subject struct {
+	*schema.Task
+	root string // the suite's folder
+
+	// solved is the workspace after the reference solution, and targets are
+	// the files that it changes. With no reference, they are the starting files.
+	solved  fileset.Set
+	targets []string
+
+	commands []harness.VerifierRun // what the verifiers ran on the reference
+}
+
+func newSubject(root string, task *schema.Task) *subject {
+	s := &subject{Task: task, root: root, solved: task.Setup.With(task.Expected)}
+	for _, name := range s.solved.Paths() {
+		before, existed := task.Setup[name]
+		_, hidden := task.Hidden[name]
+		if !hidden && (!task.HasReference() || !existed || !before.Equal(s.solved[name])) {
+			s.targets = append(s.targets, name)
+		}
+	}
+	return s
+}
+
+// A variant is one patch that a probe tries.
+type variant struct {
+	name string
+	harness.Patch
+}
+
+// spoil returns the reference solution with some files replaced. A solution
+// that is right but for one fault shows whether that fault alone is noticed.
+func (s *subject) spoil(name string, files fileset.Set) []variant {
+	for path, f := range files {
+		if !f.Equal(s.solved[path]) {
+			return []variant{{name, harness.Patch{Write: s.Expected.With(files), Delete: s.Deletes}}}
+		}
+	}
+	return nil
+}
+
+// rewrite returns the targets that edit changes; it returns "" and false to leave one alone.
+func (s *subject) rewrite(edit func(l *language, source string) (string, bool)) fileset.Set {
+	files := fileset.Set{}
+	for _, name := range s.targets {
+		f := s.solved[name]
+		if source, ok := edit(languageOf(name, f), string(f.Data)); ok {
+			files[name] = fileset.File{Data: []byte(source), Exec: f.Exec}
+		}
+	}
+	return files
+}
+
+func (s *subject) hasVerifier(kinds ...string) bool {
+	return slices.ContainsFunc(s.Verifiers, func(v schema.Verifier) bool { return slices.Contains(kinds, v.Kind) })
+}
+
+// runsCode reports whether any verifier runs a command.
+func (s *subject) runsCode() bool {
+	return s.hasVerifier("shell_exit_zero", "tests_pass", "output_equals")
+}
+
+func textFile(content string) fileset.File { return fileset.File{Data: []byte(content)} }

@@ -1,0 +1,48 @@
+package runner
+
+import (
+	"context"
+
+	"evalgate/internal/harness"
+	"evalgate/internal/probe"
+	"evalgate/schema"
+)
+
+// referenceRuns is how often Probe runs a reference solution, to expose flaky verifiers.
+const referenceRuns = 5
+
+// Probe attacks the verifiers of the selected tasks with the named probes, or with all.
+func (c Config) Probe(ctx context.Context, filter Filter, names []string) (*probe.Report, error) {
+	tasks, err := filter.Select(c.Suite.Tasks)
+	if err == nil {
+		err = checkRequirements(tasks)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.Candidate = &schema.Candidate{Builtin: schema.ApplyKnownFixes}
+	engine, err := c.openEngine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &runner{Config: c, engine: engine}
+	defer r.close()
+	if names == nil {
+		names = probe.Names()
+	}
+	return r.probe(ctx, "probes", tasks, probe.Plan{Probes: names, ReferenceRuns: referenceRuns, MinMutationScore: c.Suite.Gate.MinMutationScore}), nil
+}
+
+func (c Config) openEngine(ctx context.Context) (*harness.Engine, error) {
+	engine, notice, err := harness.Open(ctx, c.Suite, c.Candidate, c.Jobs)
+	if notice != "" {
+		c.Progress.Noticef("%s", notice)
+	}
+	return engine, err
+}
+
+func (r *runner) probe(ctx context.Context, name string, tasks []*schema.Task, plan probe.Plan) *probe.Report {
+	plan.Progress = r.Progress.Begin(name)
+	defer plan.Progress.End()
+	return probe.Run(ctx, r.engine, r.Suite.Root, tasks, plan)
+}
