@@ -2,8 +2,11 @@ package gate
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +23,10 @@ type Difference struct {
 }
 
 func differences(old, current schema.Metadata) []Difference {
-	was, is := settings(old), settings(current)
+	return append(differingFields(settings(old), settings(current)), judgeDifferences(old.Judges, current.Judges)...)
+}
+
+func differingFields(was, is map[string]string) []Difference {
 	fields := maps.Clone(was)
 	maps.Copy(fields, is)
 	found := []Difference{}
@@ -50,6 +56,53 @@ func settings(m schema.Metadata) map[string]string {
 			value = compact.String()
 		}
 		flat["meta."+name] = value
+	}
+	return flat
+}
+
+// judgeDifferences compares each judge that the baseline lacks with the one it
+// most likely replaces. A judge that is merely gone shows as drift.
+func judgeDifferences(old, current []schema.JudgeInfo) []Difference {
+	gone, added := judgesOnlyIn(old, current), judgesOnlyIn(current, old)
+	var found []Difference
+	for _, is := range added {
+		closest, paired := differingFields(map[string]string{}, is), false
+		for _, was := range gone {
+			related := was["judge.rubric"] == is["judge.rubric"] || len(gone) == len(added)
+			if d := differingFields(was, is); related && (!paired || len(d) < len(closest)) {
+				closest, paired = d, true
+			}
+		}
+		for _, d := range closest {
+			if !slices.Contains(found, d) {
+				found = append(found, d)
+			}
+		}
+	}
+	return found
+}
+
+// judgesOnlyIn returns the flattened settings of the judges that others lacks.
+func judgesOnlyIn(judges, others []schema.JudgeInfo) []map[string]string {
+	var only []map[string]string
+	for _, j := range judges {
+		if !slices.ContainsFunc(others, func(o schema.JudgeInfo) bool { return reflect.DeepEqual(j, o) }) {
+			only = append(only, judgeSettings(j))
+		}
+	}
+	return only
+}
+
+func judgeSettings(j schema.JudgeInfo) map[string]string {
+	flat := map[string]string{
+		"judge.model":    j.Model,
+		"judge.base_url": j.BaseURL,
+		// A rubric can run to pages; the hash tells apart two that begin alike.
+		"judge.rubric": fmt.Sprintf("%.40q (%.4x)", j.Rubric, sha256.Sum256([]byte(j.Rubric))),
+	}
+	if j.Parameters != (schema.JudgeParameters{}) {
+		parameters, _ := json.Marshal(j.Parameters) // numbers that were decoded from JSON
+		flat["judge.parameters"] = string(parameters)
 	}
 	return flat
 }

@@ -161,6 +161,19 @@ package schema
 		meta?: [string]: _
 	}
 
+	// The distinct settings of the suite's llm_judge verifiers.
+	judges?: [...{
+		model!:  string
+		rubric!: string
+		parameters?: {
+			temperature?:           number
+			max_tokens?:            int
+			max_completion_tokens?: int
+			seed?:                  int
+		}
+		base_url!: string
+	}]
+
 	// The sandbox that confined the trials.
 	sandbox!: string
 

@@ -85,6 +85,7 @@ func (s Sample) AnyDiscarded() bool { return len(s.Discarded) > 0 }
 // Metadata says what a run was made with.
 type Metadata struct {
 	Candidate       CandidateInfo `json:"candidate"`
+	Judges          []JudgeInfo   `json:"judges,omitempty"`
 	Sandbox         string        `json:"sandbox"`
 	Platform        string        `json:"platform"`
 	GitCommit       string        `json:"git_commit,omitempty"`

@@ -289,3 +289,45 @@ func TestJudgeMistakesAreExplained(t *testing.T) {
 		}
 	}
 }
+
+func TestJudgeSettingsAreReportedAndCompared(t *testing.T) {
+	s := newJudgeSuite(t, "echo please >note.txt", judgeFields+"temperature: 0, "+judgeExamples)
+	first := os.Getenv("OPENAI_BASE_URL")
+	got, err := json.Marshal(s.run(0).Metadata.Judges)
+	if want := `[{"model":"small","rubric":"The note is polite.","parameters":{"temperature":0},"base_url":"` + first + `"}]`; err != nil || string(got) != want {
+		t.Errorf("the report's judges are %s, %v; want %s", got, err, want)
+	}
+	s.exits(0, "baseline", "update")
+	if _, all := s.exits(0, "gate"); strings.Contains(all, "judge.") {
+		t.Errorf("with nothing changed, gate printed:\n%s", all)
+	}
+	want := "judge.base_url was " + first + " and is " + s.listen()
+	if _, all := s.exits(0, "gate"); !strings.Contains(all, want) || strings.Count(all, "judge.") != 1 {
+		t.Errorf("gate printed:\n%s\nwant only %q", all, want)
+	}
+	s.task(`model: "large", rubric: "The note is kind.", ` + judgeExamples)
+	s.exits(3, "gate")
+	report, _ := s.exits(0, "run", "--format", "json")
+	s.write("new.json", report)
+	_, all := s.exits(3, "compare", "v1.0.0", "new.json")
+	for _, want := range []string{"judge.model was small and is large", `judge.rubric was "The note is polite." (`, `judge.parameters was {"temperature":0} and is unset`} {
+		if !strings.Contains(all, want) {
+			t.Errorf("compare printed:\n%s\nwant %q", all, want)
+		}
+	}
+}
+
+func TestProbeHoldsAJudgeToItsExamples(t *testing.T) {
+	s := newJudgeSuite(t, "true", judgeFields+judgeExamples)
+	s.exits(0, "probe")
+	for examples, want := range map[string]string{
+		"":                                  "lacks labelled examples",
+		"examples: [" + politeExample + "]": "lacks labelled examples",
+		`examples: [{files: "note.txt": "Kindly sit.", passes: true}, ` + rudeExample + "]": "the judge disagrees",
+	} {
+		s.task(judgeFields + examples)
+		if _, all := s.exits(4, "probe"); !strings.Contains(all, want) {
+			t.Errorf("with %q, probe printed:\n%s\nwant %q", examples, all, want)
+		}
+	}
+}
