@@ -38,13 +38,13 @@ func withinAny(path string, dirs []string) bool {
 
 // resolve returns the paths that exist, with links resolved.
 func resolve(paths ...string) []string {
-	var real []string
+	var resolved []string
 	for _, path := range paths {
 		if r, err := filepath.EvalSymlinks(path); err == nil && path != "" {
-			real = append(real, r)
+			resolved = append(resolved, r)
 		}
 	}
-	return real
+	return resolved
 }
 
 // outermost drops each path that lies under another.
@@ -144,9 +144,9 @@ func (c *confinement) opens(path string, own bool) bool {
 
 // Denies implements Sandbox.
 func (c *confinement) Denies(path string, own bool) bool {
-	for _, real := range resolve(path) {
-		holdsGrant := slices.ContainsFunc(c.Grants, func(g grant) bool { return g.Path == real && (own || !g.Own) })
-		return !holdsGrant && !c.opens(real, own) && !withinAny(real, c.Private) && !within(real, "/dev") && real != "/"
+	for _, resolved := range resolve(path) {
+		holdsGrant := slices.ContainsFunc(c.Grants, func(g grant) bool { return g.Path == resolved && (own || !g.Own) })
+		return !holdsGrant && !c.opens(resolved, own) && !withinAny(resolved, c.Private) && !within(resolved, "/dev") && resolved != "/"
 	}
 	return false
 }

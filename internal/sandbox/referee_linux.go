@@ -154,8 +154,8 @@ func (r *referee) judgeFile(q question, call fileCall) unix.Errno {
 	}
 	defer unix.Close(fd)
 	// What has no path, such as a pipe, is the command's own.
-	real, err := os.Readlink(fmt.Sprintf("/proc/self/fd/%d", fd))
-	if err == nil && (!filepath.IsAbs(real) || withinAny(real, r.writable) || strings.HasPrefix(real, "/memfd:") || within(real, "/dev/shm") && real != "/dev/shm") {
+	resolved, err := os.Readlink(fmt.Sprintf("/proc/self/fd/%d", fd))
+	if err == nil && (!filepath.IsAbs(resolved) || withinAny(resolved, r.writable) || strings.HasPrefix(resolved, "/memfd:") || within(resolved, "/dev/shm") && resolved != "/dev/shm") {
 		return 0
 	}
 	return unix.EPERM

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -220,11 +221,20 @@ func (s *supervisor) overAllowance(c *Command) bool {
 			}
 			// A folder that cannot be listed would hide what is in it.
 			if entry.IsDir() && info.Mode()&0o500 != 0o500 {
-				_ = os.Chmod(name, info.Mode()|0o500)
+				chmodUnder(filepath.Dir(dir), name, info.Mode()|0o500)
 			}
 			used += max(info.Size(), info.Sys().(*syscall.Stat_t).Blocks*512)
 			return nil
 		})
 	}
 	return used > s.DiskBytes
+}
+
+// chmodUnder changes a mode if it can, and never outside dir, though a running
+// command may have put a link on the way to name.
+func chmodUnder(dir, name string, mode fs.FileMode) {
+	if root, err := os.OpenRoot(dir); err == nil {
+		_ = root.Chmod("."+strings.TrimPrefix(name, dir), mode&fs.ModePerm)
+		_ = root.Close()
+	}
 }
