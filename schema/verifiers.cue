@@ -4,13 +4,16 @@ package schema
 #Verifiers: [Kind=string]: kind!: Kind
 
 // Passes when a file has the expected content.
-#Verifiers: file_equals: {
+#Verifiers: file_equals: _leniency & {
 	// The file to check.
 	path!: #Path
 
 	// The expected text. Without it, the reference solution's file is used.
 	content?: string
+}
 
+// The fields of every verifier that compares text.
+_leniency: {
 	// Whether CRLF for LF and a byte order mark are differences: true or false.
 	exact_line_endings: *false | bool
 
@@ -25,18 +28,97 @@ package schema
 
 	// The pattern. ^ and $ match at each line's start and end.
 	pattern!: #Pattern
+
+	// Whether the pattern must match nowhere instead: true or false.
+	negate: *false | bool
+}
+
+// Passes when a regular file or a folder exists.
+#Verifiers: file_exists: {
+	// The file or folder.
+	path!: #Path
+}
+
+// Passes when nothing is at a path, not even a link.
+#Verifiers: file_absent: {
+	// The path.
+	path!: #Path
+}
+
+// Passes when one of the starting files is as it was, byte for byte.
+#Verifiers: file_unchanged: {
+	// The file.
+	path!: #Path
+}
+
+// Passes when a JSON or YAML file satisfies either cue or json_schema.
+#Verifiers: data_matches: {
+	// The file to check.
+	path!: #Path
+
+	// The file's format: "json" or "yaml". Without it, its extension decides.
+	format?: "json" | "yaml"
+
+	// A CUE constraint, as text that is not blank.
+	cue?: string & =~"\\S"
+
+	// A JSON Schema: a struct, JSON text, or the path of a hidden file.
+	json_schema?: string & !="" | {...}
 }
 
 // Passes when a command exits with status 0.
-#Verifiers: shell_exit_zero: #Runs
+#Verifiers: shell_exit_zero: _runs & {
+	// A pattern that its standard output must match too.
+	stdout?: #Pattern
+}
 
-// The fields of every verifier that runs a command in the workspace.
-#Runs: {
-	kind!: string
+// Passes when a command exits with status 0 and prints the expected text.
+#Verifiers: output_equals: _runs & _leniency & {
+	// The command's input, as text.
+	stdin?: string
 
+	// The expected output, as text.
+	stdout?: string
+
+	// A list of at least one input and output, in place of stdin and stdout.
+	cases?: [#OutputCase, ...#OutputCase]
+}
+
+// One run of an output_equals command, with stdin and stdout.
+#OutputCase: {
+	// The command's input, as text.
+	stdin?: string
+
+	// The expected output, as text.
+	stdout!: string
+}
+
+// Passes when tests ran and passed.
+#Verifiers: tests_pass: _commandLimits & {
+	// The command that runs the tests. Without it, Python's unittest is run.
+	run?: #Command
+
+	// How run reports its results: "junit", "go" or "tap".
+	format?: "junit" | "go" | "tap"
+
+	// The file that run writes its results to. Without it, stdout is read.
+	report?: #Path
+
+	// Tests that must have passed, as a list of names.
+	tests?: [...string & !=""]
+
+	// The fewest tests that must have passed, 1 or more.
+	min_tests: *1 | int & >=1 & <=1000000000
+}
+
+// The fields of a verifier that needs a command to run in the workspace.
+_runs: _commandLimits & {
 	// The command: a string for the shell, or an argv list.
 	run!: #Command
+}
 
+// What a verifier's command may use.
+_commandLimits: {
 	// The time limit, such as "30s". Running past it is a failure.
 	timeout: *"1m" | #Duration
 

@@ -67,32 +67,6 @@ func quoteOwnVariables(script string) string {
 	return script
 }
 
-// Strict returns the argv for a verifier's command, in which a failure early
-// in a pipe or a list is not hidden by what follows it. A script with a pipe
-// runs in bash, since Debian's sh has no pipefail.
-func Strict(c schema.Command) []string {
-	if c.Argv != nil {
-		return c.Argv
-	}
-	if hasPipe(c.Shell) {
-		return []string{"bash", "--posix", "-e", "-o", "pipefail", "-c", c.Shell}
-	}
-	return []string{"/bin/sh", "-e", "-c", c.Shell}
-}
-
-func hasPipe(script string) bool {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		return strings.Contains(script, "|")
-	}
-	for node := range syntax.Preorder(file) {
-		if cmd, ok := node.(*syntax.BinaryCmd); ok && (cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll) {
-			return true
-		}
-	}
-	return false
-}
-
 var notFound = regexp.MustCompile(`(?m)([^\s:/]+): (?:command )?not found$`)
 
 // MissingProgram returns the program that a shell could not find on PATH, if

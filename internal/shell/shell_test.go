@@ -40,7 +40,42 @@ func TestRootInAList(t *testing.T) {
 }
 
 func TestStrictShowsAnEarlyFailure(t *testing.T) {
-	for script, passes := range map[string]bool{"false; true": false, "false\ntrue": false, "false || true": true, "true | true": true, "false | cat": false} {
+	for script, passes := range map[string]bool{
+		"false; true":                                          false,
+		"false\ntrue":                                          false,
+		"false || true":                                        true,
+		"true | true":                                          true,
+		"false | cat":                                          false,
+		"false && true; true":                                  false,
+		"true && true; true":                                   true,
+		"! true; true":                                         false,
+		"! false; true":                                        true,
+		"false || ! true; true":                                false,
+		"false && true || true; true":                          true,
+		"false && true # why\n\n# é\ntrue":                     false,
+		"true && { false; true; }; true":                       false,
+		"{ false && true; }; true":                             false,
+		"(! true; true)":                                       false,
+		"f() { ! true; true; }; f":                             false,
+		"if true; then ! true; fi; true":                       false,
+		"if false; then :; else ! true; true; fi":              false,
+		"case a in a) ! true;; esac; true":                     false,
+		"for n in 1 2; do ! test $n = 1; done":                 false,
+		"for n in 1 2; do true && { true; } done":              true,
+		"if false && true; then false; fi; true":               true,
+		"if ! true; true; then true; else false; fi":           true,
+		"while false && true; do :; done; true":                true,
+		"false && exit 1; true":                                true,
+		"true && exit 1; true":                                 false,
+		"false && { echo bad; exit 1; }; true":                 true,
+		"for n in 1 2; do test $n = 1 && continue; true; done": true,
+		"false && true & wait; true":                           true,
+		"! grep -q x <<E\nx\nE\ntrue":                          false,
+		"! grep -q y <<E\nx\nE\ntrue":                          true,
+		"echo 'false && x; true'; true":                        true,
+		"set +e; false && true; true":                          true,
+		"if":                                                   false,
+	} {
 		if _, code := run(Strict(schema.Command{Shell: script})); (code == 0) != passes {
 			t.Errorf("%q exited with %d; want passing to be %t", script, code, passes)
 		}

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"bytes"
 	"context"
 	"regexp"
 )
@@ -10,15 +11,21 @@ func init() { register[regexMatch]("regex_match") }
 type regexMatch struct {
 	Path    string  `json:"path"`
 	Pattern pattern `json:"pattern"`
+	Negate  bool    `json:"negate"`
 }
 
 func (v *regexMatch) Verify(_ context.Context, w Workspace) (Result, error) {
 	data, err := w.ReadFile(v.Path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return fail("%v", err), nil
-	case !v.Pattern.Match(plainLines(data)):
+	}
+	data = plainLines(data)
+	switch at := v.Pattern.FindIndex(data); {
+	case at == nil && !v.Negate:
 		return fail("nothing in %s matches %s", v.Path, v.Pattern.source), nil
+	case at != nil && v.Negate:
+		line := 1 + bytes.Count(data[:at[0]], []byte("\n"))
+		return fail("line %d of %s matches %s, and nothing may\n%s", line, v.Path, v.Pattern.source, data[at[0]:at[1]]), nil
 	}
 	return pass, nil
 }

@@ -1,10 +1,13 @@
 package verify
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"strings"
 
+	"evalgate/internal/fileset"
 	"evalgate/internal/shell"
 	"evalgate/schema"
 )
@@ -14,20 +17,32 @@ type runs struct {
 	Run     schema.Command  `json:"run"`
 	Timeout schema.Duration `json:"timeout"`
 	Network bool            `json:"network"`
+
+	name string // for messages, if not the command itself
 }
 
-func (r runs) exec() Exec {
-	return Exec{Argv: shell.Strict(r.Run), Timeout: r.Timeout.Duration, Network: r.Network}
-}
+func (r runs) shown() string { return cmp.Or(r.name, r.Run.String()) }
 
-// run passes if the command exits with status 0 in time. A program that the
-// candidate should have written may be missing, which is a failure; one from
-// PATH may not, which is an error.
-func (r runs) run(ctx context.Context, w Workspace, e Exec) (Output, Result, error) {
+// feed is a script that runs its other arguments with the file $1 as their
+// input, which it first removes from the workspace.
+const feed = `exec <"$1" && rm -f "$1" && shift && exec "$@"`
+
+// run passes if the command, given stdin, exits with status 0 in time. A
+// program that the candidate should have written may be missing, which is a
+// failure; one from PATH may not, which is an error.
+func (r runs) run(ctx context.Context, w Workspace, stdin string) (Output, Result, error) {
+	e := Exec{Argv: shell.Strict(r.Run), Timeout: r.Timeout.Duration, Network: r.Network}
 	if program := e.Argv[0]; strings.Contains(program, "/") && program[0] != '/' {
 		if info, err := w.Lstat(program); err != nil || info.IsDir() || info.Mode()&0o100 == 0 {
 			return Output{}, fail("%s is missing or not executable", program), nil
 		}
+	}
+	if stdin != "" {
+		name := ".evalgate-" + rand.Text()
+		if err := w.Put(fileset.Set{name: {Data: []byte(stdin)}}); err != nil {
+			return Output{}, Result{}, fmt.Errorf("write the command's input: %w", err)
+		}
+		e.Argv = append([]string{"/bin/sh", "-c", feed, "sh", name}, e.Argv...)
 	}
 	out, err := w.Exec(ctx, e)
 	printed := out.Stdout + out.Stderr
@@ -35,11 +50,11 @@ func (r runs) run(ctx context.Context, w Workspace, e Exec) (Output, Result, err
 	case err != nil:
 		return out, Result{}, err
 	case out.TimedOut:
-		return out, fail("`%s` timed out after %v\n%s", r.Run, r.Timeout, printed), nil
+		return out, fail("`%s` timed out after %v\n%s", r.shown(), r.Timeout, printed), nil
 	case missing != "":
 		return out, Result{}, fmt.Errorf("%q is not on PATH; install it, and name it in the task's requires", missing)
 	case out.Code != 0:
-		return out, fail("`%s` exited with status %d\n%s", r.Run, out.Code, printed), nil
+		return out, fail("`%s` exited with status %d\n%s", r.shown(), out.Code, printed), nil
 	}
 	return out, pass, nil
 }

@@ -4,9 +4,15 @@ import "context"
 
 func init() { register[shellExitZero]("shell_exit_zero") }
 
-type shellExitZero struct{ runs }
+type shellExitZero struct {
+	runs
+	Stdout *pattern `json:"stdout"`
+}
 
 func (v *shellExitZero) Verify(ctx context.Context, w Workspace) (Result, error) {
-	_, result, err := v.run(ctx, w, v.exec())
+	out, result, err := v.run(ctx, w, "")
+	if result.Passed && v.Stdout != nil && !v.Stdout.Match(plainLines([]byte(out.Stdout))) {
+		return fail("nothing that `%s` printed matches %s\n%s", v.Run, v.Stdout.source, out.Stdout), nil
+	}
 	return result, err
 }

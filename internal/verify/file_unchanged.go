@@ -1,0 +1,40 @@
+package verify
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"evalgate/internal/workspace"
+	"evalgate/schema"
+)
+
+func init() { register[fileUnchanged]("file_unchanged") }
+
+type fileUnchanged struct {
+	ownPath
+
+	want []byte
+}
+
+func (v *fileUnchanged) prepare(task *schema.Task) error {
+	if err := v.ownPath.prepare(task); err != nil {
+		return err
+	}
+	f, ok := task.Setup[v.Path]
+	if !ok || f.Link != "" {
+		return fmt.Errorf("%s is not a regular file among the starting files; add it, or use file_absent", v.Path)
+	}
+	v.want = f.Data
+	return nil
+}
+
+func (v *fileUnchanged) Verify(_ context.Context, w Workspace) (Result, error) {
+	switch got, err := w.ReadFile(v.Path); {
+	case err != nil:
+		return fail("%v", err), nil
+	case !bytes.Equal(got, v.want):
+		return fail("%s was changed\n%s", v.Path, workspace.DiffText("before", "after", v.want, got)), nil
+	}
+	return pass, nil
+}

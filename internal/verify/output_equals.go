@@ -1,0 +1,57 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"evalgate/schema"
+)
+
+func init() { register[outputEquals]("output_equals") }
+
+type outputEquals struct {
+	runs
+	leniency
+	outputCase
+	Cases []outputCase `json:"cases"`
+}
+
+type outputCase struct {
+	Stdin  string  `json:"stdin"`
+	Stdout *string `json:"stdout"`
+}
+
+func (v *outputEquals) prepare(*schema.Task) error {
+	switch {
+	case len(v.Cases) > 0 && v.outputCase != outputCase{}:
+		return errors.New("stdin and stdout cannot stand beside cases; make them one of the cases")
+	case len(v.Cases) > 0:
+		return nil
+	case v.Stdout == nil:
+		return errors.New("there is nothing to compare with; add stdout or cases")
+	}
+	v.Cases = []outputCase{v.outputCase}
+	return nil
+}
+
+func (v *outputEquals) Verify(ctx context.Context, w Workspace) (Result, error) {
+	for i, c := range v.Cases {
+		out, result, err := v.run(ctx, w, c.Stdin)
+		if result.Passed {
+			result = v.compare(fmt.Sprintf("the output of `%s`", v.Run), []byte(*c.Stdout), []byte(out.Stdout))
+		}
+		if result.Passed {
+			continue
+		}
+		if len(v.Cases) > 1 {
+			result.Message = fmt.Sprintf("case %d of %d: %s", i+1, len(v.Cases), result.Message)
+		}
+		if c.Stdin != "" {
+			result.Message = strings.TrimSuffix(result.Message, "\n") + "\nits input was:\n" + c.Stdin
+		}
+		return result, err
+	}
+	return pass, nil
+}
