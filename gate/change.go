@@ -96,9 +96,18 @@ func pairsOf(tasks []*judged) (pairs []pair, ok bool) {
 	return pairs, len(pairs) > 0
 }
 
+// established leaves added tasks out of a group, so that they cannot dilute
+// its figures, unless it has no others.
+func established(tasks []*judged) []*judged {
+	if kept := slices.DeleteFunc(slices.Clone(tasks), func(j *judged) bool { return j.Added }); len(kept) > 0 {
+		return kept
+	}
+	return tasks
+}
+
 // testSuite looks for a small fall spread over many tasks.
 func (r *reading) testSuite() {
-	pairs, ok := pairsOf(r.blocking())
+	pairs, ok := pairsOf(established(r.blocking()))
 	if !ok {
 		return
 	}
@@ -122,7 +131,7 @@ func (r *reading) tagChanges() []Change {
 	byTag := r.byTag()
 	var changes []Change
 	for _, tag := range slices.Sorted(maps.Keys(byTag)) {
-		if pairs, ok := pairsOf(byTag[tag]); ok {
+		if pairs, ok := pairsOf(established(byTag[tag])); ok {
 			change := newChange(pairs)
 			change.Tag = tag
 			changes = append(changes, change)

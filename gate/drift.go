@@ -12,7 +12,8 @@ type Task struct {
 	ID, Digest  string
 	RenamedFrom string
 	Tags        []string
-	Planned     int // trials to run before any result is seen
+	Added       bool // the change under review added or changed it, so it has no say in suite-level figures
+	Planned     int  // trials to run before any result is seen
 }
 
 // SuiteTasks describes the tasks of a suite.

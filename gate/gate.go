@@ -67,10 +67,11 @@ func taskShare(rules schema.Gate, tasks []Task) float64 {
 // New returns the gate for tasks, which are sorted by id.
 func New(rules schema.Gate, baseline *schema.Report, tasks []Task) *Gate {
 	g := &Gate{rules: rules, baseline: baseline, drift: FindDrift(ReportTasks(baseline), tasks), byID: make(map[string]*guard, len(tasks))}
-	share := taskShare(rules, tasks)
+	// Added tasks take nothing from the others' shares.
+	shares := map[bool]float64{true: taskShare(rules, tasks), false: taskShare(rules, slices.DeleteFunc(slices.Clone(tasks), func(t Task) bool { return t.Added }))}
 	for _, t := range tasks {
 		if recorded := baseline.Task(t.ID); recorded != nil && recorded.Digest == t.Digest {
-			guard := newGuard(t, rulesFor(rules, t), recorded, share)
+			guard := newGuard(t, rulesFor(rules, t), recorded, shares[t.Added])
 			g.guards, g.byID[t.ID] = append(g.guards, guard), guard
 		}
 	}

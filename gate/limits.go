@@ -58,6 +58,7 @@ func (r *reading) checkLimits() {
 		for _, j := range s.tasks {
 			r.checkTask(s, j)
 		}
+		s.tasks = established(s.tasks)
 		// With trials missing the run is inconclusive already.
 		if pairs, ok := pairsOf(s.tasks); ok {
 			r.checkRates(s, newChange(pairs))

@@ -4,6 +4,7 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
 
 	"evalgate/schema"
@@ -49,6 +50,14 @@ type Finding struct {
 	Detail  string  `json:"detail,omitempty"` // a verifier's message, output or a diff; untrusted
 	Remedy  string  `json:"remedy,omitempty"`
 	Trial   *int    `json:"trial,omitempty"` // a trial of the task that shows the problem
+}
+
+// Title is the finding's message, with its task.
+func (f Finding) Title() string {
+	if f.TaskID == "" {
+		return f.Message
+	}
+	return fmt.Sprintf("task %q: %s", f.TaskID, f.Message)
 }
 
 // A TaskVerdict sets one task's trials, reruns included, beside its baseline.

@@ -37,6 +37,9 @@ func FindRoot(dir string) (string, error) {
 type Loader struct {
 	Root string
 
+	// Detached is for a copy of a suite, whose candidates' files need not exist.
+	Detached bool
+
 	// Check, if set, adds the problems that only a verifier's implementation
 	// can see. It is called from several goroutines.
 	Check func(*Task) Problems
@@ -67,7 +70,7 @@ func (l *Loader) Load() (*Suite, error) {
 	}
 	l.loadTasks(c, suite, jobs)
 	if evaluated {
-		c.checkCandidates(user, suite)
+		c.checkCandidates(user, suite, l.Detached)
 		c.checkLimitNames(user, suite.Tasks)
 		if len(jobs) == 0 && len(c.problems) == 0 {
 			c.addf(c.fallback, "the suite has no tasks; add %s/<id>/task.cue or a `tasks` field", TasksDir)
@@ -99,7 +102,7 @@ func withoutTasks(user cue.Value) cue.Value {
 // candidateName is what may name a folder under baselines/.
 var candidateName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.+@ -]*$`)
 
-func (c *checker) checkCandidates(user cue.Value, suite *Suite) {
+func (c *checker) checkCandidates(user cue.Value, suite *Suite, detached bool) {
 	candidates := field(user, "candidates")
 	names := fieldNames(candidates)
 	if candidates.Kind() == cue.StructKind && len(names) == 0 {
@@ -120,7 +123,7 @@ func (c *checker) checkCandidates(user cue.Value, suite *Suite) {
 		}
 		candidate.Name = name
 		for _, file := range candidate.Files {
-			if _, err := os.Stat(suite.Path(file)); err != nil {
+			if _, err := os.Stat(suite.Path(file)); err != nil && !detached {
 				c.addf(c.pos(field(v, "files").Pos()), "%s.files: %q does not exist; paths are relative to the suite's folder", path, file)
 			}
 		}

@@ -90,6 +90,9 @@ package schema
 	// from 0.0001 to 0.5.
 	false_alarm_rate: *0.05 | number & >=0.0001 & <=0.5
 
+	// The versions of the baseline to use, as a constraint such as "~1.4".
+	baseline?: string & !=""
+
 	// The probes that run before any trial, as a list of names.
 	probes: *["reference", "fake_success", "wrong", "judge"] | [...#Probe]
 

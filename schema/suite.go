@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/Masterminds/semver/v3"
+
 	"evalgate/internal/text"
 )
 
@@ -72,6 +74,7 @@ type Invariant struct {
 // Gate says what blocks a change.
 type Gate struct {
 	Limits
+	Baseline         VersionConstraint     `json:"baseline"`
 	Probes           []string              `json:"probes"`
 	MinMutationScore float64               `json:"min_mutation_score"`
 	FalseAlarmRate   float64               `json:"false_alarm_rate"`
@@ -125,6 +128,23 @@ func (s *Suite) Candidate(name string) (*Candidate, error) {
 	return nil, fmt.Errorf("%s has no candidate %q%s", SuiteFile, name, text.Suggest(name, names))
 }
 
+// Identity says what the candidate runs.
+func (c *Candidate) Identity() string {
+	if c.Builtin != "" {
+		return "the built-in " + c.Builtin
+	}
+	return "`" + c.Run.String() + "`"
+}
+
+// Task returns the task with this id, or nil.
+func (s *Suite) Task(id string) *Task {
+	i, found := slices.BinarySearchFunc(s.Tasks, id, func(t *Task, id string) int { return cmp.Compare(t.ID, id) })
+	if !found {
+		return nil
+	}
+	return s.Tasks[i]
+}
+
 // Planned returns how many trials of t a run makes before any rerun.
 func (s *Suite) Planned(t *Task) int { return cmp.Or(t.Trials, s.Trials) }
 
@@ -152,6 +172,24 @@ func (c Command) String() string {
 		words[i] = text.ShellWord(word)
 	}
 	return strings.Join(words, " ")
+}
+
+// A VersionConstraint selects versions. The zero value has no constraints.
+type VersionConstraint struct{ *semver.Constraints }
+
+// UnmarshalText parses a constraint such as "~1.4".
+func (v *VersionConstraint) UnmarshalText(data []byte) (err error) {
+	if v.Constraints, err = semver.NewConstraint(string(data)); err != nil {
+		return fmt.Errorf("gate.baseline: %w; write one such as \"~1.4\"", err)
+	}
+	return nil
+}
+
+func (v VersionConstraint) String() string {
+	if v.Constraints == nil {
+		return ""
+	}
+	return v.Constraints.String()
 }
 
 // A Duration is a time.Duration written as text, such as "30s".

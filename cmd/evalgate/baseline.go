@@ -9,6 +9,8 @@ import (
 	"evalgate/internal/runner"
 )
 
+func init() { commands = append(commands, (*app).baselineCommand) }
+
 func (a *app) baselineCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "baseline",

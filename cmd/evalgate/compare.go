@@ -11,6 +11,8 @@ import (
 	"evalgate/schema"
 )
 
+func init() { commands = append(commands, (*app).compareCommand) }
+
 func (a *app) compareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare OLD NEW",

@@ -1,10 +1,14 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"evalgate/internal/runner"
 )
+
+func init() { commands = append(commands, (*app).gateCommand) }
 
 func (a *app) gateCommand() *cobra.Command {
 	var o runner.GateOptions
@@ -16,9 +20,12 @@ func (a *app) gateCommand() *cobra.Command {
 Drift, invariants and probes are checked before any trial is paid for. Tasks
 that look worse are then rerun until a fall is proven or has become unlikely.
 ` + exitCodes,
-		Example: "  evalgate gate --fail-fast",
+		Example: "  evalgate gate --base origin/main --fail-fast",
 		Args:    cobra.NoArgs,
 		RunE: a.withConfig(func(cmd *cobra.Command, config runner.Config) error {
+			if o.NamedCandidate = a.candidate; o.Base == "" && (o.AcceptSuiteChanges || cmd.Flags().Changed("base")) {
+				return errors.New("--base needs a git ref, and --accept-suite-changes needs --base")
+			}
 			result, err := config.Gate(cmd.Context(), o)
 			if err != nil {
 				return err
@@ -30,5 +37,7 @@ that look worse are then rerun until a fall is proven or has become unlikely.
 	a.trialFlags(cmd)
 	a.resultFlags(cmd)
 	cmd.Flags().BoolVar(&o.FailFast, "fail-fast", false, "stop at the first proven regression")
+	cmd.Flags().StringVar(&o.Base, "base", "", "hold the suite to the baseline and thresholds of this git `REF`")
+	cmd.Flags().BoolVar(&o.AcceptSuiteChanges, "accept-suite-changes", false, "with --base, approve changes that lower the bar")
 	return cmd
 }

@@ -65,6 +65,9 @@ Exit codes:
   1  a regression, threshold or invariant   4  an unsound task
   2  bad usage, suite or baseline           5  inconclusive`
 
+// commands holds a constructor for each command. A command's file adds its own.
+var commands []func(*app) *cobra.Command
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "evalgate",
@@ -79,16 +82,8 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", ".", "use the suite in or above `DIR`")
 	_ = root.MarkPersistentFlagDirname("dir")
-	root.AddCommand(
-		a.vetCommand(),
-		a.runCommand(),
-		a.gateCommand(),
-		a.probeCommand(),
-		a.baselineCommand(),
-		a.compareCommand(),
-		a.showCommand(),
-		a.noiseCommand(),
-		a.versionCommand(),
-	)
+	for _, command := range commands {
+		root.AddCommand(command(a))
+	}
 	return root
 }

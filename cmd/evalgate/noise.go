@@ -9,6 +9,8 @@ import (
 	"evalgate/internal/runner"
 )
 
+func init() { commands = append(commands, (*app).noiseCommand) }
+
 func (a *app) noiseCommand() *cobra.Command {
 	var o runner.RunOptions
 	var points float64

@@ -13,6 +13,8 @@ import (
 	"evalgate/internal/text"
 )
 
+func init() { commands = append(commands, (*app).probeCommand) }
+
 func (a *app) probeCommand() *cobra.Command {
 	var filter runner.Filter
 	var names []string

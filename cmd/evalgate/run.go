@@ -7,6 +7,8 @@ import (
 	"evalgate/internal/runner"
 )
 
+func init() { commands = append(commands, (*app).runCommand) }
+
 func (a *app) runCommand() *cobra.Command {
 	var o runner.RunOptions
 	cmd := &cobra.Command{

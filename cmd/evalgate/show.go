@@ -13,6 +13,8 @@ import (
 	"evalgate/internal/text"
 )
 
+func init() { commands = append(commands, (*app).showCommand) }
+
 func (a *app) showCommand() *cobra.Command {
 	var task string
 	var trial int

@@ -27,6 +27,8 @@ type buildInfo struct {
 	Platform string `json:"platform"`
 }
 
+func init() { commands = append(commands, (*app).versionCommand) }
+
 func (a *app) versionCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "version",

@@ -7,6 +7,8 @@ import (
 	"evalgate/internal/runner"
 )
 
+func init() { commands = append(commands, (*app).vetCommand) }
+
 func (a *app) vetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "vet",

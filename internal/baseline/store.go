@@ -27,6 +27,9 @@ var ErrNone = errors.New("no baseline")
 type Store struct {
 	Root      string // the suite's folder
 	Candidate string
+
+	// Constraint, unless it is nil, limits the versions that Latest picks from.
+	Constraint *semver.Constraints
 }
 
 // Path returns a version's file, relative to the suite's folder.
@@ -87,16 +90,20 @@ func (s Store) Read(v *semver.Version) (*schema.Report, error) {
 	return r, nil
 }
 
-// Latest returns the highest version that is not a pre-release.
+// Latest returns the highest version that meets the constraint or, with none,
+// that is not a pre-release.
 func (s Store) Latest() (*schema.Report, error) {
 	versions, err := s.Versions()
 	if err != nil {
 		return nil, err
 	}
 	for _, v := range slices.Backward(versions) {
-		if v.Prerelease() == "" {
+		if s.Constraint == nil && v.Prerelease() == "" || s.Constraint != nil && s.Constraint.Check(v) {
 			return s.Read(v)
 		}
+	}
+	if s.Constraint != nil && len(versions) > 0 {
+		return nil, fmt.Errorf("%w of candidate %q meets gate.baseline %q; change that, or record one with: evalgate baseline update --version", ErrNone, s.Candidate, s.Constraint)
 	}
 	return nil, fmt.Errorf("%w for candidate %q in %s; record one with: evalgate baseline update",
 		ErrNone, s.Candidate, filepath.Join(schema.BaselinesDir, s.Candidate))

@@ -12,12 +12,18 @@ import (
 )
 
 // A Repo is the repository around a folder, if there is one.
-type Repo struct{ Dir string }
+type Repo struct {
+	Dir string
+
+	env   []string
+	stdin string
+}
 
 func (r Repo) run(ctx context.Context, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = r.Dir, &stderr
+	cmd.Env, cmd.Stdin = append(cmd.Environ(), r.env...), strings.NewReader(r.stdin)
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))

@@ -19,7 +19,7 @@ func Update(w io.Writer, u *baseline.Update) error {
 	}
 	t.report(u.Report)
 	for _, f := range u.Drift.Findings(u.Previous) {
-		t.linef("%s", title(f))
+		t.linef("%s", f.Title())
 	}
 	t.headline(gate.Pass, "WROTE", u.Path+", in "+text.Count(u.TrialsRun, "trial")+"; commit it")
 	return t.err

@@ -4,6 +4,8 @@ import (
 	"io"
 
 	"evalgate/gate"
+	"evalgate/internal/baseline"
+	"evalgate/internal/harness"
 	"evalgate/schema"
 )
 
@@ -11,6 +13,13 @@ import (
 type View struct {
 	Report   *schema.Report
 	Decision *gate.Decision
+
+	// The rest is context, which a format may do without. Any of it can be nil.
+
+	Records  func(visit func(harness.Record)) error // reads the logs of the run's trials
+	Baseline *schema.Report                         // what the decision was made against
+	Trend    []baseline.Entry                       // the candidate's baselines, lowest version first
+	Files    map[string]schema.Pos                  // by task id, relative to the top of the repository
 }
 
 // A Format draws a view.

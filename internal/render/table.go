@@ -137,21 +137,13 @@ func remarks(d *gate.Decision) []string {
 	return lines
 }
 
-// title is a finding's first line.
-func title(f gate.Finding) string {
-	if f.TaskID == "" {
-		return f.Message
-	}
-	return fmt.Sprintf("task %q: %s", f.TaskID, f.Message)
-}
-
 func (t *terminal) findings(findings []gate.Finding) {
 	shown := findings[:min(len(findings), maxFindings)]
 	for i, f := range shown {
 		if i == 0 || shown[i-1].Detail != "" || shown[i-1].Remedy != f.Remedy {
 			t.raw("\n")
 		}
-		t.linef("%s", title(f))
+		t.linef("%s", f.Title())
 		t.block(excerpt(f.Detail), "  | ")
 		if f.Remedy != "" && (i+1 == len(shown) || shown[i+1].Remedy != f.Remedy) {
 			t.linef("  next: %s", f.Remedy)

@@ -20,17 +20,21 @@ var errFailFast = errors.New("--fail-fast ended it at the first proven regressio
 // GateOptions tune Gate.
 type GateOptions struct {
 	FailFast bool
+
+	Base               string // a git ref whose bar the suite may not lower
+	AcceptSuiteChanges bool
+	NamedCandidate     string // the candidate that the user asked for, if any
 }
 
 // Baselines returns the store of the candidate's baselines.
 func (c Config) Baselines() baseline.Store {
-	return baseline.Store{Root: c.Suite.Root, Candidate: c.Candidate.Name}
+	return baseline.Store{Root: c.Suite.Root, Candidate: c.Candidate.Name, Constraint: c.Suite.Gate.Baseline.Constraints}
 }
 
 // Gate judges the candidate against its baseline. Whatever can be found
 // without paying for a trial is looked for first, and ends the gate.
 func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
-	base, err := c.Baselines().Latest()
+	g, err := c.bar(ctx, o)
 	if err != nil {
 		return Result{}, err
 	}
@@ -39,18 +43,17 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 		return Result{}, err
 	}
 	defer r.close()
-	g := gate.New(c.Suite.Gate, base, gate.SuiteTasks(c.Suite))
-	d := g.Preflight()
+	d := g.dress(g.Preflight())
 	if d.Verdict != gate.Drifted {
 		d.Add(r.invariants(ctx)...)
 		probed := r.probe(ctx, "probes", c.Suite.Tasks, probe.GatePlan(c.Suite.Gate))
 		d.Add(probed.Findings...)
-		d.Notices = append(d.Notices, probed.Notices...)
+		d.Notices, g.notices = append(d.Notices, probed.Notices...), append(g.notices, probed.Notices...)
 	}
 	if d.Verdict != gate.Pass {
 		return r.save(Result{Decision: d}, false), nil
 	}
-	jobs := r.newJobs(c.Suite.Tasks, func(t *schema.Task, attempts []schema.Sample) int { return g.More(t.ID, attempts) })
+	jobs := r.newJobs(g.tasks, func(t *schema.Task, attempts []schema.Sample) int { return g.More(t.ID, attempts) })
 	stopped := r.runJobs(ctx, jobs, func(job *harness.Job) error {
 		if o.FailFast && g.Proven(job.Task.ID, job.Attempts) {
 			return errFailFast
@@ -60,9 +63,7 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	if unfinished(jobs) == nil {
 		stopped = nil // it came after the last trial
 	}
-	notices := d.Notices
-	d = g.Decide(r.report(jobs, stopped, 0, r.recordPlanned(0)))
-	d.Notices = append(d.Notices, notices...)
+	d = g.dress(g.Decide(r.report(jobs, stopped, 0, r.recordPlanned(0))))
 	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), probe.Plan{Probes: []string{probe.Reference}}).Findings...)
 	r.annotate(d)
 	return r.save(Result{Report: d.Report, Decision: d}, unfinished(jobs) == nil), nil

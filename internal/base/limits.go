@@ -1,0 +1,83 @@
+package base
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+func (r *review) checkGate() {
+	was, now := r.Suite.Gate, r.now.Gate
+	r.checkLimits("", "gate", schema.TaskLimits{Limits: was.Limits}, schema.TaskLimits{Limits: now.Limits})
+	tags := slices.Sorted(maps.Keys(was.Tags))
+	for _, tag := range append(tags, missingFrom(tags, slices.Sorted(maps.Keys(now.Tags)))...) {
+		r.checkLimits("", fmt.Sprintf("gate.tags.%q", tag), was.Tags[tag], now.Tags[tag])
+	}
+	if now.FalseAlarmRate < was.FalseAlarmRate {
+		r.addf("", "gate.false_alarm_rate was lowered from %v to %v, so a regression needs more proof", was.FalseAlarmRate, now.FalseAlarmRate)
+	}
+	if now.MinMutationScore < was.MinMutationScore {
+		r.addf("", "gate.min_mutation_score was lowered from %v to %v", was.MinMutationScore, now.MinMutationScore)
+	}
+	if dropped := missingFrom(now.Probes, was.Probes); dropped != nil {
+		r.addf("", "gate.probes dropped %s", text.Some(dropped))
+	}
+	if now.Baseline.String() != was.Baseline.String() {
+		r.addf("", "gate.baseline was changed from %q to %q", was.Baseline, now.Baseline)
+	}
+}
+
+// slack returns how much each limit allows: more is looser, and none is infinite.
+func slack(l schema.TaskLimits) map[string]float64 {
+	unless := func(set bool, v float64) float64 {
+		if set {
+			return v
+		}
+		return math.Inf(1)
+	}
+	positive := func(v float64) float64 { return unless(v > 0, v) }
+	optional := func(v *float64) float64 {
+		if v == nil {
+			return math.Inf(1)
+		}
+		return *v
+	}
+	return map[string]float64{
+		"must_pass": unless(l.MustPass, 0), "block_suspect": unless(l.BlockSuspect, 0),
+		"min_pass_rate": -l.MinPassRate, "max_drop": optional(l.MaxDrop), "detect_drop": positive(l.DetectDrop),
+		"max_mean_cost": optional(l.MaxMeanCost), "max_mean_cost_ratio": positive(l.MaxMeanCostRatio),
+		"max_mean_latency": positive(l.MaxMeanLatency.Seconds()), "max_mean_latency_ratio": positive(l.MaxMeanLatencyRatio),
+		"max_p95_latency": positive(l.MaxP95Latency.Seconds()), "max_p95_latency_ratio": positive(l.MaxP95LatencyRatio),
+	}
+}
+
+func (r *review) checkLimits(taskID, scope string, was, now schema.TaskLimits) {
+	before, after := slack(was), slack(now)
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if after[name] > before[name] {
+			r.addf(taskID, "%s.%s was loosened or dropped", scope, name)
+		}
+	}
+	// A task's own detect_drop wins over its tags', so a new one can be the looser.
+	if taskID != "" && was.DetectDrop == 0 && now.DetectDrop > 0 && slices.ContainsFunc(r.now.Task(taskID).Tags, func(tag string) bool {
+		inherited := r.Suite.Gate.Tags[tag].DetectDrop
+		return inherited > 0 && inherited < now.DetectDrop
+	}) {
+		r.addf(taskID, "%s.detect_drop is looser than that of its tag", scope)
+	}
+	if was.Quarantine == "" && now.Quarantine != "" {
+		r.addf(taskID, "%s.quarantine was added: %s", scope, now.Quarantine)
+	}
+}
+
+// hasRatios reports whether any limit is measured against the baseline's cost or latency.
+func hasRatios(g schema.Gate) bool {
+	all := slices.Concat(slices.Collect(maps.Values(g.Tags)), slices.Collect(maps.Values(g.Tasks)), []schema.TaskLimits{{Limits: g.Limits}})
+	return slices.ContainsFunc(all, func(l schema.TaskLimits) bool {
+		return l.MaxMeanCostRatio+l.MaxMeanLatencyRatio+l.MaxP95LatencyRatio > 0
+	})
+}

@@ -1,0 +1,119 @@
+// Package base holds a change to the suite and baseline of the git ref that it
+// would merge into, so that it cannot lower its own bar.
+package base
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"evalgate/internal/baseline"
+	"evalgate/internal/fileset"
+	"evalgate/internal/git"
+	"evalgate/internal/sandbox"
+	"evalgate/schema"
+)
+
+// A Ref is a suite as a git ref has it.
+type Ref struct {
+	Name      string
+	Suite     *schema.Suite     // nil if the ref has none here, or it is invalid
+	Candidate *schema.Candidate // nil if that suite does not have it
+	Baseline  *schema.Report    // nil if the candidate has none there
+
+	invalid error       // why the suite could not be loaded
+	moved   []string    // suites that the ref has elsewhere and the work tree does not
+	stored  fileset.Set // all of baselines/
+}
+
+// Load reads the ref's version of a suite. flag is the candidate that the user
+// named, if any; candidate is the one that the work tree's suite picks.
+func Load(ctx context.Context, name string, suite *schema.Suite, flag string, candidate *schema.Candidate) (*Ref, error) {
+	top, err := git.Repo{Dir: suite.Root}.Top(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("--base needs the suite to be in a git repository: %w", err)
+	}
+	repo := git.Repo{Dir: top}
+	commit, err := repo.Commit(ctx, name)
+	if err != nil {
+		return nil, fmt.Errorf("--base: %w", err)
+	}
+	files, err := repo.Files(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	ref := &Ref{Name: name}
+	folder, _ := filepath.Rel(top, suite.Root)
+	if !slices.Contains(files, path.Join(folder, schema.SuiteFile)) {
+		ref.moved = slices.DeleteFunc(files, func(file string) bool {
+			return path.Base(file) != schema.SuiteFile || exists(filepath.Join(top, file))
+		})
+		return ref, nil
+	}
+	temp, err := os.MkdirTemp("", sandbox.TempPrefix)
+	if err != nil {
+		return nil, err
+	}
+	defer sandbox.Remove(temp) //nolint:errcheck // all that is needed is in memory
+	// CUE files elsewhere come too, since the suite may import them.
+	files = slices.DeleteFunc(files, func(file string) bool {
+		return folder != "." && !strings.HasPrefix(file, folder+"/") && path.Ext(file) != ".cue"
+	})
+	if err := repo.Export(ctx, commit, files, temp); err != nil {
+		return nil, err
+	}
+	root := filepath.Join(temp, folder)
+	if err := lendIgnored(ctx, suite, root); err != nil {
+		return nil, err
+	}
+	return ref, ref.read(root, flag, candidate.Name)
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}
+
+// lendIgnored gives the ref's suite the data files that git never holds. The
+// ref's baseline has the digests of the tasks that they make.
+func lendIgnored(ctx context.Context, suite *schema.Suite, root string) error {
+	ignored := git.Repo{Dir: suite.Root}.Ignored(ctx)
+	for _, source := range suite.Sources {
+		for dir := source; len(dir) > len(suite.Root); dir = filepath.Dir(dir) {
+			to := root + source[len(suite.Root):]
+			if !ignored[dir] || exists(to) {
+				continue
+			}
+			if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.Symlink(source, to)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Ref) read(root, flag, fallback string) (err error) {
+	store := baseline.Store{Root: root, Candidate: fallback}
+	if r.Suite, r.invalid = (&schema.Loader{Root: root, Detached: true}).Load(); r.Suite != nil {
+		if r.Candidate, err = r.Suite.Candidate(flag); err != nil {
+			r.Candidate = r.Suite.Candidates[fallback]
+		}
+		if store.Constraint = r.Suite.Gate.Baseline.Constraints; r.Candidate != nil {
+			store.Candidate = r.Candidate.Name
+		}
+	}
+	if dir := filepath.Join(root, schema.BaselinesDir); exists(dir) {
+		if r.stored, err = fileset.Read(dir, schema.BaselinesDir); err != nil {
+			return err
+		}
+	}
+	if r.Baseline, err = store.Latest(); err != nil && !errors.Is(err, baseline.ErrNone) {
+		return fmt.Errorf("at %s: %w", r.Name, err)
+	}
+	return nil
+}

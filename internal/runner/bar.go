@@ -1,0 +1,79 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"evalgate/gate"
+	"evalgate/internal/base"
+	"evalgate/internal/baseline"
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+// A bar is what a gate holds the candidate to.
+type bar struct {
+	*gate.Gate
+	tasks    []*schema.Task // those that have a baseline
+	drift    *gate.Drift    // against --base, if there is one
+	findings []gate.Finding // changes that await approval
+	notices  []string
+}
+
+// bar returns the suite's own baseline and limits or, with --base, what that ref allows of them.
+func (c Config) bar(ctx context.Context, o GateOptions) (*bar, error) {
+	own, ownErr := c.Baselines().Latest()
+	b := &bar{tasks: c.Suite.Tasks}
+	ref := &base.Ref{}
+	if o.Base != "" {
+		var err error
+		if ref, err = base.Load(ctx, o.Base, c.Suite, o.NamedCandidate, c.Candidate); err != nil {
+			return nil, err
+		}
+		if b.findings, err = ref.Changes(c.Suite, c.Candidate, c.Baselines()); err != nil {
+			return nil, err
+		}
+	}
+	if ownErr != nil && (ref.Baseline == nil || !errors.Is(ownErr, baseline.ErrNone) && b.findings == nil) {
+		return nil, ownErr
+	}
+	if ref.Baseline != nil {
+		b.compose(c.Suite, ref, own)
+	} else if b.Gate = gate.New(c.Suite.Gate, own, gate.SuiteTasks(c.Suite)); o.Base != "" {
+		b.notices = append(b.notices, fmt.Sprintf("%s has no baseline for this suite and candidate, so the change's own is used", o.Base))
+	}
+	if o.AcceptSuiteChanges {
+		for _, f := range b.findings {
+			b.notices = append(b.notices, "accepted: "+f.Title())
+		}
+		b.findings = nil
+	}
+	if len(b.tasks) == 0 {
+		b.findings = append(b.findings, gate.Finding{Verdict: gate.Drifted, Message: "no task has a baseline", Remedy: "evalgate baseline update"})
+	}
+	return b, nil
+}
+
+func (b *bar) compose(suite *schema.Suite, ref *base.Ref, own *schema.Report) {
+	composed, tasks, missing := ref.Compose(suite, own)
+	b.Gate, b.drift = gate.New(suite.Gate, composed, tasks), new(ref.Drift(suite))
+	b.tasks = slices.DeleteFunc(slices.Clone(suite.Tasks), func(t *schema.Task) bool { return composed.Task(t.ID) == nil })
+	if missing != nil {
+		b.findings = append(b.findings, gate.Finding{
+			Verdict: gate.Drifted, Message: "no baseline has these new or changed tasks, so they cannot be judged: " + text.Some(missing),
+			Remedy: "evalgate baseline update --only-drifted",
+		})
+	}
+}
+
+// dress adds what the bar knows to a decision.
+func (b *bar) dress(d *gate.Decision) *gate.Decision {
+	if b.drift != nil {
+		d.Drift = *b.drift
+	}
+	d.Add(b.findings...)
+	d.Notices = append(d.Notices, b.notices...)
+	return d
+}
