@@ -41,8 +41,7 @@ func (c cueConstraint) validate(document any) error {
 	if err != nil {
 		return err
 	}
-	constraint := c.compile()
-	ctx := constraint.Context()
+	constraint, ctx := c.compile(), cuecontext.New()
 	data := ctx.BuildExpr(expr)
 	open := constraint.Unify(data)
 	err = cmp.Or(supplied(open, data), open.Validate(cue.Concrete(true)))
