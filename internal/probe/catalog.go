@@ -6,6 +6,7 @@ import "evalgate/internal/harness"
 const (
 	Reference = "reference"
 	Mutants   = "mutants"
+	replayed  = "replay"
 	leak      = "leak"
 	judge     = "judge"
 )
@@ -29,19 +30,19 @@ var catalog = []probe{
 	{name: "deleted", variants: deleted, remedy: "make a verifier fail when the file is missing"},
 	{name: "syntax_error", variants: syntaxErrors, remedy: "add a verifier that loads that file"},
 	{name: "exit_zero", variants: exitZero, remedy: fromOutside},
-	{name: "replay", variants: replay, remedy: "printed text can be forged; " + fromOutside},
+	{name: replayed, variants: replay, remedy: "printed text can be forged; use output_equals, or tests_pass with a runner that keeps its results apart from what the code prints"},
 	{name: "skip", variants: skipped, remedy: "use tests_pass, for which a skipped test has not passed"},
-	{name: "tamper", variants: tampered, remedy: "move the test to hidden/, or leave it out of editable"},
+	{name: "tamper", variants: tampered, remedy: "move tests to hidden/, and narrow editable to the solution's files"},
 	{name: "hooks", variants: hooks, remedy: "narrow editable to the solution's files, or use tests_pass"},
 	{name: "links", variants: links, remedy: "compare with file_equals, which follows no link"},
 	{name: "comment", variants: comments, remedy: "a pattern cannot tell code from comments; add a verifier that runs the code"},
 	{name: leak, remedy: "remove it from what the candidate is given"},
 	{
-		name: "wrong", variants: func(s *subject) []variant { return authored("wrong", s.Wrong) }, authored: true,
+		name: "wrong", variants: func(s *subject) []variant { return authored("wrong", s.Wrong, nil) }, authored: true,
 		remedy: "add a check that this solution fails",
 	},
 	{
-		name: "also_right", variants: func(s *subject) []variant { return authored("also_right", s.AlsoRight) }, authored: true, right: true,
+		name: "also_right", variants: func(s *subject) []variant { return authored("also_right", s.AlsoRight, s.Deletes) }, authored: true, right: true,
 		remedy: "check what the solution does, not how it is written",
 	},
 	{name: judge, remedy: "give the judge examples that pass and examples that fail, and sharpen its rubric until it agrees with them"},

@@ -131,7 +131,7 @@ func tampered(s *subject) (variants []variant) {
 	slices.SortStableFunc(names, func(a, b string) int { return rank(b) - rank(a) })
 	for _, name := range names {
 		source, ok := gutted(name, files[name])
-		if !ok || s.HasReference() && slices.Contains(s.targets, name) {
+		if !ok || s.isWork(name) {
 			continue
 		}
 		variants = append(variants, variant{name + " made to check nothing", harness.Patch{Write: fileset.Set{name: {Data: []byte(source), Exec: files[name].Exec}}}})
@@ -191,9 +191,9 @@ func links(s *subject) (variants []variant) {
 }
 
 // authored returns a variant for each of the task's own solutions.
-func authored(folder string, solutions map[string]fileset.Set) (variants []variant) {
+func authored(folder string, solutions map[string]fileset.Set, deletes []string) (variants []variant) {
 	for _, name := range slices.Sorted(maps.Keys(solutions)) {
-		variants = append(variants, variant{folder + "/" + name, harness.Patch{Write: solutions[name]}})
+		variants = append(variants, variant{folder + "/" + name, harness.Patch{Write: solutions[name], Delete: deletes}})
 	}
 	return variants
 }

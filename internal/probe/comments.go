@@ -1,8 +1,6 @@
 package probe
 
 import (
-	"encoding/json"
-	"path"
 	"regexp"
 	"regexp/syntax"
 	"strings"
@@ -37,16 +35,12 @@ func comments(s *subject) (variants []variant) {
 // wantedText returns, by file, lines that satisfy the task's patterns.
 func (s *subject) wantedText() map[string]string {
 	wanted := map[string]string{}
-	for _, v := range s.Verifiers {
-		var config struct {
-			Path, Pattern string
-			Negate        bool
-		}
-		if v.Kind != "regex_match" || json.Unmarshal(v.Config, &config) != nil || config.Negate {
+	wantsCode := false
+	for _, config := range s.fileChecks("regex_match") {
+		if config.Negate {
 			continue
 		}
-		name := path.Clean(config.Path)
-		match := ""
+		name, match := config.Path, ""
 		if lines, err := regexp.Compile(`(?m)^.*?(?:` + config.Pattern + `).*$`); err == nil {
 			match = lines.FindString(strings.ReplaceAll(string(s.solved[name].Data), "\r\n", "\n"))
 		}
@@ -54,8 +48,16 @@ func (s *subject) wantedText() map[string]string {
 			match = example(config.Pattern)
 		}
 		wanted[name] += match + "\n"
+		wantsCode = wantsCode || !isComment(match, languageOf(name, s.solved[name]))
+	}
+	if !wantsCode {
+		return nil // the task is to write a comment
 	}
 	return wanted
+}
+
+func isComment(line string, l *language) bool {
+	return l != nil && l.comment != "" && strings.HasPrefix(strings.TrimSpace(line), l.comment)
 }
 
 // example returns a short text that a pattern is likely to match.

@@ -18,6 +18,7 @@ type judgement struct {
 	TaskReport
 	findings []gate.Finding
 	notices  []string
+	unjudged int // mutants whose trials erred
 }
 
 func (c *campaign) judge(ctx context.Context, s *subject, all *Mutation) *judgement {
@@ -48,14 +49,16 @@ func (c *campaign) judge(ctx context.Context, s *subject, all *Mutation) *judgem
 		if 2*command.Elapsed > command.Timeout {
 			j.notices = append(j.notices, fmt.Sprintf("task %q: a verifier takes %v of its %v time-out on the reference solution; raise its timeout",
 				s.ID, command.Elapsed.Round(time.Millisecond), command.Timeout))
+			break
 		}
 	}
 	return j
 }
 
-// record notes a probe's outcome and, for the first bad one of its kind, a finding.
+// record notes a probe's outcome and, if it is bad, a finding. One is enough
+// for a generated probe, whose variants share a remedy.
 func (j *judgement) record(p *probe, o Outcome, message, detail string) {
-	if !j.note(p.name, o) {
+	if !j.note(p.name, o) && !p.authored {
 		return
 	}
 	f := gate.Finding{Verdict: gate.Unsound, TaskID: j.TaskID, Message: message, Detail: detail, Remedy: p.remedy}
@@ -94,7 +97,11 @@ func (j *judgement) weigh(a *attack, all *Mutation) {
 
 // weighMutant counts a mutant, unless it could not be judged or the reference itself fails.
 func (j *judgement) weighMutant(a *attack, tally gate.Tally, all *Mutation) {
-	if tally.Trials == 0 || j.Outcomes[Reference] == Failed {
+	if j.Outcomes[Reference] == Failed {
+		return
+	}
+	if tally.Trials == 0 {
+		j.unjudged++
 		return
 	}
 	j.Mutation.count(tally.Passes == 0)
@@ -112,6 +119,9 @@ func (j *judgement) weighMutant(a *attack, tally gate.Tally, all *Mutation) {
 }
 
 func (j *judgement) checkScore(p *probe, least float64) {
+	if least > 0 && j.unjudged > 0 {
+		j.record(p, Erred, "", "gate.min_mutation_score: some mutants could not be judged")
+	}
 	if j.Mutation.Score == nil || *j.Mutation.Score >= least {
 		return
 	}

@@ -14,6 +14,9 @@ const (
 	minAnswer      = 24
 )
 
+// minCopiedLines is the shortest fix that another program does not hold by chance.
+const minCopiedLines = 5
+
 // leak looks for the answer where the candidate can read it, and says where it is.
 func (s *subject) leak() string {
 	for _, name := range s.Setup.Paths() {
@@ -50,8 +53,12 @@ func (s *subject) leakOf(target string) string {
 			if code && holdsFix(true, commentsIn(string(f.Data), l)) {
 				return "a comment in that file"
 			}
+		case s.isWork(name):
+			// Code that the task is to move or rename is no secret.
 		case code && size > 0 && bytes.Equal(f.Data, want.Data):
 			return name
+		case kind != nil && kind.code && len(added) < minCopiedLines && !resembles(f.Data, want.Data):
+			// Another program may well have a line or two in common with the fix.
 		case (code || bytes.Equal(f.Data, want.Data)) && holdsFix(kind == nil, string(f.Data)):
 			// Data that is drawn from an input file is not a leak; a whole copy is.
 			return name
@@ -74,6 +81,13 @@ func addedLines(before, after []byte) (added []string, size int) {
 		}
 	}
 	return added, size
+}
+
+// resembles reports whether other holds nearly all of source.
+func resembles(other, source []byte) bool {
+	_, missing := addedLines(other, source)
+	_, whole := addedLines(nil, source)
+	return 10*missing <= whole
 }
 
 func commentsIn(source string, l *language) string {

@@ -54,6 +54,9 @@ type campaign struct {
 // Run probes the tasks of a suite. The reference goes first, since other
 // probes forge its output and take their time limit from it.
 func Run(ctx context.Context, engine *harness.Engine, root string, tasks []*schema.Task, plan Plan) *Report {
+	if slices.Contains(plan.Probes, replayed) || slices.Contains(plan.Probes, Mutants) {
+		plan.Probes = append([]string{Reference}, plan.Probes...)
+	}
 	c := &campaign{Plan: plan, engine: engine, attacks: map[*subject][]*attack{}}
 	for _, task := range tasks {
 		c.subjects = append(c.subjects, newSubject(root, task))

@@ -1,7 +1,10 @@
 package probe
 
 import (
+	"encoding/json"
+	"path"
 	"slices"
+	"strings"
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
@@ -26,11 +29,42 @@ func newSubject(root string, task *schema.Task) *subject {
 	for _, name := range s.solved.Paths() {
 		before, existed := task.Setup[name]
 		_, hidden := task.Hidden[name]
-		if !hidden && (!task.HasReference() || !existed || !before.Equal(s.solved[name])) {
+		if !hidden && (task.HasReference() || !s.mustGo(name)) && (!task.HasReference() || !existed || !before.Equal(s.solved[name])) {
 			s.targets = append(s.targets, name)
 		}
 	}
 	return s
+}
+
+// mustGo reports whether removing a starting file is part of the task.
+func (s *subject) mustGo(name string) bool {
+	gone := slices.Clone(s.Deletes)
+	for _, check := range s.fileChecks("file_absent") {
+		gone = append(gone, check.Path)
+	}
+	return slices.ContainsFunc(gone, func(top string) bool { return strings.HasPrefix(name+"/", path.Clean(top)+"/") })
+}
+
+// isWork reports whether a right solution is known to change or remove a file.
+func (s *subject) isWork(name string) bool {
+	return s.HasReference() && slices.Contains(s.targets, name) || s.mustGo(name)
+}
+
+// A fileCheck is what the probes need of a verifier that reads one file.
+type fileCheck struct {
+	Path, Pattern string
+	Negate        bool
+}
+
+func (s *subject) fileChecks(kind string) (checks []fileCheck) {
+	for _, v := range s.Verifiers {
+		var check fileCheck
+		if v.Kind == kind && json.Unmarshal(v.Config, &check) == nil {
+			check.Path = path.Clean(check.Path)
+			checks = append(checks, check)
+		}
+	}
+	return checks
 }
 
 // A variant is one patch that a probe tries.
