@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"evalgate/gate"
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
+	"evalgate/internal/probe"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/verify"
 	"evalgate/schema"
@@ -68,6 +70,9 @@ func checkSuite(t *testing.T, root string) {
 	engine, err := harness.New(suite, sandbox.None{}, 2)
 	if err != nil {
 		t.Fatal(err)
+	}
+	if r := probe.Run(t.Context(), engine, root, suite.Tasks, probe.Plan{Probes: probe.Names(), MinMutationScore: 1}); r.Verdict != gate.Pass {
+		t.Errorf("the probes found %+v", r.Findings)
 	}
 	if err := errors.Join(engine.Run(t.Context(), jobs, harness.Options{}), engine.Close()); err != nil {
 		t.Fatal(err)
