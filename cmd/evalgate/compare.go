@@ -29,19 +29,18 @@ thresholds are the suite's or, outside a suite, the defaults.
 			if err != nil {
 				return err
 			}
-			var reports [2]*schema.Report
+			var stored [2]runner.Result
 			for i, name := range args {
-				stored, err := a.findStored(name)
-				if err != nil {
+				if stored[i], err = a.findStored(name); err != nil {
 					return err
 				}
-				if reports[i] = stored.Report; stored.Report == nil {
+				if stored[i].Report == nil {
 					return fmt.Errorf("%s ended before any trial, so it has no report to compare", name)
 				}
 			}
-			d := gate.Compare(rules, reports[0], reports[1])
+			d := gate.Compare(rules, stored[0].Report, stored[1].Report)
 			a.verdict = d.Verdict
-			return a.printResult(runner.Result{Report: d.Report, Decision: d})
+			return a.printAgainst(runner.Result{Report: d.Report, Decision: d, Run: stored[1].Run}, stored[0].Report)
 		},
 	}
 	a.candidateFlag(cmd)

@@ -1,14 +1,20 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"evalgate/gate"
 	"evalgate/internal/render"
@@ -42,13 +48,118 @@ func (a *app) formatFlag(cmd *cobra.Command, names ...string) {
 
 // resultFlags adds the flags of a command that prints a report or a decision.
 func (a *app) resultFlags(cmd *cobra.Command) {
-	a.formatFlag(cmd, slices.Sorted(maps.Keys(render.Formats))...)
+	a.formatFlag(cmd, formatNames()...)
+	var specs []string
+	cmd.Flags().StringArrayVar(&specs, "output", nil, "also write a file: `FORMAT=PATH` (repeatable)")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		files, err := prepareOutputs(specs)
+		if files != nil {
+			a.stdout = withFiles{a.stdout, files}
+		}
+		return err
+	}
 }
 
-// printResult prints a report or a decision in the chosen format.
-func (a *app) printResult(result runner.Result) error {
+func formatNames() []string { return slices.Sorted(maps.Keys(render.Formats)) }
+
+// withFiles is standard output, with the files that get a result too.
+type withFiles struct {
+	io.Writer
+	files []outputFile
+}
+
+// An outputFile is one --output. Its path is relative to the working directory, whatever -C says.
+type outputFile struct{ format, path string }
+
+// prepareOutputs checks each --output and makes its folder. It returns them with JSON first.
+func prepareOutputs(specs []string) ([]outputFile, error) {
+	var first, rest []outputFile
+	seen := map[string]bool{}
+	for _, spec := range specs {
+		format, path, _ := strings.Cut(spec, "=")
+		abs, err := filepath.Abs(path)
+		switch {
+		case err != nil:
+			return nil, err
+		case path == "" || path == "-":
+			return nil, fmt.Errorf("--output %q names no file; write FORMAT=PATH, as in junit=report.xml, or print with --format", spec)
+		case render.Formats[format] == nil:
+			return nil, fmt.Errorf("--output %q: the format must be one of %s", spec, strings.Join(formatNames(), ", "))
+		case seen[abs]:
+			return nil, fmt.Errorf("--output names %q twice; give each format a file of its own", path)
+		case format == "json":
+			first = append(first, outputFile{format, path})
+		default:
+			rest = append(rest, outputFile{format, path})
+		}
+		seen[abs] = true
+	}
+	files := slices.Concat(first, rest)
+	for _, f := range files {
+		if err := f.prepare(); err != nil {
+			return nil, fmt.Errorf("--output %s=%s: %w; choose a path that can be written", f.format, f.path, err)
+		}
+	}
+	return files, nil
+}
+
+// inPlace reports whether the path is a link, a pipe or a device, which a rename would replace.
+func (f outputFile) inPlace() bool {
+	info, err := os.Lstat(f.path)
+	return err == nil && !info.Mode().IsRegular()
+}
+
+// prepare makes the file's folder and tries it, leaving the file itself alone.
+func (f outputFile) prepare() error {
+	if info, err := os.Stat(f.path); err == nil && info.IsDir() || strings.HasSuffix(f.path, "/") {
+		return errors.New("that is a folder")
+	}
+	if f.inPlace() {
+		return unix.Access(f.path, unix.W_OK)
+	}
+	dir := filepath.Dir(f.path)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	trial, err := renameio.NewPendingFile(f.path, renameio.WithTempDir(dir))
+	if err != nil {
+		return err
+	}
+	return trial.Cleanup()
+}
+
+// write leaves the file as it was unless the whole view can be drawn.
+func (f outputFile) write(v render.View) error {
+	var data bytes.Buffer
+	if err := render.Draw(&data, f.format, v); err != nil {
+		return err
+	}
+	if f.inPlace() {
+		return os.WriteFile(f.path, data.Bytes(), 0o644)
+	}
+	return renameio.WriteFile(f.path, data.Bytes(), 0o644, renameio.WithTempDir(filepath.Dir(f.path)))
+}
+
+// printResult writes a report or a decision to each --output, and prints it.
+func (a *app) printResult(result runner.Result) error { return a.printAgainst(result, nil) }
+
+// printAgainst is printResult for a decision against old; nil stands for the
+// baseline version that the decision names. One output's failure stops no other.
+func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
 	a.completeRemedies(result.Decision)
-	return render.Formats[a.format](a.stdout, render.View{Report: result.Report, Decision: result.Decision})
+	out, ok := a.stdout.(withFiles)
+	if !ok {
+		out.Writer = a.stdout
+	}
+	viewFor := a.views(result, old)
+	var errs []error
+	for _, f := range out.files {
+		if err := f.write(viewFor(f.format)); err != nil {
+			errs = append(errs, fmt.Errorf("--output %s=%s: %w", f.format, f.path, err))
+		}
+	}
+	// Last, since a closed pipe ends the process.
+	return errors.Join(append(errs, render.Draw(out.Writer, a.format, viewFor(a.format)))...)
 }
 
 // printValue prints any other result, as JSON or through table.

@@ -1,14 +1,21 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/git"
+	"evalgate/internal/harness"
 	"evalgate/internal/history"
+	"evalgate/internal/progress"
+	"evalgate/internal/render"
 	"evalgate/internal/runner"
 	"evalgate/schema"
 )
@@ -72,4 +79,97 @@ func readResult(name string) (result runner.Result, err error) {
 		stored.Decision.Report, err = schema.ParseReport(name, stored.Report)
 	}
 	return runner.Result{Report: stored.Decision.Report, Decision: &stored.Decision}, err
+}
+
+// views returns a function that gives a format its view of a result. Context
+// is read once, and only for a format that uses it.
+func (a *app) views(result runner.Result, old *schema.Report) func(format string) render.View {
+	v := render.View{Report: result.Report, Decision: result.Decision, Baseline: old}
+	if result.Run != nil {
+		v.Records = func(visit func(harness.Record)) error {
+			_, err := result.Run.Records(visit)
+			return err
+		}
+	}
+	root, noSuite := schema.FindRoot(a.dir)
+	addFiles := sync.OnceFunc(func() { v.Files = a.taskFiles(root, v) })
+	addBaselines := sync.OnceFunc(func() {
+		if err := readBaselines(root, &v); err != nil {
+			progress.Reporter{Out: a.stderr}.Noticef("the report leaves out the baselines: %v", err)
+		}
+	})
+	return func(format string) render.View {
+		if noSuite == nil && render.UsesFiles(format) {
+			addFiles()
+		}
+		if noSuite == nil && render.UsesBaselines(format) && v.Report != nil {
+			addBaselines()
+		}
+		return v
+	}
+}
+
+// readBaselines fills in the view's trend and, unless it has one, its baseline.
+func readBaselines(root string, v *render.View) (err error) {
+	store := baseline.Store{Root: root, Candidate: v.Report.Metadata.Candidate.Name}
+	if v.Trend, err = store.List(); err != nil || v.Baseline != nil || v.Decision == nil {
+		return err
+	}
+	if !slices.ContainsFunc(v.Trend, func(e baseline.Entry) bool { return e.Version == v.Decision.BaselineVersion }) {
+		return nil
+	}
+	version, err := baseline.ParseVersion(v.Decision.BaselineVersion)
+	if err != nil {
+		return err
+	}
+	recorded, err := store.Read(version)
+	if err == nil && decidedAgainst(v.Decision, recorded) {
+		v.Baseline = recorded
+	}
+	return err
+}
+
+// decidedAgainst reports whether recorded has the trials that d counted. The
+// work tree's file may have been edited since, or differ from that of --base.
+func decidedAgainst(d *gate.Decision, recorded *schema.Report) bool {
+	return !slices.ContainsFunc(d.Tasks, func(v gate.TaskVerdict) bool {
+		t := recorded.Task(v.TaskID)
+		if t == nil {
+			return false
+		}
+		unused := len(t.Samples) - v.Baseline.Trials // the gate may set the first ones aside
+		return unused < 0 || unused > len(t.Samples) || gate.Count(t.Samples[unused:]) != v.Baseline
+	})
+}
+
+// taskFiles returns where the view's tasks are declared, relative to the top of
+// the repository or, outside one, to the suite's folder. Loading a large suite
+// takes seconds, so that is left for tasks with no folder of their own.
+func (a *app) taskFiles(root string, v render.View) map[string]schema.Pos {
+	files, ids := map[string]schema.Pos{}, v.TaskIDs()
+	for _, id := range ids {
+		for _, name := range []string{"task.cue", "task.json"} {
+			file := filepath.Join(schema.TasksDir, id, name)
+			if _, err := os.Stat(filepath.Join(root, file)); err == nil && filepath.Base(filepath.Dir(file)) == id {
+				files[id] = schema.Pos{File: file, Line: 1, Column: 1}
+				break
+			}
+		}
+	}
+	if len(files) < len(ids) {
+		if suite, err := a.loadSuite(); err == nil { // a stored run can outlive its suite
+			for _, t := range suite.Tasks {
+				files[t.ID] = t.Pos
+			}
+		}
+	}
+	folder := "."
+	if top, err := (git.Repo{Dir: root}).Top(context.Background()); err == nil {
+		folder, _ = filepath.Rel(top, root) // both are absolute
+	}
+	for id, pos := range files {
+		pos.File = filepath.Join(folder, pos.File)
+		files[id] = pos
+	}
+	return files
 }

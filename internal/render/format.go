@@ -1,7 +1,9 @@
 package render
 
 import (
+	"fmt"
 	"io"
+	"slices"
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
@@ -22,13 +24,65 @@ type View struct {
 	Files    map[string]schema.Pos                  // by task id, relative to the top of the repository
 }
 
+// TaskIDs returns the tasks that the view speaks of, sorted.
+func (v View) TaskIDs() []string {
+	var ids []string
+	if v.Report != nil {
+		for _, t := range v.Report.Tasks {
+			ids = append(ids, t.TaskID)
+		}
+	}
+	for _, f := range v.problems() {
+		if f.TaskID != "" {
+			ids = append(ids, f.TaskID)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// problems returns why the command did not pass: at least one finding if so, and none otherwise.
+func (v View) problems() []gate.Finding {
+	switch d := v.Decision; {
+	case d == nil && v.Report.Incomplete != "":
+		return []gate.Finding{{Verdict: gate.Inconclusive, Message: "the run is incomplete: " + v.Report.Incomplete}}
+	case d == nil || d.Verdict == gate.Pass:
+		return nil
+	case len(d.Findings) == 0:
+		return []gate.Finding{{Verdict: d.Verdict, Message: "the gate did not pass"}}
+	}
+	return v.Decision.Findings
+}
+
 // A Format draws a view.
 type Format func(io.Writer, View) error
 
 // Formats holds the output formats by name.
 var Formats = map[string]Format{
-	"table": Table,
-	"json":  JSON,
+	"table":    Table,
+	"json":     JSON,
+	"markdown": Markdown,
+	"junit":    JUnit,
+	"github":   GitHub,
+}
+
+// UsesFiles reports whether a format reads View.Files.
+func UsesFiles(format string) bool {
+	return format == "github" || format == "junit" || format == "html"
+}
+
+// UsesBaselines reports whether a format reads View.Baseline and View.Trend.
+func UsesBaselines(format string) bool { return format == "html" }
+
+// Draw writes the view in one of Formats. A panic becomes an error, so that a
+// fault in one format cannot cost a paid run its other outputs.
+func Draw(w io.Writer, format string, v View) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the %s format broke down: %v", format, cause)
+		}
+	}()
+	return Formats[format](w, v)
 }
 
 // JSON writes the decision, which holds the report, or else the report alone.

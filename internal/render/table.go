@@ -16,15 +16,17 @@ import (
 const (
 	maxFindings    = 30
 	maxDetailLines = 20
-	maxQuietRows   = 30 // past this, tasks that held are only counted
+	maxDetailBytes = 2000 // in the formats for CI
+	maxQuietRows   = 30   // past this, tasks that held are only counted
 )
 
 // fewTrials is the default number of trials; a report with fewer says so.
 const fewTrials = 3
 
-func (t *terminal) report(r *schema.Report) {
+// reportRows returns a row of figures for each of a report's tasks.
+func reportRows(r *schema.Report) (header []string, rows [][]string) {
 	k := kLabel(r)
-	rows := make([][]string, len(r.Tasks))
+	rows = make([][]string, len(r.Tasks))
 	for i, task := range r.Tasks {
 		tally := gate.Count(task.Samples)
 		rows[i] = []string{
@@ -32,13 +34,18 @@ func (t *terminal) report(r *schema.Report) {
 			strconv.Itoa(task.Errors), latency(task.MeanLatencyMS), latency(task.P95LatencyMS), cost(task.MeanCost),
 		}
 	}
-	header := []string{"task", "passed", "pass@1", "95% interval", "pass@" + k, "pass^" + k, "errors", "mean time", "p95 time", "mean cost"}
+	header = []string{"task", "passed", "pass@1", "95% interval", "pass@" + k, "pass^" + k, "errors", "mean time", "p95 time", "mean cost"}
 	if k == "1" { // both figures are then pass@1
 		header = slices.Delete(header, 4, 6)
 		for i := range rows {
 			rows[i] = slices.Delete(rows[i], 4, 6)
 		}
 	}
+	return header, rows
+}
+
+func (t *terminal) report(r *schema.Report) {
+	header, rows := reportRows(r)
 	t.table(1, header, rows)
 	t.lines(summary(r))
 	if r.Incomplete != "" {
@@ -180,15 +187,58 @@ func statusLabel(v gate.TaskVerdict) string {
 	return string(v.Status)
 }
 
+var verdictHeader = []string{"task", "status", "baseline", "current", "errors"}
+
+func verdictRow(v gate.TaskVerdict) []string {
+	return []string{v.TaskID, statusLabel(v), v.Baseline.String(), v.Current.String(), strconv.Itoa(v.Errors)}
+}
+
+// standing says in a sentence how a task did.
+func standing(v gate.TaskVerdict) string {
+	return fmt.Sprintf("%s: passed %v, against %v in the baseline", statusLabel(v), v.Current, v.Baseline)
+}
+
+// shortfall returns a finding about a task of a plain run that failed a trial.
+func shortfall(t *schema.TaskResult) (f gate.Finding, ok bool) {
+	i := slices.IndexFunc(t.Samples, func(s schema.Sample) bool { return !s.Passed })
+	if i < 0 {
+		return f, false
+	}
+	return gate.Finding{TaskID: t.TaskID, Message: fmt.Sprintf("passed %v", gate.Count(t.Samples)), Detail: t.Samples[i].Detail}, true
+}
+
+// explanation is a finding in full, as plain and untrusted text.
+func explanation(f gate.Finding) string {
+	s := f.Title()
+	if f.Detail != "" {
+		s += "\n" + strings.TrimRight(text.Clip(excerpt(f.Detail), maxDetailBytes), "\n")
+	}
+	if f.Remedy != "" {
+		s += "\nnext: " + f.Remedy
+	}
+	return s
+}
+
+// bounded makes s inert with clean, in at most limit bytes. Cleaning comes
+// last, since a cut can lay bare what it had made safe.
+func bounded(s string, limit int, clean func(string) string) string {
+	out := clean(text.Clip(s, limit))
+	for keep := limit; len(out) > limit && keep > 0; {
+		keep = keep * 3 / 4
+		out = clean(text.Clip(s, keep))
+	}
+	return out
+}
+
 func (t *terminal) verdicts(d *gate.Decision) {
 	var rows [][]string
 	for _, v := range worstFirst(d) {
 		if v.Status != gate.Held || v.Quarantine != "" || len(d.Tasks) <= maxQuietRows {
-			rows = append(rows, []string{v.TaskID, statusLabel(v), v.Baseline.String(), v.Current.String(), strconv.Itoa(v.Errors)})
+			rows = append(rows, verdictRow(v))
 		}
 	}
 	if len(rows) > 0 {
-		t.table(2, []string{"task", "status", "baseline", "current", "errors"}, rows)
+		t.table(2, verdictHeader, rows)
 	}
 	if hidden := len(d.Tasks) - len(rows); hidden > 0 {
 		t.linef("not listed: %s that held", text.Count(hidden, "task"))
