@@ -3,11 +3,8 @@ package render
 import (
 	"errors"
 	"flag"
-	"os"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"evalgate/gate"
 	"evalgate/internal/harness"
@@ -36,12 +33,8 @@ func TestTablesKeepHostileTextInert(t *testing.T) {
 	if strings.ContainsAny(got, "\x1b\r\a\u202e") || strings.Contains(got, "\n::") || strings.Contains(got, "##[") {
 		t.Errorf("live text in %q", got)
 	}
-	const golden = "testdata/hostile.golden"
-	if *update {
-		err = errors.Join(err, os.WriteFile(golden, []byte(got), 0o644))
+	if err != nil {
+		t.Fatal(err)
 	}
-	want, readErr := os.ReadFile(golden)
-	if diff := cmp.Diff(string(want), got); diff != "" || err != nil || readErr != nil {
-		t.Errorf("errors %v, %v; output (-want +got):\n%s", err, readErr, diff)
-	}
+	checkGolden(t, "hostile", got)
 }
