@@ -14,7 +14,7 @@ import (
 func TestDefaults(t *testing.T) {
 	s := tree{}.load(t)
 	equal(t, "trials", []int{s.Trials, s.BaselineTrials, s.Planned(s.Tasks[0])}, []int{3, 10, 3})
-	equal(t, "gate", s.Gate, Gate{FalseAlarmRate: 0.05})
+	equal(t, "gate", s.Gate, Gate{FalseAlarmRate: 0.05, Probes: []string{"reference", "fake_success", "wrong", "judge"}})
 	c, err := s.Candidate("")
 	must(t, err)
 	equal(t, "candidate", *c, Candidate{Name: "a", Run: Command{Shell: "true"}, Timeout: Duration{10 * time.Minute}})

@@ -2,9 +2,12 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"evalgate/internal/baseline"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
 )
@@ -24,15 +27,26 @@ func (a *app) baselineCommand() *cobra.Command {
 
 func (a *app) baselineUpdateCommand() *cobra.Command {
 	var o runner.UpdateOptions
+	var version string
 	cmd := &cobra.Command{
 		Use:   "update",
 		Short: "Measure the candidate and record the next baseline",
 		Long: `Measure the candidate and write baselines/<candidate>/v<version>.json, to be committed.
 
-Nothing is written if a task is unsound (exit 4) or the run is incomplete (exit 5).`,
-		Example: "  evalgate baseline update --task fix-pager",
+The version is major for removed or changed tasks or an accepted regression,
+minor for added or renamed tasks, and patch otherwise. Nothing is written after
+a regression (exit 1), an unsound task (exit 4) or an incomplete run (exit 5).`,
+		Example: "  evalgate baseline update --only-drifted",
 		Args:    cobra.NoArgs,
-		RunE: a.withConfig(func(cmd *cobra.Command, config runner.Config) error {
+		RunE: a.withConfig(func(cmd *cobra.Command, config runner.Config) (err error) {
+			if cmd.Flags().Changed("accept-regressions") && strings.TrimSpace(o.AcceptRegressions) == "" {
+				return errors.New("--accept-regressions needs a reason, which the baseline records")
+			}
+			if cmd.Flags().Changed("version") {
+				if o.Version, err = baseline.ParseVersion(version); err != nil {
+					return fmt.Errorf("--version %q: %w; write one such as v1.2.3", version, err)
+				}
+			}
 			update, err := config.UpdateBaseline(cmd.Context(), o)
 			if err != nil {
 				return err
@@ -45,6 +59,10 @@ Nothing is written if a task is unsound (exit 4) or the run is incomplete (exit 
 	a.trialFlags(cmd)
 	a.formatFlag(cmd, "json", "table")
 	cmd.Flags().StringArrayVar(&o.Tasks, "task", nil, "measure only tasks whose id matches `GLOB`, and keep the rest (repeatable)")
+	cmd.Flags().BoolVar(&o.OnlyDrifted, "only-drifted", false, "measure only added and changed tasks, and keep the rest")
+	cmd.Flags().StringVar(&version, "version", "", "write this `VERSION`, which must be higher than the current one")
+	cmd.Flags().StringVar(&o.AcceptRegressions, "accept-regressions", "", "record the baseline despite regressions, with this `REASON`")
+	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "measure and show what would change, but write no baseline")
 	a.complete(cmd, "task", taskIDs)
 	return cmd
 }
@@ -52,7 +70,7 @@ Nothing is written if a task is unsound (exit 4) or the run is incomplete (exit 
 func (a *app) baselineListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "list",
-		Short:   "List the candidate's baselines",
+		Short:   "List the candidate's baselines, with their trend",
 		Example: "  evalgate baseline list --candidate mine",
 		Args:    cobra.NoArgs,
 		RunE: a.withConfig(func(_ *cobra.Command, config runner.Config) error {
@@ -60,6 +78,7 @@ func (a *app) baselineListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			baseline.Trend(config.Suite.Gate, entries)
 			return printValue(a, entries, render.Baselines)
 		}),
 	}

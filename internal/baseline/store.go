@@ -81,7 +81,7 @@ func (s Store) Read(v *semver.Version) (*schema.Report, error) {
 		r, err = schema.ParseReport(s.Path(v), data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w\nrestore the baseline from git, or delete it and run: evalgate baseline update", err)
+		return nil, fmt.Errorf("%w\nrestore one side's version of it from git, or delete it; then run: evalgate baseline update --only-drifted", err)
 	}
 	if r.Baseline == nil {
 		r.Baseline = &schema.BaselineInfo{}

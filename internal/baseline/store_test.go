@@ -23,7 +23,7 @@ func write(s Store, version string) error {
 }
 
 func TestLatestIsTheHighestReleaseWithoutLogs(t *testing.T) {
-	s := Store{t.TempDir(), "mine"}
+	s := Store{Root: t.TempDir(), Candidate: "mine"}
 	if _, err := s.Latest(); !errors.Is(err, ErrNone) {
 		t.Errorf("Latest() of an empty store: %v; want ErrNone", err)
 	}
@@ -38,7 +38,7 @@ func TestLatestIsTheHighestReleaseWithoutLogs(t *testing.T) {
 }
 
 func TestOnlyOneWriterGetsAVersion(t *testing.T) {
-	s := Store{t.TempDir(), "mine"}
+	s := Store{Root: t.TempDir(), Candidate: "mine"}
 	var wg sync.WaitGroup
 	var wrote atomic.Int32
 	for range 8 {
@@ -56,7 +56,7 @@ func TestOnlyOneWriterGetsAVersion(t *testing.T) {
 
 func TestABadFileNeverFallsBackToAnOlderBaseline(t *testing.T) {
 	for _, name := range []string{"2.0.0.json", "v2.json", "v02.0.0.json", "v1.0.0 copy.json", "v2.0.0.json"} {
-		s := Store{t.TempDir(), "mine"}
+		s := Store{Root: t.TempDir(), Candidate: "mine"}
 		if err := errors.Join(write(s, "1.0.0"), os.WriteFile(s.dir()+"/"+name, []byte("{"), 0o644)); err != nil {
 			t.Fatal(err)
 		}
@@ -70,7 +70,7 @@ func TestNext(t *testing.T) {
 	v := semver.MustParse("1.2.3")
 	var added, removed gate.Drift
 	added.Added, removed.Removed = []string{"a"}, []string{"a"}
-	got := fmt.Sprint(Next(nil, added), Next(v, gate.Drift{}), Next(v, added), Next(v, removed))
+	got := fmt.Sprint(Next(nil, added, false), Next(v, gate.Drift{}, false), Next(v, added, false), Next(v, removed, false))
 	if want := "1.0.0 1.2.4 1.3.0 2.0.0"; got != want {
 		t.Errorf("versions %s; want %s", got, want)
 	}

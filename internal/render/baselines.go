@@ -1,8 +1,11 @@
 package render
 
 import (
+	"fmt"
 	"io"
+	"math"
 	"strconv"
+	"strings"
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
@@ -12,26 +15,71 @@ import (
 // Update shows what came of recording a baseline.
 func Update(w io.Writer, u *baseline.Update) error {
 	t := newTerminal(w)
-	if u.Verdict != gate.Pass {
+	switch {
+	case u.Verdict != gate.Pass:
 		t.headline(u.Verdict, "REFUSED", "no baseline was written")
 		t.findings(u.Findings)
 		return t.err
+	case u.Path == "":
+		t.headline(gate.Pass, "OK", "no task has drifted from "+u.Previous+", so nothing was written")
+		return t.err
 	}
 	t.report(u.Report)
-	for _, f := range u.Drift.Findings(u.Previous) {
-		t.linef("%s", f.Title())
+	t.changes(u)
+	if spent := text.Count(u.TrialsRun, "trial"); u.Written {
+		t.headline(gate.Pass, "WROTE", u.Path+", in "+spent+"; commit it")
+	} else {
+		t.headline(gate.Pass, "DRY RUN", "would write "+u.Path+"; --resume in place of --dry-run does, from these "+spent)
 	}
-	t.headline(gate.Pass, "WROTE", u.Path+", in "+text.Count(u.TrialsRun, "trial")+"; commit it")
 	return t.err
 }
 
-// Baselines lists a candidate's baselines.
-func Baselines(w io.Writer, entries []baseline.Entry) error {
-	rows := make([][]string, len(entries))
-	for i, e := range entries {
-		rows[i] = []string{e.Version, e.RecordedAt, strconv.Itoa(e.Tasks), strconv.Itoa(e.Trials), rate(e.PassAt1), interval(e.Interval), cost(e.MeanCost)}
+// changes lists how a new baseline differs from the one before.
+func (t *terminal) changes(u *baseline.Update) {
+	for _, f := range u.Drift.Findings(u.Previous) {
+		t.linef("%s", f.Title())
 	}
-	t := newTerminal(w)
-	t.table(2, []string{"version", "recorded", "tasks", "trials", "pass@1", "95% interval", "mean cost"}, rows)
+	for _, v := range u.Tasks {
+		if v.Baseline.Passes*v.Current.Trials != v.Current.Passes*v.Baseline.Trials {
+			t.linef("task %q: %v in %s, now %v: %s", v.TaskID, v.Baseline, u.Previous, v.Current, v.Status)
+		}
+	}
+	if u.Change != nil {
+		t.linef("change in pass@1 since %s: %v", u.Previous, u.Change)
+	}
+	for _, f := range u.Accepted {
+		t.linef("accepted: %s", f.Title())
+	}
+	for _, notice := range u.Notices {
+		t.linef("note: %s", notice)
+	}
+}
+
+// Baselines lists a candidate's baselines, with their trend.
+func Baselines(w io.Writer, entries []baseline.Entry) error {
+	const barWidth = 20
+	t, rows := newTerminal(w), make([][]string, len(entries))
+	if len(entries) == 0 {
+		t.linef("there is no baseline yet; record one with: evalgate baseline update")
+		return t.err
+	}
+	for i, e := range entries {
+		change := ""
+		if e.Change != nil {
+			change = fmt.Sprintf("%+.1f", 100*e.Change.Delta)
+		}
+		day, _, _ := strings.Cut(e.RecordedAt, "T")
+		bar := strings.Repeat("█", int(math.Round(min(e.PassAt1, 1)*barWidth)))
+		rows[i] = []string{e.Version, day, bar, rate(e.PassAt1), interval(e.Interval), change, strconv.Itoa(e.Tasks), strconv.Itoa(e.Trials), cost(e.MeanCost)}
+	}
+	t.table(3, []string{"version", "recorded", "trend", "pass@1", "95% interval", "change", "tasks", "trials", "mean cost"}, rows)
+	for _, e := range entries {
+		if e.AcceptedRegressions != "" {
+			t.linef("%s accepted regressions: %s", e.Version, e.AcceptedRegressions)
+		}
+		for _, erosion := range e.Erosion {
+			t.headline(gate.Inconclusive, "EROSION", erosion)
+		}
+	}
 	return t.err
 }

@@ -57,7 +57,7 @@ func (c Config) bar(ctx context.Context, o GateOptions) (*bar, error) {
 }
 
 func (b *bar) compose(suite *schema.Suite, ref *base.Ref, own *schema.Report) {
-	composed, tasks, missing := ref.Compose(suite, own)
+	composed, tasks, missing := baseline.Compose(ref.Baseline, own, gate.SuiteTasks(suite))
 	b.Gate, b.drift = gate.New(suite.Gate, composed, tasks), new(ref.Drift(suite))
 	b.tasks = slices.DeleteFunc(slices.Clone(suite.Tasks), func(t *schema.Task) bool { return composed.Task(t.ID) == nil })
 	if missing != nil {

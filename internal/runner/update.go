@@ -17,91 +17,192 @@ import (
 
 // UpdateOptions tune UpdateBaseline.
 type UpdateOptions struct {
-	Tasks []string // measure only these again, and carry the rest over
+	Tasks             []string // measure these, and carry the rest over
+	OnlyDrifted       bool     // measure what cannot be carried over
+	Version           *semver.Version
+	AcceptRegressions string // the reason
+	DryRun            bool
 }
 
-// UpdateBaseline records the next baseline. A decision other than a pass
-// says why nothing was written.
-func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.Update, error) {
-	store, tasks := c.Baselines(), gate.SuiteTasks(c.Suite)
-	previous, err := store.Latest()
+// An updater is the state of one baseline update.
+type updater struct {
+	Config
+	UpdateOptions
+	result *baseline.Update
+	tasks  []gate.Task
+
+	was      *semver.Version // nil for a first baseline
+	previous *schema.Report  // its results for the tasks that are unchanged
+	covered  []gate.Task     // those tasks
+}
+
+func (c Config) newUpdater(o UpdateOptions) (*updater, error) {
+	u := &updater{
+		Config: c, UpdateOptions: o, result: &baseline.Update{Decision: gate.NewDecision()},
+		tasks: gate.SuiteTasks(c.Suite), previous: &schema.Report{},
+	}
+	stored, err := c.Baselines().Latest()
 	if err != nil && (!errors.Is(err, baseline.ErrNone) || o.Tasks != nil) {
 		return nil, err
 	}
-	u := &baseline.Update{Decision: gate.NewDecision()}
-	var was *semver.Version
-	if previous != nil {
-		u.Previous, u.Drift = previous.Baseline.Version, gate.FindDrift(gate.ReportTasks(previous), tasks)
-		was = semver.MustParse(u.Previous)
+	if stored != nil {
+		u.was = semver.MustParse(stored.Baseline.Version)
+		u.result.Previous, u.result.Drift = stored.Baseline.Version, gate.FindDrift(gate.ReportTasks(stored), u.tasks)
+		u.previous, u.covered, _ = baseline.Compose(stored, nil, u.tasks)
 	}
-	measured, err := Filter{Tasks: o.Tasks}.Select(c.Suite.Tasks)
+	// A version that cannot be written is refused before any trial is paid for.
+	return u, c.Baselines().CheckNext(u.was, u.version(false))
+}
+
+func (u *updater) version(regressed bool) *semver.Version {
+	return cmp.Or(u.UpdateOptions.Version, baseline.Next(u.was, u.result.Drift, regressed))
+}
+
+// UpdateBaseline records the next baseline. A verdict other than a pass says why it was refused.
+func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.Update, error) {
+	u, err := c.newUpdater(o)
 	if err != nil {
 		return nil, err
 	}
-	carried := carryOver(u, previous, c.Suite.Tasks, measured)
+	measured, carried, err := u.split()
+	if err != nil || u.result.Verdict != gate.Pass || len(measured) == 0 && !u.result.Drift.Any() {
+		return u.result, err
+	}
 	r, err := c.open(ctx, "baseline update", measured)
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
-	if u.Verdict == gate.Pass {
-		u.Add(r.probe(ctx, "probes", measured, probe.GatePlan(c.Suite.Gate)).Findings...)
+	probed := r.probe(ctx, "probes", measured, probe.GatePlan(c.Suite.Gate))
+	if u.result.Add(probed.Findings...); u.result.Verdict != gate.Pass {
+		return u.result, nil
 	}
-	if u.Verdict != gate.Pass {
-		return u, nil
+	u.result.Notices = probed.Notices
+	report := u.measure(ctx, r, measured)
+	if u.result.Verdict != gate.Pass {
+		return u.result, nil
 	}
-	report := r.measure(ctx, measured, gate.PlanBaseline(c.Suite.Gate, tasks, c.Suite.BaselineTrials))
-	u.TrialsRun, _ = r.budget.Spent()
-	r.save(Result{Report: report}, false)
-	if report.Incomplete != "" {
-		u.Add(gate.Finding{
-			Verdict: gate.Inconclusive, Message: "the run is incomplete: " + report.Incomplete,
-			Remedy: "go on from the finished trials: evalgate baseline update --resume",
-		})
-		return u, nil
+	if len(carried) > 0 && u.previous.Metadata.Platform != report.Metadata.Platform {
+		report.Metadata.Platform = "mixed" // its latencies compare with no machine's
+	}
+	if len(measured) == 0 {
+		report.Metadata = u.previous.Metadata
 	}
 	report.Tasks = append(report.Tasks, carried...)
-	report.Summarize(0)
-	if u.Add(gate.New(c.Suite.Gate, report, tasks).Preflight().Findings...); u.Verdict != gate.Pass {
-		return u, nil
-	}
-	version := baseline.Next(was, u.Drift)
-	report.Baseline = &schema.BaselineInfo{Version: baseline.Name(version)}
-	if err := store.Write(version, report); err != nil {
+	if err := u.write(report); err != nil {
 		return nil, err
 	}
-	r.save(Result{}, true)
-	u.Report, u.BaselineVersion, u.Path = report, baseline.Name(version), store.Path(version)
-	return u, nil
+	r.save(Result{}, u.result.Written)
+	return u.result, nil
 }
 
-// carryOver returns the previous results of the tasks that are not measured.
-// One that has drifted cannot be carried, which it records in u.
-func carryOver(u *baseline.Update, previous *schema.Report, all, measured []*schema.Task) []schema.TaskResult {
-	var carried []schema.TaskResult
-	for _, t := range all {
-		if len(all) == len(measured) || slices.Contains(measured, t) {
-			continue
+// split returns the tasks to measure and the results to carry over.
+func (u *updater) split() (measured []*schema.Task, carried []schema.TaskResult, err error) {
+	wanted := map[string]bool{}
+	if u.Tasks != nil || !u.OnlyDrifted {
+		selected, err := Filter{Tasks: u.Tasks}.Select(u.Suite.Tasks)
+		if err != nil {
+			return nil, nil, err
 		}
-		if result := previous.Task(t.ID); result != nil && result.Digest == t.Digest {
+		for _, t := range selected {
+			wanted[t.ID] = true
+		}
+	}
+	// These have drifted, or their results are too thin for the suite as it is now.
+	for _, f := range gate.New(u.Suite.Gate, u.previous, u.tasks).Preflight().Findings {
+		if u.OnlyDrifted {
+			wanted[f.TaskID] = true
+		} else if !wanted[f.TaskID] {
+			f.Message, f.Remedy = "its results cannot be carried over: "+f.Message, "measure it too, with --only-drifted"
+			u.result.Add(f)
+		}
+	}
+	for _, t := range u.Suite.Tasks {
+		if result := u.previous.Task(t.ID); wanted[t.ID] || result == nil {
+			measured = append(measured, t)
+		} else {
 			carried = append(carried, *result)
-			continue
 		}
-		u.Add(gate.Finding{
-			Verdict: gate.Drifted, TaskID: t.ID, Message: "it is new or changed, so its results cannot be carried over",
-			Remedy: "measure it too, with another --task",
+	}
+	return measured, carried, nil
+}
+
+// measure runs the baseline's trials. A task that then looks worse than in the
+// previous baseline is rerun as the gate would, so that no fall slips in unproven.
+func (u *updater) measure(ctx context.Context, r *runner, tasks []*schema.Task) *schema.Report {
+	plan := gate.PlanBaseline(u.Suite.Gate, u.tasks, u.Suite.BaselineTrials)
+	if i := slices.IndexFunc(tasks, func(t *schema.Task) bool { return plan.Planned(t.ID) > u.Suite.BaselineTrials }); i >= 0 {
+		u.Progress.Noticef("baseline_trials is too few to guard some tasks: %q, for one, gets at least %d", tasks[i].ID, plan.Planned(tasks[i].ID))
+	}
+	for i := range u.covered {
+		u.covered[i].Planned = plan.Planned(u.covered[i].ID)
+	}
+	g := gate.New(baseline.Statistical(u.Suite.Gate), u.previous, u.covered)
+	kept := map[string]int{} // how many attempts make the baseline, once they are made
+	jobs := r.newJobs(tasks, func(t *schema.Task, attempts []schema.Sample) int {
+		if kept[t.ID] == 0 {
+			if n := plan.More(t.ID, attempts); n > 0 {
+				return n
+			}
+			kept[t.ID] = len(attempts)
+		}
+		if u.previous.Task(t.ID) == nil {
+			return 0
+		}
+		return g.More(t.ID, attempts)
+	})
+	stopped := cmp.Or(r.runJobs(ctx, jobs, nil), unfinished(jobs))
+	whole := r.report(jobs, stopped, 0, func(result *schema.TaskResult, job *harness.Job) {
+		result.Planned = plan.Planned(job.Task.ID)
+		result.Record(job.Attempts, result.Planned)
+	})
+	if len(jobs) > 0 {
+		r.save(Result{Report: whole}, false)
+	}
+	u.weigh(g.Decide(whole))
+	return r.report(jobs, stopped, 0, func(result *schema.TaskResult, job *harness.Job) {
+		plan.Record(result, job.Attempts[:kept[job.Task.ID]])
+	})
+}
+
+// weigh refuses an incomplete run, and a regression that was not accepted.
+func (u *updater) weigh(d *gate.Decision) {
+	u.result.TrialsRun, u.result.Change = d.TrialsRun, d.Change
+	u.result.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return v.Current.Trials == 0 })
+	if d.Report.Incomplete != "" {
+		u.result.Add(gate.Finding{
+			Verdict: gate.Inconclusive, Message: "the run is incomplete: " + d.Report.Incomplete,
+			Remedy: "go on from the finished trials: run this again with --resume",
 		})
 	}
-	return carried
+	regressions := baseline.Regressions(d)
+	if u.AcceptRegressions != "" {
+		u.result.Accepted = regressions
+		return
+	}
+	for i := range regressions {
+		regressions[i].Remedy = "mend the candidate, or keep these trials: run this again with --resume --accept-regressions REASON"
+	}
+	u.result.Add(regressions...)
 }
 
-func (r *runner) measure(ctx context.Context, tasks []*schema.Task, plan *gate.BaselinePlan) *schema.Report {
-	if i := slices.IndexFunc(tasks, func(t *schema.Task) bool { return plan.Planned(t.ID) > r.Suite.BaselineTrials }); i >= 0 {
-		r.Progress.Noticef("baseline_trials is too few to guard some tasks: %q, for one, gets at least %d", tasks[i].ID, plan.Planned(tasks[i].ID))
+func (u *updater) write(report *schema.Report) error {
+	report.Summarize(0)
+	store, version := u.Baselines(), u.version(u.result.Accepted != nil)
+	if err := store.CheckNext(u.was, version); err != nil {
+		return err
 	}
-	jobs := r.newJobs(tasks, func(t *schema.Task, attempts []schema.Sample) int { return plan.More(t.ID, attempts) })
-	stopped := r.runJobs(ctx, jobs, nil)
-	return r.report(jobs, cmp.Or(stopped, unfinished(jobs)), 0, func(result *schema.TaskResult, job *harness.Job) {
-		plan.Record(result, job.Attempts)
-	})
+	report.Baseline = &schema.BaselineInfo{Version: baseline.Name(version)}
+	if u.result.Accepted != nil {
+		report.Baseline.AcceptedRegressions = u.AcceptRegressions
+	}
+	if report.PassAt1 == 0 {
+		u.result.Notices = append(u.result.Notices, "no trial passed, so this baseline guards nothing; see why with: evalgate show")
+	}
+	u.result.Report, u.result.BaselineVersion, u.result.Path = report, baseline.Name(version), store.Path(version)
+	if u.DryRun {
+		return nil
+	}
+	u.result.Written = true
+	return store.Write(version, report)
 }
