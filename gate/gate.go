@@ -141,6 +141,9 @@ func (g *guard) thin() string {
 	return ""
 }
 
+// Guards reports whether the baseline has the task unchanged, which More and Proven need.
+func (g *Gate) Guards(id string) bool { return g.byID[id] != nil }
+
 // More returns how many further trials the task needs, given all of its
 // attempts so far in trial order. It must only be asked once every attempt it
 // last asked for has ended.

@@ -33,7 +33,13 @@ func (l *Loader) folderJobs(c *checker) []taskJob {
 		case e.Name() == "task.cue" || e.Name() == "task.json":
 			c.addf(Pos{File: c.relative(folder)}, "a task needs a folder of its own; move this to %s/<id>/%s", TasksDir, e.Name())
 		case e.IsDir() || e.Type()&fs.ModeSymlink != 0:
-			jobs = append(jobs, func(t *taskLoader) { t.loadFolder(folder) })
+			jobs = append(jobs, func(t *taskLoader) {
+				if recalled, ok := l.Cache.recall(folder); ok {
+					*t = recalled
+				} else {
+					t.loadFolder(folder)
+				}
+			})
 		}
 	}
 	return jobs
@@ -68,10 +74,13 @@ func (l *Loader) loadTasks(c *checker, suite *Suite, jobs []taskJob) {
 		group.Go(func() error {
 			t := &loaders[i]
 			t.checker = checker{root: c.root, fallback: c.fallback}
-			job(t)
+			if job(t); t.recalled {
+				return nil
+			}
 			if t.task != nil && len(t.problems) == 0 && l.Check != nil {
 				t.problems = l.Check(t.task)
 			}
+			l.Cache.keep(t)
 			return nil
 		})
 	}

@@ -28,7 +28,7 @@ func FindRoot(dir string) (string, error) {
 	}
 	root, found := findUpward(abs, SuiteFile)
 	if !found {
-		return "", fmt.Errorf("no %s in %s or above it; pass -C with the suite's folder", SuiteFile, abs)
+		return "", fmt.Errorf("no %s in %s or above it; pass -C with the suite's folder, or write a suite with evalgate init", SuiteFile, abs)
 	}
 	return root, nil
 }
@@ -36,6 +36,9 @@ func FindRoot(dir string) (string, error) {
 // A Loader reads the suite in Root.
 type Loader struct {
 	Root string
+
+	// Cache, if set, spares reading the task folders that it holds.
+	Cache *Cache
 
 	// Detached is for a copy of a suite, whose candidates' files need not exist.
 	Detached bool

@@ -21,6 +21,8 @@ type taskLoader struct {
 	entries []string // the names in dir
 	task    *Task
 	sources []string
+
+	recalled bool // it comes from a Cache
 }
 
 type inlineFiles struct {

@@ -3,11 +3,15 @@ package schema
 import (
 	"cmp"
 	"encoding/json"
+	"runtime"
 	"slices"
 )
 
 // ReportVersion is the schema_version of the reports that this release writes.
 const ReportVersion = 1
+
+// Platform is that of the runs made here.
+const Platform = runtime.GOOS + "/" + runtime.GOARCH
 
 // A Report is the result of a run. report.cue documents the fields.
 type Report struct {

@@ -3,10 +3,11 @@ package main
 import (
 	"fmt"
 	"io"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"evalgate/schema"
 )
 
 // release is set by the linker in release builds.
@@ -35,7 +36,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print evalgate's version",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return printValue(a, buildInfo{version(), runtime.GOOS + "/" + runtime.GOARCH}, func(w io.Writer, b buildInfo) error {
+			return printValue(a, buildInfo{version(), schema.Platform}, func(w io.Writer, b buildInfo) error {
 				_, err := fmt.Fprintf(w, "evalgate %s %s\n", b.Version, b.Platform)
 				return err
 			})

@@ -50,6 +50,17 @@ func (r Repo) Ignored(ctx context.Context) map[string]bool {
 	return ignored
 }
 
+// CheckIgnored returns those of paths that git ignores. Outside a repository there are none.
+func (r Repo) CheckIgnored(ctx context.Context, paths []string) map[string]bool {
+	r.stdin = strings.Join(paths, "\x00")
+	out, _ := r.run(ctx, "check-ignore", "-z", "--stdin")
+	ignored := map[string]bool{}
+	for name := range strings.SplitSeq(out, "\x00") {
+		ignored[name] = true
+	}
+	return ignored
+}
+
 // Stores returns the .git of each repository around Dir and, for a work tree or
 // a submodule, the folder that it points to. It works without the git program.
 func (r Repo) Stores() (paths []string) {

@@ -15,7 +15,7 @@ const referenceRuns = 5
 func (c Config) Probe(ctx context.Context, filter Filter, names []string) (*probe.Report, error) {
 	tasks, err := filter.Select(c.Suite.Tasks)
 	if err == nil {
-		err = checkRequirements(tasks)
+		err = CheckRequirements(tasks)
 	}
 	if err != nil {
 		return nil, err

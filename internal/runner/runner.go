@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -49,7 +48,7 @@ type runner struct {
 
 // open prepares to run tasks on behalf of command.
 func (c Config) open(ctx context.Context, command string, tasks []*schema.Task) (*runner, error) {
-	if err := checkRequirements(tasks); err != nil {
+	if err := CheckRequirements(tasks); err != nil {
 		return nil, err
 	}
 	candidate, err := harness.NewCandidate(ctx, c.Suite, c.Candidate)
@@ -62,7 +61,7 @@ func (c Config) open(ctx context.Context, command string, tasks []*schema.Task) 
 	}
 	r := &runner{Config: c, engine: engine, candidate: candidate, budget: harness.NewBudget(c.Suite.Budget)}
 	r.metadata = schema.Metadata{
-		Candidate: candidate.Info, Sandbox: engine.Sandbox(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+		Candidate: candidate.Info, Sandbox: engine.Sandbox(), Platform: schema.Platform,
 		GitCommit: git.Repo{Dir: c.Suite.Root}.Head(ctx), EvalgateVersion: c.Version, StartedAt: time.Now().UTC().Format(time.RFC3339),
 		Judges: verify.JudgeSettings(c.Suite.Tasks), // all of them, since a partial baseline update keeps the other tasks
 	}
@@ -73,7 +72,8 @@ func (c Config) open(ctx context.Context, command string, tasks []*schema.Task) 
 	return r, nil
 }
 
-func checkRequirements(tasks []*schema.Task) error {
+// CheckRequirements returns an error for each program that a task requires and PATH lacks.
+func CheckRequirements(tasks []*schema.Task) error {
 	var problems schema.Problems
 	checked := map[string]bool{}
 	for _, task := range tasks {

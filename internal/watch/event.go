@@ -1,0 +1,166 @@
+package watch
+
+import (
+	"slices"
+
+	"evalgate/gate"
+	"evalgate/internal/harness"
+	"evalgate/schema"
+)
+
+// The kinds of event.
+const (
+	Changed  = "change"   // a round begins; Cause says why
+	TaskDone = "task"     // Task has all its trials
+	Progress = "progress" // the state has changed, and there is more to run
+	Decided  = "verdict"  // there is nothing more to run
+	Broken   = "error"    // the suite does not load; Error says why
+)
+
+// An Event is news from a watch.
+type Event struct {
+	Kind  string `json:"event"`
+	Cause string `json:"cause,omitempty"`
+	Error string `json:"error,omitempty"`
+	Task  *Row   `json:"task,omitempty"`
+
+	*State // with Progress, Decided and Broken
+}
+
+// A State is all that there is to show. It shares nothing that the watch will change.
+type State struct {
+	Suite           string         `json:"suite"`
+	Candidate       string         `json:"candidate"`
+	BaselineVersion string         `json:"baseline_version,omitempty"`
+	Verdict         gate.Verdict   `json:"verdict,omitempty"` // "" while trials run, and with neither a baseline nor a finding
+	Findings        []gate.Finding `json:"findings"`
+	Notices         []string       `json:"notices"`
+	Drift           gate.Drift     `json:"drift"`
+	Rows            []Row          `json:"tasks"`
+	TrialsSpent     int            `json:"trials_spent"`
+	CostSpent       *float64       `json:"cost_spent"`
+	Paused          bool           `json:"paused,omitempty"`
+}
+
+// Statuses of a row beside those of the gate.
+const (
+	Queued  gate.Status = "queued"
+	Running gate.Status = "running"
+	Passed  gate.Status = "passed" // with no baseline to compare with
+	Failed  gate.Status = "failed" // likewise
+	Unsound gate.Status = "unsound"
+)
+
+// A Row is one task's part of a state.
+type Row struct {
+	TaskID   string          `json:"task_id"`
+	Status   gate.Status     `json:"status"`
+	Baseline *gate.Tally     `json:"baseline"`
+	Current  gate.Tally      `json:"current"`
+	Previous *gate.Tally     `json:"previous,omitempty"` // before its last rerun
+	Errors   int             `json:"errors"`
+	Failure  *harness.Record `json:"-"` // its first trial that did not pass
+}
+
+// begin announces a round.
+func (w *watcher) begin(cause string) {
+	w.cause, w.stale = cause, true
+	w.Emit(Event{Kind: Changed, Cause: cause})
+}
+
+func (w *watcher) publish() {
+	state := w.state()
+	for i, row := range state.Rows {
+		if row.Status != Queued && row.Status != Running && slices.Contains(w.finished, row.TaskID) {
+			w.Emit(Event{Kind: TaskDone, Task: &state.Rows[i]})
+		}
+	}
+	e := Event{Kind: Progress, Cause: w.cause, State: state}
+	switch {
+	case w.problem != nil:
+		e.Kind, e.Error, state.Verdict = Broken, w.problem.Error(), ""
+	case w.running == 0 && (len(w.queue) == 0 || w.spentAll != nil):
+		e.Kind = Decided
+	default:
+		state.Verdict = ""
+	}
+	w.finished, w.stale = nil, false
+	w.Emit(e)
+}
+
+// decide judges the trials in hand. Tasks that are filtered out have no say.
+func (w *watcher) decide() *gate.Decision {
+	d := gate.NewDecision()
+	if w.gate != nil {
+		report := &schema.Report{Metadata: w.baseline.Metadata, Tasks: make([]schema.TaskResult, len(w.order))}
+		report.Metadata.Platform = schema.Platform
+		for i, r := range w.order {
+			report.Tasks[i] = schema.TaskResult{TaskID: r.task.ID, Digest: r.task.Digest, Planned: r.planned}
+			report.Tasks[i].Record(r.attempts, r.planned)
+		}
+		d = w.gate.Decide(report)
+	}
+	findings := slices.DeleteFunc(d.Findings, func(f gate.Finding) bool { return w.rows[f.TaskID] == nil && w.suite.Task(f.TaskID) != nil })
+	for _, r := range w.order {
+		findings = append(findings, r.findings...)
+	}
+	if w.spentAll != nil {
+		findings = append(findings, gate.Finding{Verdict: gate.Inconclusive, Message: w.spentAll.Error()})
+	}
+	d.Verdict, d.Findings = gate.Pass, []gate.Finding{}
+	if d.Add(findings...); w.gate == nil && len(findings) == 0 {
+		d.Verdict = ""
+	}
+	return d
+}
+
+func (w *watcher) state() *State {
+	if w.suite == nil {
+		return &State{}
+	}
+	d := w.decide()
+	s := &State{
+		Suite: w.suite.Name, Candidate: w.spec.Name, BaselineVersion: d.BaselineVersion, Verdict: d.Verdict, Findings: d.Findings,
+		Notices: append(d.Notices, w.notices...), Drift: d.Drift, Rows: make([]Row, len(w.order)), Paused: w.paused,
+	}
+	if w.engine.notice != "" {
+		s.Notices = append(s.Notices, w.engine.notice)
+	}
+	s.TrialsSpent, s.CostSpent = w.budget.Spent()
+	judged, queued := make(map[string]gate.TaskVerdict, len(d.Tasks)), make(map[*row]bool, len(w.queue))
+	for _, v := range d.Tasks {
+		judged[v.TaskID] = v
+	}
+	for _, r := range w.queue {
+		queued[r] = true
+	}
+	for i, r := range w.order {
+		v, guarded := judged[r.task.ID]
+		row := Row{TaskID: r.task.ID, Status: v.Status, Current: gate.Count(r.attempts), Previous: r.previous, Failure: r.failure}
+		if row.Errors = len(r.attempts) - row.Current.Trials; guarded {
+			row.Baseline = &v.Baseline
+		}
+		switch {
+		case r.run != nil:
+			row.Status = Running
+		case queued[r]:
+			row.Status = Queued
+		case slices.ContainsFunc(r.findings, func(f gate.Finding) bool { return f.Verdict == gate.Unsound }):
+			row.Status = Unsound
+		case guarded:
+		case row.Current.Trials < r.planned:
+			row.Status = gate.Undecided
+		case row.Current.Passes == row.Current.Trials:
+			row.Status = Passed
+		default:
+			row.Status = Failed
+		}
+		s.Rows[i] = row
+	}
+	// A task whose trials are still to come is not inconclusive.
+	s.Findings = slices.DeleteFunc(s.Findings, func(f gate.Finding) bool {
+		r := w.rows[f.TaskID]
+		return f.Verdict == gate.Inconclusive && r != nil && (r.run != nil || queued[r])
+	})
+	return s
+}

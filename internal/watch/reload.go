@@ -1,0 +1,222 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"evalgate/gate"
+	"evalgate/internal/baseline"
+	"evalgate/internal/fileset"
+	"evalgate/internal/git"
+	"evalgate/internal/harness"
+	"evalgate/internal/runner"
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+// rescan looks at the files, and reloads the suite if any has been touched.
+func (w *watcher) rescan(ctx context.Context) {
+	touched, overflow := w.notifier.take()
+	first := w.files == nil
+	files, own := w.scan(ctx)
+	changed := func(now, was listing) []string {
+		paths := now.changedSince(was)
+		// A write can leave both size and time as they were.
+		for _, path := range touched {
+			if info := now[path]; info != nil && !info.IsDir() {
+				paths = append(paths, path)
+			}
+		}
+		for path, info := range now {
+			if (overflow || w.Poll && racy(info)) && !info.IsDir() {
+				paths = append(paths, path)
+			}
+		}
+		return paths
+	}
+	edited, ownEdited := changed(files, w.files), changed(own, w.own)
+	replaced := len(own.changedSince(w.own)) > 0
+	w.files, w.own = files, own
+	if !first {
+		edited = w.unignored(ctx, edited)
+	}
+	if len(edited)+len(ownEdited) == 0 && !first {
+		return
+	}
+	w.loader.Cache.Forget(edited)
+	if replaced {
+		// The sandbox holds the candidate's files open, and would still grant the old ones.
+		w.engine.outdate()
+	}
+	was, sources := w.problem, w.sources()
+	w.problem = w.reload(ctx, edited, len(ownEdited) > 0)
+	if fmt.Sprint(was) != fmt.Sprint(w.problem) {
+		w.stale = true
+	}
+	// What the suite now names, or may be lacking, has to be watched too.
+	if (was == nil) != (w.problem == nil) || first || !slices.Equal(sources, w.sources()) {
+		w.notifier.signal()
+	}
+}
+
+func (w *watcher) scan(ctx context.Context) (files, own listing) {
+	if w.suite == nil {
+		return w.scanner.suiteFiles(nil, true), nil
+	}
+	return w.scanner.suiteFiles(w.suite.Sources, w.problem != nil), w.scanner.candidateFiles(ctx, w.suite, w.spec)
+}
+
+func (w *watcher) sources() []string {
+	if w.suite == nil {
+		return nil
+	}
+	return slices.Concat(w.suite.Sources, w.spec.Files)
+}
+
+// unignored drops what git ignores, unless the suite is made from it.
+func (w *watcher) unignored(ctx context.Context, paths []string) []string {
+	if len(paths) == 0 || w.problem != nil {
+		return paths
+	}
+	tasks := w.suite.Path(schema.TasksDir)
+	ignored := git.Repo{Dir: w.Root}.CheckIgnored(ctx, append(slices.Clone(paths), tasks))
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return ignored[path] && !ignored[tasks] && within(path, tasks) && !slices.Contains(w.suite.Sources, path)
+	})
+}
+
+// reload loads the suite and queues what its changes outdate. On an error, all stays as it was.
+func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) error {
+	suite, err := w.loader.Load()
+	if err != nil {
+		return err
+	}
+	spec, err := suite.Candidate(w.Candidate)
+	if err != nil {
+		return err
+	}
+	tasks, err := w.Filter.Select(suite.Tasks)
+	if err = cmp.Or(err, runner.CheckRequirements(tasks)); err != nil {
+		return err
+	}
+	candidate := w.candidate
+	if ownEdited || w.problem != nil || !reflect.DeepEqual(spec, w.spec) {
+		if candidate, err = harness.NewCandidate(ctx, suite, spec); err != nil {
+			return err
+		}
+	}
+	if err := w.openEngine(ctx, suite, spec); err != nil {
+		return err
+	}
+	var causes []string
+	if w.suite != nil && !reflect.DeepEqual(suite.Gate, w.suite.Gate) {
+		causes = append(causes, "the thresholds changed")
+	}
+	if w.loadBaseline(suite, spec, edited) && w.suite != nil {
+		causes = append(causes, "the baseline changed")
+	}
+	settings := fingerprint(spec.Name, candidate.Info.Digest, suite.Sandbox, suite.Read, suite.DiskMB)
+	outdated := settings != w.settings
+	if w.suite == nil {
+		w.budget, causes = harness.NewBudget(suite.Budget), []string{"first run"}
+	} else if outdated {
+		causes = append(causes, "the candidate changed")
+	}
+	w.suite, w.spec, w.candidate, w.settings = suite, spec, candidate, settings
+	w.buildGate()
+	w.syncRows(tasks, causes, outdated)
+	return nil
+}
+
+func fingerprint(values ...any) string {
+	h := sha256.New()
+	_ = json.NewEncoder(h).Encode(values) // all are plain data
+	return string(h.Sum(nil))
+}
+
+// loadBaseline reads the baseline if it may have changed, and reports whether it has.
+func (w *watcher) loadBaseline(suite *schema.Suite, spec *schema.Candidate, edited []string) bool {
+	touched := slices.ContainsFunc(edited, func(path string) bool { return within(path, suite.Path(schema.BaselinesDir)) })
+	if !touched && w.problem == nil && w.suite != nil && spec.Name == w.spec.Name && suite.Gate.Baseline.String() == w.suite.Gate.Baseline.String() {
+		return false
+	}
+	was, notices := w.baseline, w.notices
+	var err error
+	w.baseline, err = runner.Config{Suite: suite, Candidate: spec}.Baselines().Latest()
+	if w.notices = nil; err != nil && !errors.Is(err, baseline.ErrNone) {
+		w.notices = []string{"the baseline cannot be read: " + text.FirstLine(err.Error())}
+	}
+	return !reflect.DeepEqual(was, w.baseline) || !slices.Equal(notices, w.notices)
+}
+
+func (w *watcher) planned(t *schema.Task) int { return cmp.Or(w.Trials, w.suite.Planned(t)) }
+
+func (w *watcher) buildGate() {
+	if w.gate = nil; w.baseline == nil {
+		return
+	}
+	tasks := gate.SuiteTasks(w.suite)
+	for i := range tasks {
+		tasks[i].Planned = w.planned(w.suite.Tasks[i])
+	}
+	w.gate = gate.New(w.suite.Gate, w.baseline, tasks)
+}
+
+// syncRows brings the rows in line with the tasks, and queues those that are outdated.
+func (w *watcher) syncRows(tasks []*schema.Task, causes []string, all bool) {
+	gone, fresh := w.rows, len(w.rows) == 0
+	w.rows, w.order = make(map[string]*row, len(tasks)), nil
+	var edited, topUp []*row
+	var names []string
+	for _, task := range tasks {
+		r := cmp.Or(gone[task.ID], &row{})
+		delete(gone, task.ID)
+		was, probes := r.task, r.probes
+		if task != was || len(causes) > 0 {
+			r.probes = fingerprint(task.Digest, probeFiles(task), w.suite.Gate.Probes, w.suite.Gate.MinMutationScore, w.suite.Sandbox, w.suite.Read)
+		}
+		r.probed = r.probed && r.probes == probes
+		switch planned := w.planned(task); {
+		case was == nil || was.Digest != task.Digest:
+			edited, names = append(edited, r), append(names, task.ID)
+		case r.probes != probes || planned > r.planned:
+			topUp, names = append(topUp, r), append(names, task.ID)
+		case planned != r.planned || !slices.Equal(was.Tags, task.Tags):
+			names = append(names, task.ID)
+		}
+		r.task, r.planned = task, w.planned(task)
+		w.rows[task.ID], w.order = r, append(w.order, r)
+	}
+	if len(names) > 0 && !fresh {
+		causes = append(causes, "changed: "+text.Some(names))
+	}
+	if len(gone) > 0 {
+		causes = append(causes, "removed: "+text.Some(slices.Sorted(maps.Keys(gone))))
+		for _, r := range gone {
+			r.abandon()
+		}
+		w.queue = slices.DeleteFunc(w.queue, func(r *row) bool { return gone[r.task.ID] != nil })
+	}
+	if len(causes) == 0 {
+		return
+	}
+	w.begin(strings.Join(causes, "; "))
+	w.enqueue(topUp)
+	if all {
+		edited = w.order
+	}
+	w.redo(edited)
+}
+
+// probeFiles is what the probes use of a task beyond its digest.
+func probeFiles(t *schema.Task) []map[string]fileset.Set {
+	return []map[string]fileset.Set{t.Wrong, t.AlsoRight}
+}

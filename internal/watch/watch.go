@@ -1,0 +1,154 @@
+// Package watch keeps a verdict up to date while a suite is edited. Events cue
+// a rescan, and content digests decide what is run again. It writes no baseline
+// and stores no run, and leaves showing its state to its callers.
+package watch
+
+import (
+	"context"
+	"io/fs"
+	"sync"
+	"time"
+
+	"evalgate/gate"
+	"evalgate/internal/harness"
+	"evalgate/internal/runner"
+	"evalgate/internal/verify"
+	"evalgate/schema"
+)
+
+// Options say what to watch.
+type Options struct {
+	Root      string
+	Candidate string // "" for the default
+	Filter    runner.Filter
+	Trials    int // 0 for the suite's
+	Jobs      int
+	Poll      bool
+	OwnLogs   []fs.FileInfo // files that the watch's own output goes to
+
+	Commands <-chan Command // may be nil
+	Emit     func(Event)    // called from one goroutine
+}
+
+// A Command is something that the user asks for.
+type Command int
+
+// The commands.
+const (
+	RerunAll Command = iota
+	RerunFailures
+	TogglePause
+)
+
+// A watcher is the state of a watch. One goroutine owns it.
+type watcher struct {
+	Options
+	notifier *notifier
+	scanner  scanner
+	loader   schema.Loader
+	files    listing // the suite's
+	own      listing // the candidate's
+
+	suite     *schema.Suite // the last that loaded
+	problem   error         // why the files as they are now do not load
+	spec      *schema.Candidate
+	candidate *harness.Candidate
+	settings  string // all that outdates the candidate's trials
+	engine    *engine
+	budget    *harness.Budget
+	baseline  *schema.Report
+	gate      *gate.Gate // nil with no baseline
+	notices   []string
+
+	rows     map[string]*row
+	order    []*row // the selected tasks, by id
+	queue    []*row
+	running  int
+	updates  chan update
+	workers  sync.WaitGroup
+	paused   bool
+	spentAll error // why the budget allows no more
+
+	cause    string   // what set off the current round
+	finished []string // tasks that ended since the last event
+	stale    bool     // the state has changed since the last event
+}
+
+// Run watches until ctx ends. spent is why it ended early, if the budget ran out.
+func Run(ctx context.Context, o Options) (spent, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	w := &watcher{
+		Options: o, rows: map[string]*row{}, updates: make(chan update, 64),
+		loader: schema.Loader{Root: o.Root, Check: verify.Check, Cache: new(schema.Cache)},
+	}
+	if w.notifier, err = newNotifier(ctx, o.Poll); err != nil {
+		return nil, err
+	}
+	w.scanner = scanner{root: o.Root, watch: w.notifier.watch, ownLogs: o.OwnLogs}
+	defer func() {
+		cancel()
+		w.notifier.close()
+		w.engine.retire(&w.workers)
+		w.workers.Wait()
+	}()
+	w.notifier.signal()
+	err = w.loop(ctx)
+	return w.spentAll, err
+}
+
+func (w *watcher) loop(ctx context.Context) error {
+	var due <-chan time.Time
+	pace := time.Duration(0) // deciding takes longer the more tasks there are
+	for w.notifier.err == nil {
+		w.dispatch(ctx)
+		if idle := w.idle(); w.stale && idle {
+			due = nil
+			w.publish()
+		} else if w.stale && due == nil {
+			due = time.After(max(pace, 50*time.Millisecond))
+		}
+		if w.spentAll != nil && w.running == 0 {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-w.notifier.cue:
+			w.rescan(ctx)
+		case command := <-w.Commands:
+			w.obey(command)
+		case u := <-w.updates:
+			w.apply(u)
+		case <-due:
+			start := time.Now()
+			w.publish()
+			due, pace = nil, 10*time.Since(start)
+		}
+	}
+	return w.notifier.err
+}
+
+// held reports whether something keeps queued tasks from starting.
+func (w *watcher) held() bool { return w.paused || w.problem != nil || w.spentAll != nil }
+
+func (w *watcher) idle() bool { return w.running == 0 && (len(w.queue) == 0 || w.held()) }
+
+func (w *watcher) obey(command Command) {
+	w.stale = true
+	if command == TogglePause {
+		w.paused = !w.paused
+		return
+	}
+	var again []*row
+	for _, r := range w.order {
+		if command == RerunAll || r.failed() {
+			again = append(again, r)
+		}
+	}
+	w.begin(map[Command]string{RerunAll: "rerun of all tasks", RerunFailures: "rerun of the failures"}[command])
+	for _, r := range again {
+		r.probed = r.probed && len(r.findings) == 0
+	}
+	w.redo(again)
+}
