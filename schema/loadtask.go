@@ -36,7 +36,7 @@ type taskFields struct {
 	Expected inlineFiles `json:"expected"`
 	Hidden   inlineFiles `json:"hidden"`
 
-	Wrong map[string]inlineFiles `json:"wrong"`
+	Wrong     map[string]inlineFiles `json:"wrong"`
 	AlsoRight map[string]inlineFiles `json:"also_right"`
 }
 
