@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"evalgate/examples/workflows"
+	"evalgate/internal/scaffold"
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+func init() { commands = append(commands, (*app).initCommand) }
+
+func (a *app) initCommand() *cobra.Command {
+	var workflow bool
+	var action string
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a small working suite",
+		Long: `Write a suite with two tasks and a scripted agent, in the current folder or in
+-C DIR, which is created. Nothing is overwritten.
+
+With --workflow, also write the GitHub workflows, or only those if the suite is there.`,
+		Example: "  evalgate init -C evals --workflow",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if workflow {
+				return a.initWithWorkflows(cmd.Context(), action)
+			}
+			if cmd.Flags().Changed("action") {
+				return errors.New("--action needs --workflow")
+			}
+			files, err := scaffold.Suite(a.dir)
+			if err != nil {
+				return err
+			}
+			return a.writeScaffold(files, firstBaseline)
+		},
+	}
+	cmd.Flags().BoolVar(&workflow, "workflow", false, "write the GitHub workflows that gate and record baselines")
+	cmd.Flags().StringVar(&action, "action", workflows.Action, "where the workflows find the action: `OWNER/REPO@REF` or ./FOLDER")
+	cmd.AddCommand(a.initTaskCommand())
+	return cmd
+}
+
+const firstBaseline = "evalgate baseline update && evalgate gate"
+
+func (a *app) initWithWorkflows(ctx context.Context, action string) error {
+	files, err := scaffold.Workflows(ctx, a.dir, action)
+	if err != nil {
+		return err
+	}
+	var next []string
+	if _, err := os.Stat(filepath.Join(a.dir, schema.SuiteFile)); err != nil {
+		suite, err := scaffold.Suite(a.dir)
+		if err != nil {
+			return err
+		}
+		files, next = append(suite, files...), append(next, firstBaseline)
+	}
+	if action == workflows.Action {
+		next = append(next, "in both workflows, replace "+action+" with your copy of the evalgate repository")
+	}
+	return a.writeScaffold(files, next...)
+}
+
+func (a *app) initTaskCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "task ID",
+		Short:   "Write a task that fails until it is filled in",
+		Example: "  evalgate init task fix-pager",
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("init task needs one id, such as fix-pager")
+			}
+			root, err := schema.FindRoot(a.dir)
+			if err != nil {
+				return err
+			}
+			files, err := scaffold.Task(root, args[0])
+			if err != nil {
+				return err
+			}
+			return a.writeScaffold(files, "fill these in, then: evalgate baseline update --only-drifted")
+		},
+	}
+}
+
+// writeScaffold writes the files, and lists them and the steps that come next.
+func (a *app) writeScaffold(files []scaffold.File, next ...string) error {
+	if err := scaffold.Write(files); err != nil {
+		return err
+	}
+	here, _ := os.Getwd()
+	var out strings.Builder
+	for _, f := range files {
+		fmt.Fprintln(&out, "wrote", strings.TrimPrefix(f.Path, here+"/"))
+	}
+	for _, step := range next {
+		fmt.Fprintln(&out, "next:", a.completeCommands(step))
+	}
+	_, err := fmt.Fprintln(a.stdout, strings.TrimSpace(text.Block(out.String())))
+	return err
+}

@@ -1,0 +1,36 @@
+# Blocks a pull request that makes the agent worse. Make the "gate" job a
+# required check, and protect this file with CODEOWNERS.
+name: evalgate
+
+# Add no paths filter and no job-level if: GitHub counts a skipped job as passed,
+# and waits forever for a workflow that never started. Use the action's paths.
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
+
+permissions:
+  contents: read
+  pull-requests: write
+
+concurrency:
+  group: evalgate-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
+
+env:
+  SUITE: "."
+
+jobs:
+  gate:
+    runs-on: ubuntu-24.04 # the same as in evalgate-baseline.yml
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      # Install what the agent and the verifiers need here.
+      - uses: YOUR_ORG_HERE/evalgate@main
+        with:
+          dir: ${{ env.SUITE }}
+          secrets: none # or the names in env, such as OPENAI_API_KEY
+        # env:
+        #   OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

@@ -1,0 +1,11 @@
+suite: "my-agent"
+
+// The agent under test. Point run and files at your own.
+candidates: mine: {
+	run: "sh $EVALGATE_ROOT/agent.sh"
+	files: ["agent.sh"]
+
+	// An agent that calls a model needs its key and the network:
+	// env: ["OPENAI_API_KEY"]
+	// network: true
+}
