@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"math"
 	"strings"
 
 	"evalgate/gate"
@@ -61,7 +62,8 @@ type pageFact struct{ Name, Value, Note string }
 
 type pageFinding struct {
 	gate.Finding
-	Linked bool // its task is on the page
+	Rest   string // of a detail, after its first line
+	Linked bool   // its task is on the page
 }
 
 // HTML writes the view as one page that loads nothing.
@@ -129,11 +131,15 @@ func (p *page) addFindings(findings []gate.Finding, r *schema.Report) {
 	for i, f := range findings[:len(findings)-p.Unlisted] {
 		linked := r != nil && r.Task(f.TaskID) != nil
 		f.TaskID, f.Message, f.Remedy = pageLine(f.TaskID), pageLine(f.Message), pageLine(f.Remedy)
-		f.Detail = text.Block(text.Clip(excerpt(f.Detail), pageMaxText))
+		if i+1 < len(findings)-p.Unlisted && i+1 != pageOpenFindings && findings[i+1].Remedy == findings[i].Remedy {
+			f.Remedy = "" // said once, after the last that shares it
+		}
+		shown := pageFinding{Finding: f, Linked: linked}
+		shown.Detail, shown.Rest, _ = strings.Cut(strings.Trim(text.Block(text.Clip(excerpt(f.Detail), pageMaxText)), "\n"), "\n")
 		if i < pageOpenFindings {
-			p.Findings = append(p.Findings, pageFinding{f, linked})
+			p.Findings = append(p.Findings, shown)
 		} else {
-			p.Folded = append(p.Folded, pageFinding{f, linked})
+			p.Folded = append(p.Folded, shown)
 		}
 	}
 }
@@ -148,9 +154,18 @@ func pageFigures(v View) []pageFact {
 	}
 	spent, took := "total "+cost(r.TotalCost), "p95 "+latency(r.P95LatencyMS)
 	if b := v.Baseline; b != nil {
-		spent, took = "baseline "+cost(b.MeanCost), "baseline "+latency(b.MeanLatencyMS)
+		spent, took = "baseline "+roundCost(b.MeanCost), "baseline "+latency(b.MeanLatencyMS)
 	}
-	return append(facts, pageFact{"mean cost", cost(r.MeanCost), spent}, pageFact{"mean latency", latency(r.MeanLatencyMS), took})
+	return append(facts, pageFact{"mean cost", roundCost(r.MeanCost), spent}, pageFact{"mean latency", latency(r.MeanLatencyMS), took})
+}
+
+// roundCost keeps three significant digits of a mean.
+func roundCost(v *float64) string {
+	if v != nil && *v > 0 {
+		unit := math.Pow10(int(math.Floor(math.Log10(*v))) - 2)
+		v = new(math.Round(*v/unit) * unit)
+	}
+	return cost(v)
 }
 
 func pageAbout(m schema.Metadata) (facts []pageFact) {

@@ -35,7 +35,7 @@ function plotTrend(points) {
       svg("circle", { class: p.current ? "mark" : "hollow", cx: x(i), cy: y.at(p.rate), r: 4 }),
       (points.length - 1 - i) % every === 0 && xLabel(x(i), p.label)));
   const line = svg("polyline", { class: "guide", points: points.map((p, i) => `${x(i)},${y.at(p.rate)}`).join(" ") });
-  plot("Trend", "pass@1 of each baseline, with its 95% interval", y, percent, line, marks);
+  plot("Trend", "pass@1 of each baseline, with its 95% interval. Their tasks can differ.", y, percent, line, marks);
 }
 
 // Tasks that fall on one spot share a mark, which is that of the worst.
@@ -52,7 +52,7 @@ function plotAgainstBaseline({ key, name, show }, tasks) {
       svg("title", {}, `${t.id} (${t.status}): ${show(t.baseline[key])} to ${show(t.current[key])}`)));
   }
   const same = svg("line", { class: "guide", x1: frame.left, y1: frame.bottom, x2: frame.right, y2: frame.top });
-  plot(name, "Each task's mean: baseline across, this run up", y, show, same, x.ticks.map((v) => xLabel(x.at(v), show(v))), [...spots.values()].reverse());
+  plot(name, "Task means: baseline across, this run up. Above the line is a rise.", y, show, same, x.ticks.map((v) => xLabel(x.at(v), show(v))), [...spots.values()].reverse());
 }
 
 function plotSpread({ key, name, show }, tasks) {

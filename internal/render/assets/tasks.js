@@ -112,9 +112,11 @@ function showPage(n) {
   }
 }
 
-function diffLines(diff) {
+// colored marks the lines of a text that holds a diff.
+function colored(text) {
+  if (!/^@@ /m.test(text ?? "")) return text;
   const classes = { "+": "added", "-": "removed", "@": "hunk" };
-  return diff.split(/(?<=\n)/).map((line) => html("span", { class: /^(\+\+\+|---) /.test(line) ? "soft" : (classes[line[0]] ?? "") }, line));
+  return text.split(/(?<=\n)/).map((line) => html("span", { class: /^(\+\+\+|---) /.test(line) ? "soft" : (classes[line[0]] ?? "") }, line));
 }
 
 function openTrial(task, position) {
@@ -130,8 +132,8 @@ function openTrial(task, position) {
   byId("trial-body").replaceChildren(html("div", {},
     html("p", { class: "soft" }, html("span", { class: "pill", "data-tone": kind(trial.o) }, trial.o),
       ` ${trial.t} · cost ${trial.c} · edits ${trial.e}`, task.file && ` · ${task.file}`),
-    part("Verifier message", log.message), part("Discarded edits", log.discarded),
-    part("Diff", log.diff && diffLines(log.diff)), part("Output", log.output), part("Log", note)));
+    part("Verifier message", colored(log.message)), part("Discarded edits", log.discarded),
+    part("Diff", colored(log.diff)), part("Output", log.output), part("Log", note)));
   byId("earlier").ariaDisabled = position === 0;
   byId("later").ariaDisabled = position === task.trials.length - 1;
   if (!byId("trial").open) byId("trial").showModal();
@@ -200,6 +202,7 @@ function listen() {
   };
 }
 
+for (const pre of document.querySelectorAll(".findings pre")) pre.replaceChildren(html("span", {}, colored(pre.textContent)));
 if (data.tasks.length) {
   drawControls();
   listen();
