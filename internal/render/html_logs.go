@@ -9,6 +9,7 @@ import (
 
 	"evalgate/internal/harness"
 	"evalgate/internal/text"
+	"evalgate/schema"
 )
 
 const (
@@ -33,45 +34,44 @@ type pageLog struct {
 type logClaim struct {
 	trial *pageTrial
 	turn  int // how many trials of its task, as urgent as it is, come before it
-	log   pageLog
-	size  int // before escaping, which only adds to it
+	log   *pageLog
 }
 
 // addLogs gives logs to the trials that need them most, until the budget is
-// spent. It reads the records twice, so that it never holds more than that.
+// spent. Escaping only adds to a log, so those that are past the budget
+// unescaped can be dropped while the records are still being read.
 func (data *pageData) addLogs(records func(func(harness.Record)) error) error {
 	claims, byName := data.logClaims()
-	read := func(use func(*logClaim, pageLog)) error {
-		if records == nil {
-			return nil
+	kept, size := len(claims), 0
+	for _, c := range claims {
+		size += c.log.size()
+	}
+	keep := func(r harness.Record) {
+		c := byName[trialName{r.TaskID, r.Sample.Index}]
+		if c == nil || c.log == nil {
+			return
 		}
-		err := records(func(r harness.Record) {
-			if c := byName[trialName{r.TaskID, r.Sample.Index}]; c != nil {
-				use(c, pageLog{Message: cmp.Or(r.Message, c.log.Message), Discarded: c.log.Discarded, Diff: r.Diff, Output: r.Output})
-			}
-		})
-		if err != nil {
+		size -= c.log.size()
+		c.log = newPageLog(r.Sample, r.Log)
+		for size += c.log.size(); size > pageLogBudget; kept-- {
+			last := claims[kept-1]
+			size, last.log = size-last.log.size(), nil
+		}
+	}
+	if records != nil {
+		if err := records(keep); err != nil {
 			return fmt.Errorf("reading the trials' logs: %w", err)
 		}
-		return nil
-	}
-	if err := read(func(c *logClaim, log pageLog) { c.size = log.size() }); err != nil {
-		return err
-	}
-	left := pageLogBudget
-	for _, c := range claims {
-		left -= c.size
-		c.trial.Cut = left < 0
-	}
-	err := read(func(c *logClaim, log pageLog) {
-		if !c.trial.Cut {
-			c.log = log
-		}
-	})
-	if err != nil {
-		return err
 	}
 	return data.grant(claims)
+}
+
+func newPageLog(s schema.Sample, log harness.Log) *pageLog {
+	l := &pageLog{Message: cmp.Or(log.Message, s.Detail), Discarded: strings.Join(s.Discarded, "\n"), Diff: log.Diff, Output: log.Output}
+	for _, part := range l.parts() {
+		*part = text.Clip(*part, pageMaxPart)
+	}
+	return l
 }
 
 // logClaims orders the trials by urgency. Within that, tasks take turns, so
@@ -81,8 +81,8 @@ func (data *pageData) logClaims() (claims []*logClaim, byName map[trialName]*log
 	for _, t := range data.Tasks {
 		turns := map[int]int{}
 		for _, trial := range t.Trials {
-			log := pageLog{Message: trial.sample.Detail, Discarded: strings.Join(trial.sample.Discarded, "\n"), Partial: true}
-			c := &logClaim{trial, turns[trial.urgency()], log, log.size()}
+			c := &logClaim{trial, turns[trial.urgency()], newPageLog(*trial.sample, harness.Log{})}
+			c.log.Partial = true // until its record is read
 			turns[trial.urgency()]++
 			claims, byName[trialName{t.id, trial.Index}] = append(claims, c), c
 		}
@@ -95,9 +95,9 @@ func (data *pageData) logClaims() (claims []*logClaim, byName map[trialName]*log
 func (data *pageData) grant(claims []*logClaim) error {
 	left := pageLogBudget
 	for _, c := range claims {
-		if !c.trial.Cut && left >= 0 {
+		if c.log != nil && left >= 0 {
 			for _, part := range c.log.parts() {
-				*part = text.Block(text.Clip(*part, pageMaxPart))
+				*part = text.Block(*part)
 			}
 			encoded, err := json.Marshal(c.log)
 			if err != nil {
@@ -105,10 +105,10 @@ func (data *pageData) grant(claims []*logClaim) error {
 			}
 			left -= len(encoded)
 		}
-		if c.trial.Cut = c.trial.Cut || left < 0; c.trial.Cut {
+		if c.trial.Cut = c.log == nil || left < 0; c.trial.Cut {
 			data.Cut++
 		} else {
-			c.trial.Log = &c.log
+			c.trial.Log = c.log
 		}
 	}
 	return nil
@@ -120,7 +120,7 @@ func (l *pageLog) parts() [4]*string {
 
 func (l *pageLog) size() (n int) {
 	for _, part := range l.parts() {
-		n += min(len(*part), pageMaxPart)
+		n += len(*part)
 	}
 	return n
 }

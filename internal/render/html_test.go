@@ -122,10 +122,11 @@ func TestHTMLLeadsWithTheVerdict(t *testing.T) {
 }
 
 func TestHTMLTextAddsNoMarkup(t *testing.T) {
-	plain, _ := drawPage(t, pageViewOf("x"))
+	plain, _ := drawPage(t, pageViewOf("x\nx"))
 	pieces := rapid.SampledFrom([]string{"</script>", "<!--", "<b>", `"`, "'", "&", "\x00", "\xff", "\u2028", "\n", "{{.}}", "語"})
 	rapid.Check(t, func(t *rapid.T) {
-		s := strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "pieces"), "")
+		half := strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "pieces"), "") + "x"
+		s := half + "\n" + half
 		if page, _ := drawPage(t, pageViewOf(s)); strings.Count(page, "<") != strings.Count(plain, "<") {
 			t.Fatalf("%q changed the page's markup", s)
 		}
