@@ -53,6 +53,11 @@ func rulesFor(rules schema.Gate, t Task) taskRules {
 	return r
 }
 
+// Quarantined reports whether a task, by its own limits or a tag's, may never block.
+func Quarantined(rules schema.Gate, t *schema.Task) bool {
+	return rulesFor(rules, Task{ID: t.ID, Tags: t.Tags}).quarantine != ""
+}
+
 // taskShare returns each task's allowed chance of a false alarm.
 func taskShare(rules schema.Gate, tasks []Task) float64 {
 	blocking := 0

@@ -28,6 +28,9 @@ type Job struct {
 	// VerifierTimeout, unless it is 0, shortens the time limit of each verifier's command.
 	VerifierTimeout time.Duration
 
+	// Unreliable marks a task whose errors are no sign of an outage.
+	Unreliable bool
+
 	// Attempts are the finished trials, in trial order. Run appends to them.
 	Attempts []schema.Sample
 
@@ -214,7 +217,9 @@ func (s *scheduler) finish(ctx context.Context, f finishedTrial) {
 		s.abort(s.Finished(f.job, f.record))
 	}
 	if sample.Error {
-		f.job.erred, s.erring[f.job], s.lastErr = true, true, text.FirstLine(sample.Detail)
+		if f.job.erred = true; !f.job.Unreliable {
+			s.erring[f.job], s.lastErr = true, text.FirstLine(sample.Detail)
+		}
 	} else {
 		f.job.judged = true
 		clear(s.erring)

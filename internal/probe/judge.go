@@ -154,10 +154,10 @@ func (j *judgement) checkJudges(ctx context.Context, p *probe, s *subject) {
 			j.record(p, Erred, "", err.Error())
 		case a.Sound():
 			j.record(p, Passed, "", "")
-		case a.Total == 0 || float64(a.Agreed) >= a.Needed*float64(a.Total):
+		case a.Total == 0:
 			j.record(p, Failed, "the judge lacks labelled examples of both a pass and a failure", "")
 		default:
-			message := fmt.Sprintf("the judge agrees with %d of its %d examples, under min_agreement of %v", a.Agreed, a.Total, a.Needed)
+			message := fmt.Sprintf("the judge agrees with %d of its %d examples; it needs min_agreement of %v, and some of each label", a.Agreed, a.Total, a.Needed)
 			j.record(p, Failed, message, strings.Join(a.Disagreements, "\n"))
 		}
 	}

@@ -97,7 +97,7 @@ func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
 
 // unfinished returns an error if errors kept any job from its trials.
 func unfinished(jobs []*harness.Job) error {
-	short := slices.DeleteFunc(slices.Clone(jobs), func(j *harness.Job) bool { return j.More(j.Attempts) == 0 })
+	short := slices.DeleteFunc(slices.Clone(jobs), func(j *harness.Job) bool { return j.More(j.Attempts) == 0 || j.Unreliable && len(j.Attempts) > 0 })
 	if len(short) == 0 {
 		return nil
 	}

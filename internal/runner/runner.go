@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"evalgate/gate"
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/history"
@@ -131,7 +132,10 @@ func (r *runner) close() {
 func (r *runner) newJobs(tasks []*schema.Task, more func(*schema.Task, []schema.Sample) int) []*harness.Job {
 	jobs := make([]*harness.Job, len(tasks))
 	for i, task := range tasks {
-		jobs[i] = &harness.Job{Task: task, Candidate: r.candidate, More: func(a []schema.Sample) int { return more(task, a) }}
+		jobs[i] = &harness.Job{
+			Task: task, Candidate: r.candidate, Unreliable: gate.Quarantined(r.Suite.Gate, task),
+			More: func(a []schema.Sample) int { return more(task, a) },
+		}
 	}
 	return jobs
 }

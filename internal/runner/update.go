@@ -161,7 +161,7 @@ func (u *updater) measure(ctx context.Context, r *runner, tasks []*schema.Task) 
 	}
 	u.weigh(g.Decide(whole))
 	return r.report(jobs, stopped, 0, func(result *schema.TaskResult, job *harness.Job) {
-		plan.Record(result, job.Attempts[:kept[job.Task.ID]])
+		plan.Record(result, job.Attempts[:cmp.Or(kept[job.Task.ID], len(job.Attempts))])
 	})
 }
 

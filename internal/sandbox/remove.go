@@ -13,13 +13,30 @@ func Remove(name string) error {
 	if os.RemoveAll(name) == nil {
 		return nil
 	}
-	_ = filepath.WalkDir(name, func(dir string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(dir, 0o700) // the second attempt reports what is left
-		}
-		return nil
-	})
+	if parent, err := os.OpenRoot(filepath.Dir(name)); err == nil {
+		unlock(parent, filepath.Base(name))
+		_ = parent.Close()
+	}
 	return os.RemoveAll(name)
+}
+
+// unlock makes a folder and those under it writable. It goes by open folders,
+// since the tree may be deeper than a path can be long.
+func unlock(parent *os.Root, name string) {
+	if info, err := parent.Lstat(name); err != nil || !info.IsDir() || parent.Chmod(name, 0o700) != nil {
+		return // the second attempt to remove it reports what is left
+	}
+	dir, err := parent.OpenRoot(name)
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	entries, _ := fs.ReadDir(dir.FS(), ".")
+	for _, e := range entries {
+		if e.IsDir() {
+			unlock(dir, e.Name())
+		}
+	}
 }
 
 // Empty removes all that is in dir, but for the paths in keep.
