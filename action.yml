@@ -1,0 +1,131 @@
+name: evalgate
+description: Block a pull request when it makes an AI agent worse.
+
+inputs:
+  command:
+    description: '"gate", or "install" to put evalgate on PATH and do nothing else.'
+    default: gate
+  binary:
+    description: The path of an evalgate binary. Without it, the action builds its own checkout.
+    default: ""
+  dir:
+    description: The folder that holds evalgate.cue.
+    default: "."
+  candidate:
+    description: The candidate, if the suite has several.
+    default: ""
+  jobs:
+    description: Trials at once. The default is one for each CPU.
+    default: ""
+  base:
+    description: The git ref to gate against. The default is the pull request's base.
+    default: ""
+  paths:
+    description: >-
+      Paths or globs from the repository's top, one a line. If any are given, the gate is skipped
+      when they, the suite's folder and the workflows are all as in the base.
+    default: ""
+  secrets:
+    description: >-
+      The names of the environment variables that the gate needs, or "none". Without it, a pull
+      request from a fork is taken to lack them.
+    default: ""
+  accept-label:
+    description: The label that approves suite changes, until the next push. Empty turns that off.
+    default: accept-suite-changes
+  self-accept:
+    description: Whether the label counts when the pull request's author adds it.
+    default: "false"
+  comment:
+    description: Whether to keep a comment on the pull request.
+    default: "true"
+  name:
+    description: Names the artifact and tells comments apart. The default comes from dir and candidate.
+    default: ""
+  token:
+    description: Fetches the base, writes the comment and removes the label. The gate never gets it.
+    default: ${{ github.token }}
+
+outputs:
+  status:
+    description: pass, regression, error, drift, unsound, inconclusive, skipped or not-run.
+    value: ${{ steps.run.outputs.status }}
+  exit-code:
+    description: The exit code that the action ends with.
+    value: ${{ steps.run.outputs.exit-code }}
+  reports:
+    description: The folder that holds the reports.
+    value: ${{ steps.plan.outputs.reports }}
+
+# Values reach the scripts through env alone, so that none is ever read as shell.
+runs:
+  using: composite
+  steps:
+    - id: plan
+      name: Find the base and decide what to run
+      if: inputs.command != 'install'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/plan.sh"
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_DIR: ${{ inputs.dir }}
+        INPUT_CANDIDATE: ${{ inputs.candidate }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_SECRETS: ${{ inputs.secrets }}
+        INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
+        INPUT_SELF_ACCEPT: ${{ inputs.self-accept }}
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_TOKEN: ${{ inputs.token }}
+
+    - id: install
+      name: Install evalgate
+      if: steps.plan.outputs.mode != 'skip'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+      env:
+        INPUT_BINARY: ${{ inputs.binary }}
+
+    - id: run
+      name: Run evalgate
+      if: inputs.command != 'install'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/run.sh"
+      env:
+        INPUT_DIR: ${{ inputs.dir }}
+        INPUT_CANDIDATE: ${{ inputs.candidate }}
+        INPUT_JOBS: ${{ inputs.jobs }}
+        STEP_BINARY: ${{ steps.install.outputs.binary }}
+        STEP_MODE: ${{ steps.plan.outputs.mode }}
+        STEP_BASE: ${{ steps.plan.outputs.base }}
+        STEP_APPROVAL: ${{ steps.plan.outputs.approval }}
+        STEP_REPORTS: ${{ steps.plan.outputs.reports }}
+
+    - name: Update the pull request
+      if: inputs.command != 'install'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/publish.sh"
+      env:
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        STEP_MODE: ${{ steps.plan.outputs.mode }}
+        STEP_NAME: ${{ steps.plan.outputs.name }}
+        STEP_APPROVAL: ${{ steps.plan.outputs.approval }}
+        STEP_REPORTS: ${{ steps.plan.outputs.reports }}
+
+    - name: Upload the reports
+      if: inputs.command != 'install' && steps.plan.outputs.mode != 'skip'
+      uses: actions/upload-artifact@v4
+      continue-on-error: true
+      with:
+        name: ${{ steps.plan.outputs.name }}
+        path: ${{ steps.plan.outputs.reports }}
+        overwrite: true
+
+    - name: End with the verdict
+      if: inputs.command != 'install'
+      shell: bash
+      run: exit "${STEP_EXIT_CODE:-2}"
+      env:
+        STEP_EXIT_CODE: ${{ steps.run.outputs.exit-code }}

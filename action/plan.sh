@@ -1,0 +1,112 @@
+#!/usr/bin/env bash
+# Finds the base, and decides whether the gate runs and whether suite changes are approved.
+# shellcheck source=action/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# base_ref prints the ref to gate against, or nothing outside a pull request or a merge queue.
+base_ref() {
+	local head parents
+	head=$(event .pull_request.head.sha)
+	# A shallow clone hides parents from rev-parse, but the commit still names them.
+	parents=$(git cat-file commit HEAD | sed -n '1,/^$/s/^parent //p' | tr '\n' ' ')
+	if [[ $INPUT_BASE ]]; then
+		printf '%s\n' "$INPUT_BASE"
+	elif [[ $head && $parents == *" $head " ]]; then
+		# GitHub's trial merge is checked out. The event's base can be older than its first parent.
+		echo "${parents%% *}"
+	else
+		event '.pull_request.base.sha // .merge_group.base_sha'
+	fi
+}
+
+# commit_of REF prints the commit that REF names, fetching it if need be.
+commit_of() {
+	git rev-parse --verify --quiet --end-of-options "$1^{commit}" && return
+	local fetch=(fetch --quiet --no-tags --no-recurse-submodules) key=http.$GITHUB_SERVER_URL/.extraheader login
+	[[ $(git rev-parse --is-shallow-repository) == false ]] || fetch+=(--depth=1)
+	if [[ $INPUT_TOKEN ]]; then
+		login=$(printf 'x-access-token:%s' "$INPUT_TOKEN" | base64 | tr -d '\n')
+		# The empty value drops the header that the checkout may have left.
+		export GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0=$key GIT_CONFIG_VALUE_0='' \
+			GIT_CONFIG_KEY_1=$key GIT_CONFIG_VALUE_1="Authorization: basic $login"
+	fi
+	git "${fetch[@]}" -- origin "${1#origin/}" >&2 ||
+		die "cannot fetch the base \"$1\" from origin; check the name, and that the job has contents: read"
+	git rev-parse --verify 'FETCH_HEAD^{commit}'
+}
+
+# unchanged BASE succeeds if paths are declared, and no input differs from BASE.
+unchanged() {
+	local path declared='' inputs=(. ':(top).github/workflows') nothing
+	nothing=$(git hash-object -t tree /dev/null)
+	while read -r path; do
+		path=${path%$'\r'}
+		[[ $path ]] || continue
+		# With both forms, * matches / and **/ matches no folder too.
+		local forms=(":(top)${path#./}" ":(top,glob)${path#./}")
+		if git diff --quiet "$nothing" "$1" -- "${forms[@]}" && git diff --quiet "$nothing" -- "${forms[@]}"; then
+			die "paths: \"$path\" matches no file here or in the base; give it from the repository's top"
+		fi
+		declared=yes inputs+=("${forms[@]}")
+	done <<<"$INPUT_PATHS"
+	[[ $declared ]] && git diff --quiet --no-ext-diff --ignore-submodules=none "$1" -- "${inputs[@]}"
+}
+
+# has_secrets fails on a pull request that GitHub keeps the gate's secrets from.
+has_secrets() {
+	local name names
+	IFS=$', \t\r\n' read -r -d '' -a names <<<"$INPUT_SECRETS" || true
+	if ((${#names[@]} == 0)); then
+		read_only || return 0
+		return 1
+	fi
+	[[ ${names[*]} != none ]] || return 0
+	for name in "${names[@]}"; do
+		[[ $name =~ ^[A-Za-z_][A-Za-z0-9_]*$ ]] || die "secrets: want the names of variables, not their values"
+		[[ -z ${!name:-} ]] || continue
+		read_only || die "secrets: $name is empty; add the secret to the repository, and set it in this step's env"
+		return 1
+	done
+}
+
+# approval prints what the label means for this run. Only the event that adds
+# it approves, since that alone ties it to the commit that the reviewer saw.
+approval() {
+	# shellcheck disable=SC2016 # these are jq's variables
+	event '
+		def ours: (.name // "" | ascii_downcase) == ($name | ascii_downcase);
+		if $name == "" or .pull_request == null then "off"
+		elif .action == "labeled" and (.label | ours) then
+			if .sender.login == .pull_request.user.login and $self != "true" then "own" else "accepted" end
+		elif any(.pull_request.labels[]?; ours) then
+			if .action == "synchronize" then "voided" else "stale" end
+		else "absent" end' --arg name "$INPUT_ACCEPT_LABEL" --arg self "$INPUT_SELF_ACCEPT"
+}
+
+[[ $INPUT_COMMAND == gate ]] || die "command: want gate or install, not \"$INPUT_COMMAND\""
+[[ $GITHUB_EVENT_NAME != pull_request_target ]] ||
+	die "a suite is code, and pull_request_target would run a fork's with your secrets; use pull_request"
+[[ -f $INPUT_DIR/evalgate.cue ]] ||
+	die "dir: no evalgate.cue in \"$INPUT_DIR\"; check out the repository first, and give the suite's own folder"
+[[ ${INPUT_NAME:-} =~ ^[A-Za-z0-9._-]*$ ]] || die "name: want letters, digits, dots, - and _, not \"$INPUT_NAME\""
+cd -- "$INPUT_DIR"
+git rev-parse --verify --quiet HEAD >/dev/null || die "dir: \"$INPUT_DIR\" is not in a git checkout"
+
+base=$(base_ref)
+[[ -z $base ]] || base=$(commit_of "$base")
+if [[ $base ]] && unchanged "$base"; then
+	mode=skip
+elif has_secrets; then
+	mode=gate
+else
+	mode=keyless
+fi
+approval=$(approval)
+key=$(printf '%s\n' "$INPUT_DIR" "$INPUT_CANDIDATE" | git hash-object --stdin)
+reports=$(mktemp -d "$RUNNER_TEMP/reports.XXXXXX")
+
+output mode "$mode"
+output base "$base"
+output approval "$approval"
+output name "${INPUT_NAME:-evalgate-${key:0:8}}"
+output reports "$reports"
