@@ -3,6 +3,7 @@ package render
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"slices"
@@ -16,6 +17,9 @@ import (
 	"evalgate/internal/harness"
 	"evalgate/schema"
 )
+
+// The properties are seeded, unless -rapid.seed gives another seed.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // pageReport has a task for each pattern, whose letters are its trials: p passes and f fails.
 func pageReport(patterns ...string) *schema.Report {
