@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/gate"
+	"evalgate/internal/progress"
 	"evalgate/internal/watch"
 	"evalgate/internal/watchui"
 	"evalgate/schema"
@@ -50,6 +51,8 @@ func (a *app) watch(ctx context.Context, o watch.Options) (err error) {
 	show := watchui.Plain
 	if a.format == "json" {
 		show = watchui.JSON
+	} else if progress.IsTerminal(a.stdout) && progress.IsTerminal(os.Stdin) {
+		show = watchui.Live
 	}
 	spent, err := show(ctx, a.stdout, func(ctx context.Context, commands <-chan watch.Command, emit func(watch.Event)) (error, error) {
 		o.Commands, o.Emit = commands, emit
