@@ -10,18 +10,20 @@ import (
 // the same suite again and again. The zero value is empty.
 type Cache struct{ folders sync.Map }
 
-// Forget drops each task that is made from any of these files or folders.
+// Forget drops each task that is made from any of these files or folders,
+// or that could take one in: a package or a glob grows by files of its own kind.
 func (c *Cache) Forget(paths []string) {
-	changed, holdsChange := map[string]bool{}, map[string]bool{}
+	changed, holdsChange, kinds := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	kind := func(path string) string { return filepath.Dir(path) + "/*" + filepath.Ext(path) }
 	for _, path := range paths {
-		changed[path] = true
+		changed[path], kinds[kind(path)] = true, true
 		for ; !holdsChange[path]; path = filepath.Dir(path) {
 			holdsChange[path] = true
 		}
 	}
 	c.folders.Range(func(dir, loaded any) bool {
 		if holdsChange[dir.(string)] || changed[filepath.Dir(dir.(string))] ||
-			slices.ContainsFunc(loaded.(taskLoader).sources, func(source string) bool { return holdsChange[source] }) {
+			slices.ContainsFunc(loaded.(taskLoader).sources, func(source string) bool { return holdsChange[source] || kinds[kind(source)] }) {
 			c.folders.Delete(dir)
 		}
 		return true

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"slices"
+	"strings"
 
 	"evalgate/gate"
 	"evalgate/internal/harness"
@@ -70,8 +71,9 @@ func (w *watcher) begin(cause string) {
 
 func (w *watcher) publish() {
 	state := w.state()
-	for i, row := range state.Rows {
-		if row.Status != Queued && row.Status != Running && slices.Contains(w.finished, row.TaskID) {
+	for _, id := range w.finished {
+		i, found := slices.BinarySearchFunc(state.Rows, id, func(r Row, id string) int { return strings.Compare(r.TaskID, id) })
+		if found && state.Rows[i].Status != Queued && state.Rows[i].Status != Running {
 			w.Emit(Event{Kind: TaskDone, Task: &state.Rows[i]})
 		}
 	}
@@ -125,6 +127,12 @@ func (w *watcher) state() *State {
 	}
 	if w.engine.notice != "" {
 		s.Notices = append(s.Notices, w.engine.notice)
+	}
+	if w.suite.Budget != w.limits {
+		s.Notices = append(s.Notices, "the budget was edited; start the watch again to apply it")
+	}
+	if len(w.suite.Invariants) > 0 {
+		s.Notices = append(s.Notices, "watch does not run the invariants; evalgate gate does")
 	}
 	s.TrialsSpent, s.CostSpent = w.budget.Spent()
 	judged, queued := make(map[string]gate.TaskVerdict, len(d.Tasks)), make(map[*row]bool, len(w.queue))

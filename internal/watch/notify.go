@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -28,25 +26,28 @@ const (
 // is only ever a cue, so it loses nothing by saying so too often.
 type notifier struct {
 	cue     chan struct{}
-	watcher *fsnotify.Watcher      // nil when polling
+	watcher *fsnotify.Watcher // nil when polling
+	add     func(dir string) error
+	events  <-chan fsnotify.Event
+	errs    <-chan error
+
 	watched map[string]fs.FileInfo // folders, as they were when added
 	err     error                  // the first folder that could not be watched
 
 	mu       sync.Mutex
-	touched  map[string]bool // the paths of events since the last take
+	touched  map[string]time.Time // when each path first had an event since the last take
 	overflow bool
 }
 
-func newNotifier(ctx context.Context, poll bool) (n *notifier, err error) {
-	n = &notifier{cue: make(chan struct{}, 1), watched: map[string]fs.FileInfo{}, touched: map[string]bool{}}
+func newNotifier(poll bool) (n *notifier, err error) {
+	n = &notifier{cue: make(chan struct{}, 1), watched: map[string]fs.FileInfo{}, touched: map[string]time.Time{}}
 	if poll {
-		go n.poll(ctx)
 		return n, nil
 	}
 	if n.watcher, err = fsnotify.NewWatcher(); err != nil {
 		return nil, limitError(err)
 	}
-	go n.listen(ctx, n.watcher.Events, n.watcher.Errors)
+	n.add, n.events, n.errs = n.watcher.Add, n.watcher.Events, n.watcher.Errors
 	return n, nil
 }
 
@@ -72,28 +73,39 @@ func (n *notifier) watch(dir string, info fs.FileInfo) {
 	if n.watcher == nil || same(n.watched[dir], info) {
 		return
 	}
-	err := n.watcher.Add(dir)
+	err := n.add(dir)
 	switch {
 	case err == nil:
 		n.watched[dir] = info
-	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) && n.err == nil:
+	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.ENOTDIR) && n.err == nil:
 		n.err = limitError(err)
 	}
 }
 
 // take returns the paths of the events since the last call. After an overflow, any may be missing.
-func (n *notifier) take() (paths []string, overflow bool) {
+func (n *notifier) take() (touched map[string]time.Time, overflow bool) {
 	n.mu.Lock()
-	defer n.mu.Unlock()
-	paths, overflow = slices.Collect(maps.Keys(n.touched)), n.overflow
-	n.touched, n.overflow = map[string]bool{}, false
-	for _, path := range paths {
-		delete(n.watched, path)
+	touched, overflow = n.touched, n.overflow
+	n.touched, n.overflow = map[string]time.Time{}, false
+	n.mu.Unlock()
+
+	// The watches in a folder that was moved would go on reporting its old name.
+	// The scan that follows adds those that are still wanted.
+	moved := map[string]bool{"/": overflow}
+	for path := range touched {
+		if n.watched[path] != nil {
+			moved[path] = true
+		}
 	}
-	if overflow {
-		clear(n.watched)
+	if overflow || len(moved) > 1 {
+		for dir := range n.watched {
+			if under(dir, moved) {
+				_ = n.watcher.Remove(dir) // it may have gone with its folder
+				delete(n.watched, dir)
+			}
+		}
 	}
-	return paths, overflow
+	return touched, overflow
 }
 
 func (n *notifier) signal() {
@@ -116,7 +128,12 @@ func (n *notifier) poll(ctx context.Context) {
 	}
 }
 
-func (n *notifier) listen(ctx context.Context, events <-chan fsnotify.Event, errs <-chan error) {
+// listen gives cues until ctx ends.
+func (n *notifier) listen(ctx context.Context) {
+	if n.watcher == nil {
+		n.poll(ctx)
+		return
+	}
 	var settled <-chan time.Time
 	var first time.Time
 	for {
@@ -127,7 +144,7 @@ func (n *notifier) listen(ctx context.Context, events <-chan fsnotify.Event, err
 			settled = nil
 			n.signal()
 			continue
-		case e, open := <-events:
+		case e, open := <-n.events:
 			if !open {
 				return
 			}
@@ -135,9 +152,11 @@ func (n *notifier) listen(ctx context.Context, events <-chan fsnotify.Event, err
 				continue
 			}
 			n.mu.Lock()
-			n.touched[e.Name] = true
+			if path := filepath.Clean(e.Name); n.touched[path].IsZero() {
+				n.touched[path] = time.Now()
+			}
 			n.mu.Unlock()
-		case _, open := <-errs:
+		case _, open := <-n.errs:
 			if !open {
 				return
 			}

@@ -11,67 +11,33 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/fileset"
-	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
-// rescan looks at the files, and reloads the suite if any has been touched.
-func (w *watcher) rescan(ctx context.Context) {
-	touched, overflow := w.notifier.take()
-	first := w.files == nil
-	files, own := w.scan(ctx)
-	changed := func(now, was listing) []string {
-		paths := now.changedSince(was)
-		// A write can leave both size and time as they were.
-		for _, path := range touched {
-			if info := now[path]; info != nil && !info.IsDir() {
-				paths = append(paths, path)
-			}
-		}
-		for path, info := range now {
-			if (overflow || w.Poll && racy(info)) && !info.IsDir() {
-				paths = append(paths, path)
-			}
-		}
-		return paths
-	}
-	edited, ownEdited := changed(files, w.files), changed(own, w.own)
-	replaced := len(own.changedSince(w.own)) > 0
-	w.files, w.own = files, own
-	if !first {
-		edited = w.unignored(ctx, edited)
-	}
-	if len(edited)+len(ownEdited) == 0 && !first {
-		return
-	}
+// load reloads the suite, and notes whether that failed.
+func (w *watcher) load(ctx context.Context, edited []string, ownEdited bool) {
+	was, sources, start := w.problem, w.sources(), time.Now()
 	w.loader.Cache.Forget(edited)
-	if replaced {
-		// The sandbox holds the candidate's files open, and would still grant the old ones.
-		w.engine.outdate()
-	}
-	was, sources := w.problem, w.sources()
-	w.problem = w.reload(ctx, edited, len(ownEdited) > 0)
+	w.problem, w.retry = w.reload(ctx, edited, ownEdited), nil
 	if fmt.Sprint(was) != fmt.Sprint(w.problem) {
 		w.stale = true
 	}
-	// What the suite now names, or may be lacking, has to be watched too.
-	if (was == nil) != (w.problem == nil) || first || !slices.Equal(sources, w.sources()) {
+	if w.problem != nil {
+		// What is lacking may be anywhere: a file that nothing watches yet, or a program.
+		w.retry = time.After(max(pollEvery, 10*time.Since(start)))
+	} else if was != nil || !slices.Equal(sources, w.sources()) {
+		// What the suite now names has to be watched too.
+		w.wide = true
 		w.notifier.signal()
 	}
-}
-
-func (w *watcher) scan(ctx context.Context) (files, own listing) {
-	if w.suite == nil {
-		return w.scanner.suiteFiles(nil, true), nil
-	}
-	return w.scanner.suiteFiles(w.suite.Sources, w.problem != nil), w.scanner.candidateFiles(ctx, w.suite, w.spec)
 }
 
 func (w *watcher) sources() []string {
@@ -79,18 +45,6 @@ func (w *watcher) sources() []string {
 		return nil
 	}
 	return slices.Concat(w.suite.Sources, w.spec.Files)
-}
-
-// unignored drops what git ignores, unless the suite is made from it.
-func (w *watcher) unignored(ctx context.Context, paths []string) []string {
-	if len(paths) == 0 || w.problem != nil {
-		return paths
-	}
-	tasks := w.suite.Path(schema.TasksDir)
-	ignored := git.Repo{Dir: w.Root}.CheckIgnored(ctx, append(slices.Clone(paths), tasks))
-	return slices.DeleteFunc(paths, func(path string) bool {
-		return ignored[path] && !ignored[tasks] && within(path, tasks) && !slices.Contains(w.suite.Sources, path)
-	})
 }
 
 // reload loads the suite and queues what its changes outdate. On an error, all stays as it was.
@@ -108,8 +62,8 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 		return err
 	}
 	candidate := w.candidate
-	if ownEdited || w.problem != nil || !reflect.DeepEqual(spec, w.spec) {
-		if candidate, err = harness.NewCandidate(ctx, suite, spec); err != nil {
+	if ownEdited || w.problem != nil || !reflect.DeepEqual(spec, w.spec) || !slices.Equal(suite.Sources, w.suite.Sources) {
+		if candidate, err = w.loadCandidate(ctx, suite, spec); err != nil {
 			return err
 		}
 	}
@@ -130,10 +84,25 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 	} else if outdated {
 		causes = append(causes, "the candidate changed")
 	}
+	if w.suite == nil {
+		w.limits = suite.Budget
+	} else if suite.Budget != w.suite.Budget || len(suite.Invariants) != len(w.suite.Invariants) {
+		w.stale = true // for their notices
+	}
 	w.suite, w.spec, w.candidate, w.settings = suite, spec, candidate, settings
 	w.buildGate()
 	w.syncRows(tasks, causes, outdated)
 	return nil
+}
+
+// loadCandidate hashes the candidate's files, less the watch's own output among them.
+func (w *watcher) loadCandidate(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (*harness.Candidate, error) {
+	if w.suite == nil || !slices.Equal(spec.Files, w.spec.Files) {
+		w.own = w.scanner.candidateFiles(ctx, suite, spec)
+	}
+	withLogs := *suite
+	withLogs.Sources = slices.AppendSeq(slices.Clone(suite.Sources), maps.Keys(w.scanner.logs))
+	return harness.NewCandidate(ctx, &withLogs, spec)
 }
 
 func fingerprint(values ...any) string {
@@ -189,7 +158,7 @@ func (w *watcher) syncRows(tasks []*schema.Task, causes []string, all bool) {
 			edited, names = append(edited, r), append(names, task.ID)
 		case r.probes != probes || planned > r.planned:
 			topUp, names = append(topUp, r), append(names, task.ID)
-		case planned != r.planned || !slices.Equal(was.Tags, task.Tags):
+		case planned != r.planned || !slices.Equal(was.Tags, task.Tags) || was.RenamedFrom != task.RenamedFrom:
 			names = append(names, task.ID)
 		}
 		r.task, r.planned = task, w.planned(task)

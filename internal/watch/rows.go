@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"evalgate/gate"
 	"evalgate/internal/harness"
@@ -24,7 +25,8 @@ type row struct {
 	failure  *harness.Record // the first trial that did not pass
 	previous *gate.Tally     // from before its trials were last outdated
 
-	run *run // nil unless it is running
+	run   *run      // nil unless it is running
+	ended time.Time // when it last was
 }
 
 // A run is one turn of a row on the engine. What an abandoned run still reports is dropped.
@@ -117,6 +119,9 @@ func (w *watcher) start(watching context.Context, r *row) {
 			send(update{record: &record})
 			return nil
 		}})
+		if ctx.Err() != nil {
+			stopped = nil // it was not the budget
+		}
 		send(update{ended: true, stopped: stopped})
 	})
 }
@@ -139,7 +144,7 @@ func (w *watcher) apply(u update) {
 			u.record.Commands, r.failure = nil, u.record
 		}
 	default:
-		r.run, w.finished = nil, append(w.finished, r.task.ID)
+		r.run, r.ended, w.finished = nil, time.Now(), append(w.finished, r.task.ID)
 		if u.stopped != nil {
 			w.spentAll = u.stopped
 		}

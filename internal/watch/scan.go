@@ -43,53 +43,80 @@ type scanner struct {
 	watch   func(dir string, info fs.FileInfo)
 	ownLogs []fs.FileInfo // where evalgate's own output goes
 	found   listing
+
+	logs    map[string]bool // where ownLogs were found
+	awaited map[string]bool // the paths for whose sake a folder above them is watched
+	above   map[string]bool // those folders
+	linked  bool            // a link was followed, so an event may bear another name than its file
 }
 
-// suiteFiles lists the tasks, the baselines and the files that the suite was
-// read from. While it does not load, any file beside it may be the one it lacks.
-func (s *scanner) suiteFiles(sources []string, broken bool) listing {
-	s.found = listing{}
+// suiteFiles lists the tasks, the baselines and the files that the suite was read from.
+func (s *scanner) suiteFiles(sources []string) listing {
+	s.found, s.linked = listing{}, false
+	s.logs, s.awaited, s.above = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	s.watchAbove(s.root)
-	s.watchAbove(filepath.Join(s.root, schema.SuiteFile))
-	entries, _ := os.ReadDir(s.root)
-	for _, e := range entries {
-		if !e.IsDir() && (broken || filepath.Ext(e.Name()) == ".cue") {
-			s.walk(filepath.Join(s.root, e.Name()), 0)
-		}
-	}
 	// A link to a task's folder is followed, as the loader does.
-	s.walk(filepath.Join(s.root, schema.TasksDir), 2)
-	s.walk(filepath.Join(s.root, schema.BaselinesDir), 2)
-	for _, source := range sources {
-		s.watchAbove(source)
-		s.walk(source, 1)
-		// A glob may embed files that are not there yet.
-		if dir := filepath.Dir(source); dir != s.root && s.found[dir] == nil && filepath.Ext(source) != ".cue" {
-			s.walk(dir, 1)
+	s.walk(filepath.Join(s.root, schema.TasksDir), 2, true)
+	s.walk(filepath.Join(s.root, schema.BaselinesDir), 2, true)
+	kinds := map[string]bool{}
+	for _, source := range append([]string{filepath.Join(s.root, schema.SuiteFile)}, sources...) {
+		dir, ext := filepath.Dir(source), filepath.Ext(source)
+		if s.found[dir] != nil {
+			continue
+		}
+		s.walk(source, 1, true)
+		// A package or a glob may take in files that are not there yet.
+		if kind := dir + "/*" + ext; !kinds[kind] {
+			kinds[kind], s.awaited[dir] = true, true
+			entries, _ := os.ReadDir(dir)
+			for _, e := range entries {
+				if !e.IsDir() && filepath.Ext(e.Name()) == ext {
+					s.walk(filepath.Join(dir, e.Name()), 0, false)
+				}
+			}
 		}
 	}
 	return s.found
 }
 
-// walk lists a file or a tree, following links in its first levels.
-func (s *scanner) walk(path string, follow int) {
-	stat := os.Lstat
-	if follow > 0 {
-		stat = os.Stat
+// taskFolders lists some of the folders in tasks/.
+func (s *scanner) taskFolders(folders map[string]bool) listing {
+	s.found = listing{}
+	for folder := range folders {
+		s.walk(folder, 1, false)
 	}
-	info, err := stat(path)
-	if err != nil || fileset.IsLitter(info.Name()) || !s.add(path, info) || !info.IsDir() {
+	return s.found
+}
+
+// walk lists a file or a tree. It follows links to files, and in its first
+// levels those to folders. The folder that holds a top is not watched yet.
+func (s *scanner) walk(path string, follow int, top bool) {
+	if top {
+		s.watchAbove(path)
+	}
+	info, err := os.Lstat(path)
+	if err != nil || fileset.IsLitter(info.Name()) && !top {
+		return
+	}
+	if info.Mode()&fs.ModeSymlink != 0 {
+		s.watchTarget(path)
+		if target, err := os.Stat(path); err == nil && (follow > 0 || !target.IsDir()) {
+			info = target
+		}
+	}
+	if !s.add(path, info) || !info.IsDir() {
 		return
 	}
 	entries, _ := os.ReadDir(path)
 	for _, e := range entries {
-		s.walk(path+"/"+e.Name(), follow-1)
+		s.walk(path+"/"+e.Name(), follow-1, false)
 	}
 }
 
 func (s *scanner) add(path string, info fs.FileInfo) bool {
 	for _, log := range s.ownLogs {
 		if os.SameFile(info, log) {
+			s.logs[path] = true
 			return false
 		}
 	}
@@ -107,6 +134,7 @@ func (s *scanner) candidateFiles(ctx context.Context, suite *schema.Suite, spec 
 	s.found = listing{}
 	for _, file := range spec.Files {
 		s.watchAbove(suite.Path(file))
+		s.watchTarget(suite.Path(file))
 	}
 	// What cannot be read now shows when the candidate is loaded.
 	_ = harness.WalkFiles(ctx, suite, spec, func(path string, entry fs.DirEntry) error {
@@ -121,12 +149,30 @@ func (s *scanner) candidateFiles(ctx context.Context, suite *schema.Suite, spec 
 // watchAbove watches the nearest folder above path that exists, which is where
 // its replacement or its return will show.
 func (s *scanner) watchAbove(path string) {
-	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); ; path, dir = dir, filepath.Dir(dir) {
+		s.awaited[path] = true
 		if info, err := os.Stat(dir); err == nil {
 			s.watch(dir, info)
+			s.above[dir] = true
 			return
 		}
 	}
+}
+
+// watchTarget watches the place where path leads, if that is another.
+func (s *scanner) watchTarget(path string) {
+	if target, err := filepath.EvalSymlinks(path); err == nil && target != path {
+		s.linked = true
+		s.watchAbove(target)
+	}
+}
+
+// under reports whether path is one of dirs or lies under one.
+func under(path string, dirs map[string]bool) bool {
+	for !dirs[path] && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return dirs[path]
 }
 
 // within reports whether path is dir or lies under it.

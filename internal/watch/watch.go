@@ -6,6 +6,7 @@ package watch
 import (
 	"context"
 	"io/fs"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -48,6 +49,10 @@ type watcher struct {
 	loader   schema.Loader
 	files    listing // the suite's
 	own      listing // the candidate's
+	tasksDir string  // with a final slash
+	scanned  time.Time
+	wide     bool             // the next scan must take in everything
+	retry    <-chan time.Time // when to load a broken suite again
 
 	suite     *schema.Suite // the last that loaded
 	problem   error         // why the files as they are now do not load
@@ -56,6 +61,7 @@ type watcher struct {
 	settings  string // all that outdates the candidate's trials
 	engine    *engine
 	budget    *harness.Budget
+	limits    schema.Budget // as they were at the start
 	baseline  *schema.Report
 	gate      *gate.Gate // nil with no baseline
 	notices   []string
@@ -76,15 +82,21 @@ type watcher struct {
 
 // Run watches until ctx ends. spent is why it ended early, if the budget ran out.
 func Run(ctx context.Context, o Options) (spent, err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	w := &watcher{
-		Options: o, rows: map[string]*row{}, updates: make(chan update, 64),
-		loader: schema.Loader{Root: o.Root, Check: verify.Check, Cache: new(schema.Cache)},
-	}
-	if w.notifier, err = newNotifier(ctx, o.Poll); err != nil {
+	n, err := newNotifier(o.Poll)
+	if err != nil {
 		return nil, err
 	}
+	return follow(ctx, o, n)
+}
+
+func follow(ctx context.Context, o Options, n *notifier) (spent, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	w := &watcher{
+		Options: o, notifier: n, wide: true, tasksDir: filepath.Join(o.Root, schema.TasksDir) + "/",
+		rows: map[string]*row{}, updates: make(chan update, 64),
+		loader: schema.Loader{Root: o.Root, Check: verify.Check, Cache: new(schema.Cache)},
+	}
+	w.workers.Go(func() { n.listen(ctx) })
 	w.scanner = scanner{root: o.Root, watch: w.notifier.watch, ownLogs: o.OwnLogs}
 	defer func() {
 		cancel()
@@ -100,7 +112,7 @@ func Run(ctx context.Context, o Options) (spent, err error) {
 func (w *watcher) loop(ctx context.Context) error {
 	var due <-chan time.Time
 	pace := time.Duration(0) // deciding takes longer the more tasks there are
-	for w.notifier.err == nil {
+	for w.notifier.err == nil && ctx.Err() == nil {
 		w.dispatch(ctx)
 		if idle := w.idle(); w.stale && idle {
 			due = nil
@@ -116,8 +128,17 @@ func (w *watcher) loop(ctx context.Context) error {
 			return nil
 		case <-w.notifier.cue:
 			w.rescan(ctx)
-		case command := <-w.Commands:
-			w.obey(command)
+		case <-w.retry:
+			w.retry = nil
+			if w.rescan(ctx); w.problem != nil && w.retry == nil {
+				w.load(ctx, nil, false)
+			}
+		case command, open := <-w.Commands:
+			if open {
+				w.obey(ctx, command)
+			} else {
+				w.Commands = nil
+			}
 		case u := <-w.updates:
 			w.apply(u)
 		case <-due:
@@ -134,12 +155,15 @@ func (w *watcher) held() bool { return w.paused || w.problem != nil || w.spentAl
 
 func (w *watcher) idle() bool { return w.running == 0 && (len(w.queue) == 0 || w.held()) }
 
-func (w *watcher) obey(command Command) {
+func (w *watcher) obey(ctx context.Context, command Command) {
 	w.stale = true
 	if command == TogglePause {
 		w.paused = !w.paused
 		return
 	}
+	// What the candidate may read is not watched, and may be why a rerun is asked for.
+	w.engine.outdate()
+	w.load(ctx, nil, false)
 	var again []*row
 	for _, r := range w.order {
 		if command == RerunAll || r.failed() {
