@@ -36,6 +36,9 @@ func (m *model) styled(st style, inert string) string {
 	return "\x1b[" + string(st) + "m" + inert + ansi.ResetStyle
 }
 
+// roomy is the height from which a blank line sets the table apart.
+const roomy = 20
+
 // A layout shares the screen's lines out.
 type layout struct {
 	head    []string // the verdict, and what is said of the whole suite
@@ -48,6 +51,9 @@ type layout struct {
 func (m *model) layout() layout {
 	l := layout{head: m.head()}
 	l.head = l.head[:min(len(l.head), max(m.height/3, 1))]
+	if m.height >= roomy && !m.zoomed {
+		l.head = append(l.head, "")
+	}
 	free := max(m.height-len(l.head)-2, 0) // less the keys, and a header or title
 	if m.zoomed {
 		l.title, l.lines = m.details(0)
@@ -95,7 +101,7 @@ func (m *model) head() []string {
 	e := m.event
 	word, st := m.headline()
 	first := m.paint(bold+";"+st, word)
-	if e.Paused {
+	if e.Paused && word != "PAUSED" {
 		first = m.paint(bold+";"+yellow, "PAUSED") + " " + first
 	}
 	if e.Suite == "" {
@@ -136,7 +142,7 @@ func (m *model) headline() (string, style) {
 	case e.Suite == "":
 		return "LOADING", cyan
 	case e.Paused && !slices.ContainsFunc(e.Rows, func(r watch.Row) bool { return r.Status == watch.Running }):
-		return "WAITING", cyan
+		return "PAUSED", yellow
 	}
 	return "RUNNING", cyan
 }
