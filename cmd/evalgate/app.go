@@ -30,14 +30,22 @@ type app struct {
 	format    string
 	jobs      int
 	resume    bool
+	trace     string
+	outputs   []outputFile
+
+	suite *schema.Suite // once it has been loaded
 }
 
 func (a *app) loadSuite() (*schema.Suite, error) {
+	if a.suite != nil {
+		return a.suite, nil
+	}
 	root, err := schema.FindRoot(a.dir)
 	if err != nil {
 		return nil, err
 	}
-	return (&schema.Loader{Root: root, Check: verify.Check}).Load()
+	a.suite, err = (&schema.Loader{Root: root, Check: verify.Check}).Load()
+	return a.suite, err
 }
 
 // config loads the suite and picks the candidate.
@@ -60,7 +68,7 @@ func (a *app) withConfig(run func(*cobra.Command, runner.Config) error) func(*co
 		if err != nil {
 			return err
 		}
-		return run(cmd, config)
+		return a.traced(cmd, config, run)
 	}
 }
 
@@ -79,6 +87,7 @@ func (a *app) jobsFlag(cmd *cobra.Command) {
 func (a *app) trialFlags(cmd *cobra.Command) {
 	a.candidateFlag(cmd)
 	a.jobsFlag(cmd)
+	cmd.Flags().StringVar(&a.trace, "trace", "", "write the run's OpenTelemetry spans to `FILE`")
 	cmd.Flags().BoolVar(&a.resume, "resume", false, "go on from the finished trials of a run that was cut short")
 }
 

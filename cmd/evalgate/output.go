@@ -51,22 +51,13 @@ func (a *app) resultFlags(cmd *cobra.Command) {
 	a.formatFlag(cmd, formatNames()...)
 	var specs []string
 	cmd.Flags().StringArrayVar(&specs, "output", nil, "also write a file: `FORMAT=PATH` (repeatable)")
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		files, err := prepareOutputs(specs)
-		if files != nil {
-			a.stdout = withFiles{a.stdout, files}
-		}
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		a.outputs, err = prepareOutputs(specs)
 		return err
 	}
 }
 
 func formatNames() []string { return slices.Sorted(maps.Keys(render.Formats)) }
-
-// withFiles is standard output, with the files that get a result too.
-type withFiles struct {
-	io.Writer
-	files []outputFile
-}
 
 // An outputFile is one --output. Its path is relative to the working directory, whatever -C says.
 type outputFile struct{ format, path string }
@@ -147,19 +138,15 @@ func (a *app) printResult(result runner.Result) error { return a.printAgainst(re
 // baseline version that the decision names. One output's failure stops no other.
 func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
 	a.completeRemedies(result.Decision)
-	out, ok := a.stdout.(withFiles)
-	if !ok {
-		out.Writer = a.stdout
-	}
 	viewFor := a.views(result, old)
 	var errs []error
-	for _, f := range out.files {
+	for _, f := range a.outputs {
 		if err := f.write(viewFor(f.format)); err != nil {
 			errs = append(errs, fmt.Errorf("--output %s=%s: %w", f.format, f.path, err))
 		}
 	}
 	// Last, since a closed pipe ends the process.
-	return errors.Join(append(errs, render.Draw(out.Writer, a.format, viewFor(a.format)))...)
+	return errors.Join(append(errs, render.Draw(a.stdout, a.format, viewFor(a.format)))...)
 }
 
 // printValue prints any other result, as JSON or through table.

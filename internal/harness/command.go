@@ -16,6 +16,7 @@ import (
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
+	"evalgate/internal/tracing"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -74,7 +75,7 @@ func (c *command) attempt(ctx context.Context, t *trial) (attempt, error) {
 	exit, err := t.run(ctx, sandbox.Command{
 		Argv: c.argv, Stdin: goal, Timeout: timeout.Duration, Stdout: output,
 		Write: []string{exchange}, Own: true, Network: c.spec.Network,
-		Env: slices.Concat(c.env, []string{
+		Env: slices.Concat(c.env, tracing.Env(ctx), []string{
 			"EVALGATE_TASK_ID=" + t.task.ID,
 			"EVALGATE_TRIAL=" + strconv.Itoa(t.index),
 			"EVALGATE_GOAL_FILE=" + goal,

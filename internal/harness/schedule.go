@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"evalgate/internal/text"
 	"evalgate/internal/verify"
 	"evalgate/schema"
@@ -35,11 +37,12 @@ type Job struct {
 	Attempts []schema.Sample
 
 	verifiers verify.Set
-	next      int  // the next trial's number
-	pending   int  // trials of this batch that have not ended
-	erred     bool // a trial of this batch erred
-	judged    bool // a trial of this batch was judged
-	fruitless int  // batches in a row that only erred
+	span      trace.Span // open while the job runs
+	next      int        // the next trial's number
+	pending   int        // trials of this batch that have not ended
+	erred     bool       // a trial of this batch erred
+	judged    bool       // a trial of this batch was judged
+	fruitless int        // batches in a row that only erred
 }
 
 // Fixed returns the More of a job that wants n judged trials.
@@ -117,13 +120,16 @@ func (e *Engine) Run(ctx context.Context, jobs []*Job, options Options) error {
 	}
 	s.plan(planned)
 	s.loop(ctx)
+	for _, job := range jobs {
+		job.endSpan()
+	}
 	return s.stopped
 }
 
 func (s *scheduler) loop(ctx context.Context) {
 	done := ctx.Done()
 	for {
-		s.begin()
+		s.begin(ctx)
 		var idle chan *slot
 		switch ready := len(s.queue) > 0 && s.stopped == nil; {
 		case ready:
@@ -153,10 +159,11 @@ func (s *scheduler) loop(ctx context.Context) {
 
 // begin queues new jobs until there is a trial to start. During an outage
 // only retries run, so that a bad key does not cost the whole suite.
-func (s *scheduler) begin() {
+func (s *scheduler) begin(ctx context.Context) {
 	for len(s.queue) == 0 && len(s.fresh) > 0 && len(s.erring) < outageJobs && s.stopped == nil {
 		job := s.fresh[0]
 		s.fresh = s.fresh[1:]
+		job.startSpan(ctx)
 		job.verifiers, _ = verify.Compile(job.Task) // the loader has reported any problems
 		s.enqueue(job)
 	}
@@ -166,6 +173,7 @@ func (s *scheduler) begin() {
 func (s *scheduler) enqueue(job *Job) {
 	if job.pending == 0 {
 		job.verifiers = nil
+		job.endSpan()
 		if s.Done != nil {
 			s.abort(s.Done(job))
 		}
@@ -196,10 +204,11 @@ func (s *scheduler) start(ctx context.Context, free *slot) {
 		return
 	}
 	next := s.queue[0]
+	parent := next.job.span
 	s.queue = s.queue[1:]
 	s.running++
 	go func() {
-		record := s.runTrial(ctx, free, next.job, next.index)
+		record := s.tracedTrial(ctx, parent, free, next.job, next.index)
 		s.finished <- finishedTrial{next.job, record, record.Sample.Error && ctx.Err() != nil}
 		s.idle <- free
 	}()

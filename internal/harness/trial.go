@@ -74,7 +74,7 @@ func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 		return fmt.Errorf("prepare the workspace: %w", err)
 	}
 	start := time.Now()
-	a, err := job.Candidate.attempt(ctx, t)
+	a, err := job.Candidate.tracedAttempt(ctx, t)
 	s := &r.Sample
 	s.LatencyMS = float64(cmp.Or(a.elapsed, time.Since(start)).Microseconds()) / 1000
 	s.SelfReported, s.Cost, s.InputTokens, s.OutputTokens = a.SelfReported, a.Cost, a.InputTokens, a.OutputTokens

@@ -34,6 +34,8 @@ type Config struct {
 	Resume    bool
 	Version   string // of evalgate
 	Progress  progress.Reporter
+
+	budget *harness.Budget // nil for a new one
 }
 
 // A runner is the engine, candidate and stored run of one command.
@@ -41,7 +43,6 @@ type runner struct {
 	Config
 	engine    *harness.Engine
 	candidate *harness.Candidate
-	budget    *harness.Budget
 	metadata  schema.Metadata
 	stored    *history.Run // nil in a folder that cannot be written
 	finished  history.Finished
@@ -60,7 +61,8 @@ func (c Config) open(ctx context.Context, command string, tasks []*schema.Task) 
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{Config: c, engine: engine, candidate: candidate, budget: harness.NewBudget(c.Suite.Budget)}
+	r := &runner{Config: c, engine: engine, candidate: candidate}
+	r.budget = cmp.Or(c.budget, harness.NewBudget(c.Suite.Budget))
 	r.metadata = schema.Metadata{
 		Candidate: candidate.Info, Sandbox: engine.Sandbox(), Platform: schema.Platform,
 		GitCommit: git.Repo{Dir: c.Suite.Root}.Head(ctx), EvalgateVersion: c.Version, StartedAt: time.Now().UTC().Format(time.RFC3339),

@@ -36,8 +36,10 @@ func Block(s string) string {
 
 // Line is Block for text that must stay on one line.
 func Line(s string) string {
-	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(Block(s))
+	return flatten.Replace(Block(s))
 }
+
+var flatten = strings.NewReplacer("\n", `\n`, "\t", `\t`)
 
 func escape(b *strings.Builder, s string) {
 	for s != "" {

@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"time"
 
+	"go.opentelemetry.io/otel/attribute"
+
+	"evalgate/internal/tracing"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -104,7 +107,10 @@ func Check(task *schema.Task) schema.Problems {
 // come last wherever they are listed: they cost money and can be wrong.
 func (s Set) Verify(ctx context.Context, w Workspace) (Result, error) {
 	for _, v := range s.judgesLast() {
+		ctx, span := tracing.Span(ctx, "verifier", attribute.String("evalgate.verifier.kind", v.kind))
 		result, err := v.Verify(ctx, w)
+		span.SetAttributes(attribute.Bool("evalgate.verifier.passed", result.Passed))
+		span.End()
 		if err != nil {
 			return Result{}, fmt.Errorf("%s could not judge: %w", v.kind, err)
 		}

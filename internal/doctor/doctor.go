@@ -1,0 +1,128 @@
+// Package doctor checks that this machine can run a suite, and says how to
+// mend what it cannot. It runs no trial.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"evalgate/internal/harness"
+	"evalgate/internal/shell"
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+// A Check is one thing that was looked at.
+type Check struct {
+	Subject string `json:"subject"`
+	OK      bool   `json:"ok"`
+	Detail  string `json:"detail"`
+	Remedy  string `json:"remedy,omitempty"`
+}
+
+// A Report is every check, in order.
+type Report struct {
+	Checks []Check `json:"checks"`
+}
+
+// Problems counts the checks that failed.
+func (r *Report) Problems() (n int) {
+	for _, c := range r.Checks {
+		if !c.OK {
+			n++
+		}
+	}
+	return n
+}
+
+func (r *Report) ok(subject, detail string) {
+	r.Checks = append(r.Checks, Check{Subject: subject, OK: true, Detail: detail})
+}
+
+func (r *Report) fail(subject, detail, remedy string) {
+	r.Checks = append(r.Checks, Check{Subject: subject, Detail: detail, Remedy: remedy})
+}
+
+// failWith records an error whose remedy follows its first line or a semicolon.
+func (r *Report) failWith(subject string, err error) {
+	detail, remedy, found := strings.Cut(err.Error(), "\n")
+	if !found {
+		detail, remedy, _ = strings.Cut(detail, "; ")
+	}
+	r.fail(subject, detail, remedy)
+}
+
+// Examine checks the sandbox, the programs that the suite's tasks and
+// invariants need, and each of the candidates.
+func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Candidate) *Report {
+	r := &Report{}
+	r.checkSandbox(ctx, suite)
+	needed := map[string][]string{} // by program, what needs it
+	need := func(who string, programs ...string) {
+		for _, program := range programs {
+			if !slices.Contains(needed[program], who) {
+				needed[program] = append(needed[program], who)
+			}
+		}
+	}
+	for _, task := range suite.Tasks {
+		need("task "+task.ID, task.Requires...)
+		for _, v := range task.Verifiers {
+			need("task "+task.ID, shell.Programs(v.Command())...)
+		}
+	}
+	for name, invariant := range suite.Invariants {
+		need("invariant "+name, shell.Programs(invariant.Run)...)
+	}
+	for _, c := range candidates {
+		need("candidate "+c.Name, shell.Programs(c.Run)...)
+		r.checkCandidate(ctx, suite, c)
+	}
+	for _, program := range slices.Sorted(maps.Keys(needed)) {
+		if path, err := exec.LookPath(program); err == nil {
+			r.ok("program "+program, path)
+		} else {
+			r.fail("program "+program, "not on PATH, and needed by "+text.Some(needed[program]), "install it, or add its folder to PATH")
+		}
+	}
+	return r
+}
+
+func (r *Report) checkSandbox(ctx context.Context, suite *schema.Suite) {
+	engine, _, err := harness.Open(ctx, suite, &schema.Candidate{Name: "any"}, 1)
+	if err != nil {
+		r.failWith("sandbox", err)
+		return
+	}
+	defer engine.Close() //nolint:errcheck // the next run sweeps up what is left
+	if suite.Sandbox == schema.NoSandbox {
+		r.ok("sandbox", "turned off by the suite, so trials run with all your rights")
+	} else {
+		r.ok("sandbox", engine.Sandbox()+", which kept a canary from its target")
+	}
+}
+
+func (r *Report) checkCandidate(ctx context.Context, suite *schema.Suite, c *schema.Candidate) {
+	if _, err := harness.NewCandidate(ctx, suite, c); err != nil {
+		r.failWith("candidate "+c.Name, err)
+	} else {
+		r.ok("candidate "+c.Name, c.Identity())
+	}
+	for _, name := range c.Env {
+		if os.Getenv(name) != "" {
+			r.ok("variable "+name, "set")
+		} else {
+			r.fail("variable "+name, fmt.Sprintf("not set, and candidate %s lists it in env", c.Name), "export "+name+", or take it out of env")
+		}
+	}
+	for _, path := range slices.Concat(suite.Read, c.Read) {
+		if _, err := os.Stat(suite.Path(path)); err != nil {
+			r.fail("read "+path, "it does not exist", "correct the path, which is relative to the suite's folder")
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"evalgate/internal/text"
+	"evalgate/internal/tracing"
+	"evalgate/schema"
+)
+
+func (j *Job) startSpan(ctx context.Context) {
+	_, j.span = tracing.Span(ctx, "task", attribute.String("evalgate.task.id", j.Task.ID), attribute.String("evalgate.candidate", j.Candidate.Info.Name))
+}
+
+// endSpan ends the job's span, if it has one open.
+func (j *Job) endSpan() {
+	if j.span == nil {
+		return
+	}
+	passes, trials := schema.Judged(j.Attempts)
+	j.span.SetAttributes(attribute.Int("evalgate.task.passes", passes), attribute.Int("evalgate.task.trials", trials))
+	j.span.End()
+	j.span = nil
+}
+
+// tracedTrial is runTrial in a span under parent.
+func (e *Engine) tracedTrial(ctx context.Context, parent trace.Span, s *slot, job *Job, index int) Record {
+	ctx, span := tracing.Span(trace.ContextWithSpan(ctx, parent), "trial",
+		attribute.String("evalgate.task.id", job.Task.ID), attribute.Int("evalgate.trial.index", index))
+	defer span.End()
+	r := e.runTrial(ctx, s, job, index)
+	span.SetAttributes(attribute.Bool("evalgate.trial.passed", r.Sample.Passed), attribute.Int("evalgate.trial.edits", r.Sample.Edits))
+	if r.Sample.Error {
+		span.SetStatus(codes.Error, text.Line(text.FirstLine(r.Sample.Detail)))
+	}
+	return r
+}
+
+// tracedAttempt is the candidate's turn in a span with the GenAI conventions' attributes.
+func (c *Candidate) tracedAttempt(ctx context.Context, t *trial) (attempt, error) {
+	ctx, span := tracing.Span(ctx, "candidate")
+	defer span.End()
+	a, err := c.attempt(ctx, t)
+	if !span.IsRecording() {
+		return a, err
+	}
+	span.SetAttributes(attribute.String("gen_ai.operation.name", "invoke_agent"), attribute.String("gen_ai.agent.name", c.Info.Name))
+	var model string
+	if json.Unmarshal(c.Info.Meta["model"], &model) == nil {
+		span.SetAttributes(attribute.String("gen_ai.request.model", model))
+	}
+	for key, tokens := range map[string]*int64{"gen_ai.usage.input_tokens": a.InputTokens, "gen_ai.usage.output_tokens": a.OutputTokens} {
+		if tokens != nil {
+			span.SetAttributes(attribute.Int64(key, *tokens))
+		}
+	}
+	if a.Cost != nil {
+		span.SetAttributes(attribute.Float64("evalgate.cost_units", *a.Cost))
+	}
+	return a, err
+}

@@ -1,0 +1,44 @@
+package runner
+
+import (
+	"context"
+
+	"evalgate/gate"
+	"evalgate/internal/harness"
+	"evalgate/schema"
+)
+
+// A SideBySide is several candidates' runs of the same tasks.
+type SideBySide struct {
+	Differences []gate.Versus    `json:"differences"` // of each later candidate from the first
+	Reports     []*schema.Report `json:"reports"`
+}
+
+// RunEach runs the named candidates in turn, on one budget. Each is stored as a run of its own.
+func (c Config) RunEach(ctx context.Context, o RunOptions, names []string) (*SideBySide, error) {
+	c.budget = harness.NewBudget(c.Suite.Budget)
+	candidates := make([]*schema.Candidate, len(names))
+	for i, name := range names {
+		var err error
+		if candidates[i], err = c.Suite.Candidate(name); err != nil {
+			return nil, err
+		}
+		// A candidate that cannot run must not show only once the others are paid for.
+		if _, err = harness.NewCandidate(ctx, c.Suite, candidates[i]); err != nil {
+			return nil, err
+		}
+	}
+	s := &SideBySide{}
+	for i, candidate := range candidates {
+		c.Candidate = candidate
+		c.Progress.Noticef("candidate %s", candidate.Name)
+		result, err := c.Run(ctx, o)
+		if err != nil {
+			return nil, err
+		}
+		if s.Reports = append(s.Reports, result.Report); i > 0 {
+			s.Differences = append(s.Differences, gate.Contrast(s.Reports[0], result.Report))
+		}
+	}
+	return s, nil
+}
