@@ -2,6 +2,7 @@ package watch
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -56,7 +57,14 @@ func TestFolderDeletedAndMadeAgain(t *testing.T) {
 	for _, folder := range []string{"tasks", "agent", "."} {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
-			f := newFixture(t, "a")
+			// Not under /tmp, all of which the sandbox covers with one of its own.
+			dir, err := os.MkdirTemp("/var/tmp", "watch") //nolint:usetesting // see above
+			f := &fixture{TB: t}
+			f.must(err)
+			t.Cleanup(func() { _ = os.RemoveAll(dir) })
+			dir, err = filepath.EvalSymlinks(dir)
+			f.must(err)
+			f.root = filepath.Join(dir, "suite")
 			fill := func() {
 				f.write("agent/run.sh", wary)
 				f.write("tasks/a/task.cue", taskCUE("ok"))
