@@ -74,6 +74,7 @@ func (l *Loader) loadTasks(c *checker, suite *Suite, jobs []taskJob) {
 		group.Go(func() error {
 			t := &loaders[i]
 			t.checker = checker{root: c.root, fallback: c.fallback}
+			t.origin = l.Root
 			if job(t); t.recalled {
 				return nil
 			}

@@ -21,6 +21,7 @@ type taskLoader struct {
 	entries []string // the names in dir
 	task    *Task
 	sources []string
+	origin  string // the folder that a repo's path is relative to
 
 	recalled bool // it comes from a Cache
 }
@@ -60,7 +61,7 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 			t.loadVerifier(it.Value(), fmt.Sprintf("%s[%d]", join(name, "verifiers"), i))
 		}
 	}
-	t.task.Setup = t.files("buggy", fields.Setup, field(user, "setup"))
+	t.task.Setup = t.repoFiles(field(user, "repo")).With(t.files("buggy", fields.Setup, field(user, "setup")))
 	t.task.Expected = t.files("expected", fields.Expected, field(user, "expected"))
 	t.task.Hidden = t.shared(field(user, "shared")).With(t.files("hidden", fields.Hidden, field(user, "hidden")))
 	t.task.Wrong = t.solutions("wrong", fields.Wrong, field(user, "wrong"))

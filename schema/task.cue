@@ -17,6 +17,15 @@ package schema
 	// What judges the workspace: a list of at least one verifier. All must pass.
 	verifiers!: [_, ...]
 
+	// A commit of a local git repository, whose files come under any other starting files.
+	repo?: {
+		// The repository, or a folder in it, relative to the suite's folder.
+		path!: string & !=""
+
+		// The commit's full id, as git rev-parse prints it.
+		commit!: string & =~"^[0-9a-f]{40}([0-9a-f]{24})?$"
+	}
+
 	// The starting files, beside any in buggy/.
 	setup?: #Inline
 

@@ -23,6 +23,7 @@ type Task struct {
 	Timeout     Duration `json:"timeout"`
 	Requires    []string `json:"requires"`
 	Editable    []Glob   `json:"editable"` // nil for the default rules
+	Repo        *Repo    `json:"repo"`
 	Deletes     []string `json:"deletes"`
 	NoChange    bool     `json:"no_change"`
 	SkipProbes  []string `json:"skip_probes"`
@@ -64,7 +65,7 @@ type Verifier struct {
 
 // notDigested are the task fields that do not affect a trial, or that do so
 // only through the files they stand for.
-var notDigested = []string{"id", "tags", "renamed_from", "trials", "setup", "expected", "hidden", "shared", "wrong", "also_right"}
+var notDigested = []string{"id", "tags", "renamed_from", "trials", "setup", "expected", "hidden", "shared", "wrong", "also_right", "repo"}
 
 // digest hashes the task's files and its fields as the author wrote them,
 // before defaults, so that new fields and defaults never show as drift.

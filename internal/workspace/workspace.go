@@ -26,7 +26,10 @@ type Dir string
 func (d Dir) path(name string) string { return string(d) + "/" + name }
 
 // Fill writes files into the workspace, which must be empty.
-func (d Dir) Fill(files fileset.Set) error {
+func (d Dir) Fill(files fileset.Set) error { return d.FillFrom(nil, files) }
+
+// FillFrom is Fill with large files cloned from templates, where the file system can.
+func (d Dir) FillFrom(templates *Templates, files fileset.Set) error {
 	made := map[string]bool{".": true}
 	for name, f := range files {
 		if dir := path.Dir(name); !made[dir] {
@@ -34,6 +37,9 @@ func (d Dir) Fill(files fileset.Set) error {
 				return err
 			}
 			made[dir] = true
+		}
+		if templates.clone(d.path(name), f) {
+			continue
 		}
 		if err := d.create(name, f); err != nil {
 			return err
@@ -43,13 +49,10 @@ func (d Dir) Fill(files fileset.Set) error {
 }
 
 func (d Dir) create(name string, f fileset.File) error {
-	switch {
-	case f.Link != "":
+	if f.Link != "" {
 		return os.Symlink(f.Link, d.path(name))
-	case f.Exec:
-		return os.WriteFile(d.path(name), f.Data, 0o755)
 	}
-	return os.WriteFile(d.path(name), f.Data, 0o644)
+	return os.WriteFile(d.path(name), f.Data, mode(f))
 }
 
 // Put writes files over whatever is at their paths, following no link.

@@ -1,0 +1,103 @@
+package git
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"evalgate/internal/fileset"
+)
+
+// MaxTreeBytes is the most that one commit's files may hold.
+const MaxTreeBytes = 2 << 30
+
+// blobs holds file contents by object id, so that tasks which start from
+// nearby commits share what those have in common.
+var blobs sync.Map
+
+type treeEntry struct {
+	mode, id, path string
+	size           int64
+}
+
+// Tree returns the files of a commit exactly as they were committed, with no history.
+func (r Repo) Tree(ctx context.Context, commit string) (fileset.Set, error) {
+	entries, err := r.entries(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	unread := slices.DeleteFunc(slices.Clone(entries), func(e treeEntry) bool { _, ok := blobs.Load(e.id); return ok })
+	if err := r.readBlobs(ctx, unread); err != nil {
+		return nil, err
+	}
+	files := make(fileset.Set, len(entries))
+	for _, e := range entries {
+		data, _ := blobs.Load(e.id)
+		if files[e.path] = (fileset.File{Data: data.([]byte), Exec: e.mode == "100755"}); e.mode == "120000" {
+			files[e.path] = fileset.File{Link: string(data.([]byte))}
+		}
+	}
+	return files, nil
+}
+
+func (r Repo) entries(ctx context.Context, commit string) (entries []treeEntry, err error) {
+	if _, err := r.Commit(ctx, commit); err != nil {
+		return nil, err
+	}
+	out, err := r.run(ctx, "ls-tree", "-r", "-z", "-l", commit)
+	var total int64
+	for line := range strings.SplitSeq(strings.TrimSuffix(out, "\x00"), "\x00") {
+		info, path, _ := strings.Cut(line, "\t")
+		fields := strings.Fields(info)
+		switch {
+		case len(fields) != 4:
+			return nil, errors.Join(err, errors.New("that commit has no files in this folder"))
+		case fields[1] != "blob":
+			return nil, fmt.Errorf("%s is a submodule, which is not supported; start from a commit that holds its files", path)
+		case !filepath.IsLocal(path) || slices.Contains(strings.Split(path, "/"), ".git"):
+			return nil, fmt.Errorf("the commit holds the path %q, which no workspace may have", path)
+		}
+		size, _ := strconv.ParseInt(fields[3], 10, 64)
+		if total += size; total > MaxTreeBytes {
+			return nil, fmt.Errorf("the commit's files hold more than the limit of %s; start from a subfolder", humanize.IBytes(MaxTreeBytes))
+		}
+		entries = append(entries, treeEntry{fields[0], fields[2], path, size})
+	}
+	return entries, err
+}
+
+func (r Repo) readBlobs(ctx context.Context, entries []treeEntry) error {
+	var ids strings.Builder
+	for _, e := range entries {
+		ids.WriteString(e.id + "\n")
+	}
+	cmd := exec.CommandContext(ctx, "git", "cat-file", "--batch")
+	cmd.Dir, cmd.Stdin = r.Dir, strings.NewReader(ids.String())
+	pipe, err := cmd.StdoutPipe()
+	if err = errors.Join(err, cmd.Start()); err != nil {
+		return err
+	}
+	out := bufio.NewReader(pipe)
+	for _, e := range entries {
+		data := make([]byte, e.size+1) // a newline follows
+		header, _ := out.ReadString('\n')
+		if _, readErr := io.ReadFull(out, data); readErr != nil || header != fmt.Sprintf("%s blob %d\n", e.id, e.size) {
+			err = fmt.Errorf("git cannot read %s; fetch the commit in full", e.path)
+			break
+		}
+		blobs.Store(e.id, data[:e.size:e.size])
+	}
+	_ = pipe.Close()
+	return cmp.Or(err, cmd.Wait())
+}
