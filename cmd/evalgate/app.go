@@ -13,6 +13,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/progress"
 	"evalgate/internal/runner"
+	"evalgate/internal/shard"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -32,6 +33,8 @@ type app struct {
 	resume    bool
 	trace     string
 	outputs   []outputFile
+
+	shard, merged *shard.Part
 
 	suite *schema.Suite // once it has been loaded
 }
@@ -56,7 +59,7 @@ func (a *app) config() (runner.Config, error) {
 	}
 	candidate, err := suite.Candidate(a.candidate)
 	return runner.Config{
-		Suite: suite, Candidate: candidate, Jobs: a.jobs, Resume: a.resume,
+		Suite: suite, Candidate: candidate, Jobs: a.jobs, Resume: a.resume, Shard: a.shard, Merged: a.merged,
 		Version: version(), Progress: progress.Reporter{Out: a.stderr},
 	}, err
 }

@@ -85,5 +85,6 @@ func (a *app) rootCommand() *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command(a))
 	}
+	a.addShardFlags(root)
 	return root
 }

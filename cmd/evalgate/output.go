@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evalgate/gate"
+	"evalgate/internal/baseline"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
@@ -138,7 +139,14 @@ func (a *app) printResult(result runner.Result) error { return a.printAgainst(re
 // baseline version that the decision names. One output's failure stops no other.
 func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
 	a.completeRemedies(result.Decision)
-	viewFor := a.views(result, old)
+	views := a.views(result, old)
+	viewFor := func(format string) render.View {
+		v := views(format)
+		if a.shard != nil {
+			v.JSON = shardJSON(a.shard, result)
+		}
+		return v
+	}
 	var errs []error
 	for _, f := range a.outputs {
 		if err := f.write(viewFor(f.format)); err != nil {
@@ -151,6 +159,9 @@ func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
 
 // printValue prints any other result, as JSON or through table.
 func printValue[T any](a *app, value T, table func(io.Writer, T) error) error {
+	if update, ok := any(value).(*baseline.Update); ok && a.shard != nil && a.format == "json" {
+		return schema.WriteJSON(a.stdout, shardJSON(a.shard, runner.Result{Decision: update.Decision}))
+	}
 	if a.format == "json" {
 		return schema.WriteJSON(a.stdout, value)
 	}

@@ -16,6 +16,9 @@ type View struct {
 	Report   *schema.Report
 	Decision *gate.Decision
 
+	// JSON, unless it is nil, is what the json format writes in their place.
+	JSON any
+
 	// The rest is context, which a format may do without. Any of it can be nil.
 
 	Records  func(visit func(harness.Record)) error // reads the logs of the run's trials
@@ -87,6 +90,9 @@ func Draw(w io.Writer, format string, v View) (err error) {
 
 // JSON writes the decision, which holds the report, or else the report alone.
 func JSON(w io.Writer, v View) error {
+	if v.JSON != nil {
+		return schema.WriteJSON(w, v.JSON)
+	}
 	if v.Decision != nil {
 		return schema.WriteJSON(w, v.Decision)
 	}

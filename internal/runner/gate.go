@@ -9,6 +9,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/probe"
 	"evalgate/internal/text"
@@ -38,6 +39,9 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if o.Base != "" && (c.Shard != nil || c.Merged != nil) {
+		c.baseCommit, _ = git.Repo{Dir: c.Suite.Root}.Commit(ctx, o.Base) // the bar was read from it
+	}
 	r, err := c.open(ctx, "gate", c.Suite.Tasks)
 	if err != nil {
 		return Result{}, err
@@ -45,7 +49,8 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	defer r.close()
 	d := g.dress(g.Preflight())
 	if d.Verdict != gate.Drifted {
-		d.Add(r.invariants(ctx)...)
+		broken, _ := r.step("invariants", func() ([]gate.Finding, []string) { return r.invariants(ctx), nil })
+		d.Add(broken...)
 		probed := r.probe(ctx, "probes", c.Suite.Tasks, probe.GatePlan(c.Suite.Gate))
 		d.Add(probed.Findings...)
 		d.Notices, g.notices = append(d.Notices, probed.Notices...), append(g.notices, probed.Notices...)
@@ -60,11 +65,14 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 		}
 		return nil
 	})
-	if unfinished(jobs) == nil {
+	if unfinished(jobs) == nil && c.Shard == nil {
 		stopped = nil // it came after the last trial
 	}
 	d = g.dress(g.Decide(r.report(jobs, stopped, 0, r.recordPlanned(0))))
 	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), probe.Plan{Probes: []string{probe.Reference}}).Findings...)
+	if c.Shard != nil {
+		d.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return d.Report.Task(v.TaskID) == nil })
+	}
 	r.annotate(d)
 	return r.save(Result{Report: d.Report, Decision: d}, unfinished(jobs) == nil), nil
 }
@@ -103,11 +111,11 @@ func (r *runner) annotate(d *gate.Decision) {
 	for i := range d.Findings {
 		if f := &d.Findings[i]; f.Trial != nil && f.Remedy == "" && r.stored != nil {
 			f.Remedy = fmt.Sprintf("evalgate show --task %s --trial %d", text.ShellWord(f.TaskID), *f.Trial)
-		} else if f.Verdict == gate.Inconclusive && f.Remedy == "" && d.Report.Incomplete != "" && d.Verdict == gate.Inconclusive {
+		} else if f.Verdict == gate.Inconclusive && f.Remedy == "" && d.Report.Incomplete != "" && d.Verdict == gate.Inconclusive && r.Shard == nil {
 			f.Remedy = "go on from the finished trials: evalgate gate --resume"
 		}
 	}
-	if d.Count(gate.Unguarded) == len(d.Tasks) {
+	if d.Count(gate.Unguarded) == len(d.Tasks) && r.Shard == nil {
 		d.Notices = append(d.Notices, "every task is unguarded, so this gate cannot block; check that the candidate worked when the baseline was recorded")
 	}
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 
+	"evalgate/gate"
 	"evalgate/internal/harness"
 	"evalgate/internal/probe"
 	"evalgate/schema"
@@ -42,7 +43,12 @@ func (c Config) openEngine(ctx context.Context) (*harness.Engine, error) {
 }
 
 func (r *runner) probe(ctx context.Context, name string, tasks []*schema.Task, plan probe.Plan) *probe.Report {
-	plan.Progress = r.Progress.Begin(name)
-	defer plan.Progress.End()
-	return probe.Run(ctx, r.engine, r.Suite.Root, tasks, plan)
+	report := &probe.Report{}
+	report.Findings, report.Notices = r.step(name, func() ([]gate.Finding, []string) {
+		plan.Progress = r.Progress.Begin(name)
+		defer plan.Progress.End()
+		*report = *probe.Run(ctx, r.engine, r.Suite.Root, r.own(tasks), plan)
+		return report.Findings, report.Notices
+	})
+	return report
 }

@@ -19,6 +19,7 @@ import (
 	"evalgate/internal/harness"
 	"evalgate/internal/history"
 	"evalgate/internal/progress"
+	"evalgate/internal/shard"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -35,7 +36,11 @@ type Config struct {
 	Version   string // of evalgate
 	Progress  progress.Reporter
 
-	budget *harness.Budget // nil for a new one
+	Shard  *shard.Part // with --shard: which tasks to run, and where to note what came of them
+	Merged *shard.Part // in a merge: what the shards noted
+
+	budget     *harness.Budget // nil for a new one
+	baseCommit string          // what --base names
 }
 
 // A runner is the engine, candidate and stored run of one command.
@@ -46,33 +51,50 @@ type runner struct {
 	metadata  schema.Metadata
 	stored    *history.Run // nil in a folder that cannot be written
 	finished  history.Finished
+	shards    map[string]int // with --shard, each task's
 }
 
 // open prepares to run tasks on behalf of command.
-func (c Config) open(ctx context.Context, command string, tasks []*schema.Task) (*runner, error) {
-	if err := CheckRequirements(tasks); err != nil {
-		return nil, err
-	}
-	candidate, err := harness.NewCandidate(ctx, c.Suite, c.Candidate)
-	if err != nil {
-		return nil, err
-	}
-	engine, err := c.openEngine(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r := &runner{Config: c, engine: engine, candidate: candidate}
+func (c Config) open(ctx context.Context, command string, tasks []*schema.Task) (r *runner, err error) {
+	r = &runner{Config: c}
 	r.budget = cmp.Or(c.budget, harness.NewBudget(c.Suite.Budget))
-	r.metadata = schema.Metadata{
-		Candidate: candidate.Info, Sandbox: engine.Sandbox(), Platform: schema.Platform,
-		GitCommit: git.Repo{Dir: c.Suite.Root}.Head(ctx), EvalgateVersion: c.Version, StartedAt: time.Now().UTC().Format(time.RFC3339),
-		Judges: verify.JudgeSettings(c.Suite.Tasks), // all of them, since a partial baseline update keeps the other tasks
+	if c.Shard != nil || c.Merged != nil {
+		if err := r.prepareShard(ctx, tasks); err != nil {
+			return nil, err
+		}
 	}
-	if err := r.openStored(command, tasks); err != nil {
+	if c.Merged != nil {
+		r.metadata, command = c.Merged.Metadata, "merge"
+	} else if err := r.start(ctx, r.own(tasks)); err != nil {
+		return nil, err
+	}
+	if c.Shard != nil {
+		c.Shard.Metadata, command = r.metadata, fmt.Sprintf("%s --shard %v", command, c.Shard.Spec)
+	}
+	if err := r.openStored(command, r.own(tasks)); err != nil {
 		r.close()
 		return nil, err
 	}
 	return r, nil
+}
+
+// start readies the candidate and the engine.
+func (r *runner) start(ctx context.Context, tasks []*schema.Task) (err error) {
+	if err := CheckRequirements(tasks); err != nil {
+		return err
+	}
+	if r.candidate, err = harness.NewCandidate(ctx, r.Suite, r.Candidate); err != nil {
+		return err
+	}
+	if r.engine, err = r.openEngine(ctx); err != nil {
+		return err
+	}
+	r.metadata = schema.Metadata{
+		Candidate: r.candidate.Info, Sandbox: r.engine.Sandbox(), Platform: schema.Platform,
+		GitCommit: git.Repo{Dir: r.Suite.Root}.Head(ctx), EvalgateVersion: r.Version, StartedAt: time.Now().UTC().Format(time.RFC3339),
+		Judges: verify.JudgeSettings(r.Suite.Tasks), // all of them, since a partial baseline update keeps the other tasks
+	}
+	return nil
 }
 
 // CheckRequirements returns an error for each program that a task requires and PATH lacks.
@@ -101,7 +123,7 @@ func (r *runner) openStored(command string, tasks []*schema.Task) (err error) {
 	for _, t := range tasks {
 		fmt.Fprintf(h, "%q %s\n", t.ID, t.Digest)
 	}
-	header := history.Header{Command: command, Candidate: r.Candidate.Name, CandidateDigest: r.candidate.Info.Digest, TasksDigest: fmt.Sprintf("%x", h.Sum(nil))}
+	header := history.Header{Command: command, Candidate: r.Candidate.Name, CandidateDigest: r.metadata.Candidate.Digest, TasksDigest: fmt.Sprintf("%x", h.Sum(nil))}
 	store := history.Store{Root: r.Suite.Root}
 	if r.Resume {
 		r.stored, r.finished, err = store.Resume(header)
@@ -121,7 +143,10 @@ func (r *runner) openStored(command string, tasks []*schema.Task) (err error) {
 }
 
 func (r *runner) close() {
-	err := r.engine.Close()
+	var err error
+	if r.engine != nil {
+		err = r.engine.Close()
+	}
 	if r.stored != nil {
 		err = errors.Join(err, r.stored.Close())
 	}
@@ -132,6 +157,7 @@ func (r *runner) close() {
 
 // newJobs returns a job of the candidate for each task.
 func (r *runner) newJobs(tasks []*schema.Task, more func(*schema.Task, []schema.Sample) int) []*harness.Job {
+	tasks = r.own(tasks)
 	jobs := make([]*harness.Job, len(tasks))
 	for i, task := range tasks {
 		jobs[i] = &harness.Job{
@@ -145,6 +171,16 @@ func (r *runner) newJobs(tasks []*schema.Task, more func(*schema.Task, []schema.
 // runJobs runs the candidate's jobs, journalling each trial. done, which may
 // be nil, can stop the run. The error says why it ended early.
 func (r *runner) runJobs(ctx context.Context, jobs []*harness.Job, done func(*harness.Job) error) error {
+	switch {
+	case r.Merged != nil:
+		return r.replayTrials(jobs)
+	case r.Shard != nil:
+		return r.noteTrials(jobs, r.makeTrials(ctx, jobs, done))
+	}
+	return r.makeTrials(ctx, jobs, done)
+}
+
+func (r *runner) makeTrials(ctx context.Context, jobs []*harness.Job, done func(*harness.Job) error) error {
 	phase := r.Progress.Begin("trials")
 	denied := map[string]bool{}
 	defer func() {
@@ -201,7 +237,8 @@ func (r *runner) save(result Result, finished bool) Result {
 	}
 	result.Run = r.stored
 	err := r.stored.Save(result.Report, result.Decision)
-	if finished && err == nil {
+	// A shard stays open, so that a machine that dies before it reports does not roll again.
+	if finished && err == nil && r.Shard == nil {
 		err = r.stored.Finish()
 	}
 	if err != nil {
