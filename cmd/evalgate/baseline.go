@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -27,18 +28,19 @@ func (a *app) baselineCommand() *cobra.Command {
 
 func (a *app) baselineUpdateCommand() *cobra.Command {
 	var o runner.UpdateOptions
-	var version string
+	var version, from string
 	cmd := &cobra.Command{
 		Use:   "update",
 		Short: "Measure the candidate and record the next baseline",
 		Long: `Measure the candidate and write baselines/<candidate>/v<version>.json, to be committed.
+With --from, record an imported or stored report and run nothing.
 
 The version is major for removed or changed tasks or an accepted regression,
 minor for added or renamed tasks, and patch otherwise. Nothing is written after
 a regression (exit 1), an unsound task (exit 4) or an incomplete run (exit 5).`,
 		Example: "  evalgate baseline update --only-drifted",
 		Args:    cobra.NoArgs,
-		RunE: a.withConfig(func(cmd *cobra.Command, config runner.Config) (err error) {
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if cmd.Flags().Changed("accept-regressions") && strings.TrimSpace(o.AcceptRegressions) == "" {
 				return errors.New("--accept-regressions needs a reason, which the baseline records")
 			}
@@ -47,14 +49,14 @@ a regression (exit 1), an unsound task (exit 4) or an incomplete run (exit 5).`,
 					return fmt.Errorf("--version %q: %w; write one such as v1.2.3", version, err)
 				}
 			}
-			update, err := config.UpdateBaseline(cmd.Context(), o)
+			update, err := a.updateBaseline(cmd, from, o)
 			if err != nil {
 				return err
 			}
 			a.verdict = update.Verdict
 			a.completeRemedies(update.Decision)
 			return printValue(a, update, render.Update)
-		}),
+		},
 	}
 	a.trialFlags(cmd)
 	a.formatFlag(cmd, "json", "table")
@@ -63,8 +65,35 @@ a regression (exit 1), an unsound task (exit 4) or an incomplete run (exit 5).`,
 	cmd.Flags().StringVar(&version, "version", "", "write this `VERSION`, which must be higher than the current one")
 	cmd.Flags().StringVar(&o.AcceptRegressions, "accept-regressions", "", "record the baseline despite regressions, with this `REASON`")
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "measure and show what would change, but write no baseline")
+	cmd.Flags().StringVar(&from, "from", "", "record this `REPORT`, a file or a run's id, and run no trials")
 	a.complete(cmd, "task", taskIDs)
 	return cmd
+}
+
+func (a *app) updateBaseline(cmd *cobra.Command, from string, o runner.UpdateOptions) (*baseline.Update, error) {
+	if !cmd.Flags().Changed("from") {
+		config, err := a.config()
+		if err != nil {
+			return nil, err
+		}
+		return config.UpdateBaseline(cmd.Context(), o)
+	}
+	if from == "" || o.Tasks != nil || o.OnlyDrifted || a.resume {
+		return nil, errors.New("--from needs a report, and records it whole; it does not go with --task, --only-drifted or --resume")
+	}
+	suite, err := a.settings()
+	if err != nil {
+		return nil, err
+	}
+	stored, err := a.findReport(suite, from, nil)
+	if err != nil {
+		return nil, err
+	}
+	config, err := a.adopterConfig(suite, stored.Report)
+	if err := cmp.Or(err, suite.CheckLimitsApply(stored.Report)); err != nil {
+		return nil, err
+	}
+	return config.AdoptBaseline(stored.Report, o)
 }
 
 func (a *app) baselineListCommand() *cobra.Command {
@@ -73,14 +102,22 @@ func (a *app) baselineListCommand() *cobra.Command {
 		Short:   "List the candidate's baselines, with their trend",
 		Example: "  evalgate baseline list --candidate mine",
 		Args:    cobra.NoArgs,
-		RunE: a.withConfig(func(_ *cobra.Command, config runner.Config) error {
+		RunE: func(*cobra.Command, []string) error {
+			suite, err := a.settings()
+			if err != nil {
+				return err
+			}
+			config, err := a.readerConfig(suite, nil)
+			if err != nil {
+				return err
+			}
 			entries, err := config.Baselines().List()
 			if err != nil {
 				return err
 			}
 			baseline.Trend(config.Suite.Gate, entries)
 			return printValue(a, entries, render.Baselines)
-		}),
+		},
 	}
 	a.candidateFlag(cmd)
 	a.formatFlag(cmd, "json", "table")

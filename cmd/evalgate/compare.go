@@ -1,14 +1,14 @@
 package main
 
 import (
-	"fmt"
-	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"evalgate/gate"
+	"evalgate/internal/importer"
 	"evalgate/internal/runner"
-	"evalgate/schema"
+	"evalgate/internal/text"
 )
 
 func init() { commands = append(commands, (*app).compareCommand) }
@@ -24,41 +24,36 @@ thresholds are the suite's or, outside a suite, the defaults.
 ` + exitCodes,
 		Example: "  evalgate compare v1.0.0 report.json",
 		Args:    cobra.ExactArgs(2),
-		RunE: func(_ *cobra.Command, args []string) error {
-			rules, err := a.rules()
-			if err != nil {
-				return err
-			}
-			var stored [2]runner.Result
-			for i, name := range args {
-				if stored[i], err = a.findStored(name); err != nil {
-					return err
-				}
-				if stored[i].Report == nil {
-					return fmt.Errorf("%s ended before any trial, so it has no report to compare", name)
-				}
-			}
-			d := gate.Compare(rules, stored[0].Report, stored[1].Report)
-			a.verdict = d.Verdict
-			return a.printAgainst(runner.Result{Report: d.Report, Decision: d, Run: stored[1].Run}, stored[0].Report)
-		},
+		RunE:    func(_ *cobra.Command, args []string) error { return a.compare(args[0], args[1]) },
 	}
 	a.candidateFlag(cmd)
 	a.resultFlags(cmd)
 	return cmd
 }
 
-// rules returns the suite's thresholds, or the defaults outside a suite.
-func (a *app) rules() (schema.Gate, error) {
-	if _, err := os.Stat(a.dir); err != nil {
-		return schema.Gate{}, err
-	}
-	if _, err := schema.FindRoot(a.dir); err != nil {
-		return schema.DefaultGate(), nil
-	}
-	suite, err := a.loadSuite()
+func (a *app) compare(oldName, newName string) error {
+	suite, err := a.settings()
 	if err != nil {
-		return schema.Gate{}, err
+		return err
 	}
-	return suite.Gate, nil
+	current, err := a.findReport(suite, newName, nil)
+	if err != nil {
+		return err
+	}
+	old, err := a.findReport(suite, oldName, current.Report)
+	if err != nil {
+		return err
+	}
+	if err := suite.CheckLimitsApply(old.Report, current.Report); err != nil {
+		return err
+	}
+	d := gate.Compare(suite.Gate, old.Report, importer.Align(old.Report, current.Report))
+	if importer.IsImported(current.Report) { // evalgate cannot measure its tasks
+		const update = "evalgate baseline update"
+		for i, f := range d.Findings {
+			d.Findings[i].Remedy = strings.Replace(f.Remedy, update, update+" --from "+text.ShellWord(newName), 1)
+		}
+	}
+	a.verdict = d.Verdict
+	return a.printAgainst(runner.Result{Report: d.Report, Decision: d, Run: current.Run}, old.Report)
 }

@@ -31,6 +31,20 @@ func (a *app) path(name string) string {
 // findStored returns the result that name stands for: a file, a baseline
 // version, a run's id or, for "", the latest run.
 func (a *app) findStored(name string) (runner.Result, error) {
+	return a.find(a.settings, name, nil)
+}
+
+// findReport is findStored for a result that must have a report. A version is
+// looked for among the baselines that suit other, which may be nil.
+func (a *app) findReport(suite *schema.Suite, name string, other *schema.Report) (runner.Result, error) {
+	result, err := a.find(func() (*schema.Suite, error) { return suite, nil }, name, other)
+	if err == nil && result.Report == nil {
+		err = fmt.Errorf("%s ended before any trial, so it has no report", name)
+	}
+	return result, err
+}
+
+func (a *app) find(settings func() (*schema.Suite, error), name string, other *schema.Report) (runner.Result, error) {
 	for _, file := range []string{a.path(name), name} {
 		if info, err := os.Stat(file); err == nil && !info.IsDir() {
 			return readResult(file)
@@ -40,7 +54,11 @@ func (a *app) findStored(name string) (runner.Result, error) {
 		return runner.Result{}, fmt.Errorf("%s does not exist", name)
 	}
 	if version, err := baseline.ParseVersion(name); err == nil {
-		config, err := a.config()
+		suite, err := settings()
+		if err != nil {
+			return runner.Result{}, err
+		}
+		config, err := a.readerConfig(suite, other)
 		if err != nil {
 			return runner.Result{}, err
 		}

@@ -36,10 +36,10 @@ type updater struct {
 	covered  []gate.Task     // those tasks
 }
 
-func (c Config) newUpdater(o UpdateOptions) (*updater, error) {
+func (c Config) newUpdater(o UpdateOptions, tasks []gate.Task) (*updater, error) {
 	u := &updater{
 		Config: c, UpdateOptions: o, result: &baseline.Update{Decision: gate.NewDecision()},
-		tasks: gate.SuiteTasks(c.Suite), previous: &schema.Report{},
+		tasks: tasks, previous: &schema.Report{},
 	}
 	stored, err := c.Baselines().Latest()
 	if err != nil && (!errors.Is(err, baseline.ErrNone) || o.Tasks != nil) {
@@ -60,7 +60,7 @@ func (u *updater) version(regressed bool) *semver.Version {
 
 // UpdateBaseline records the next baseline. A verdict other than a pass says why it was refused.
 func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.Update, error) {
-	u, err := c.newUpdater(o)
+	u, err := c.newUpdater(o, gate.SuiteTasks(c.Suite))
 	if err != nil {
 		return nil, err
 	}
@@ -175,13 +175,17 @@ func (u *updater) weigh(d *gate.Decision) {
 			Remedy: "go on from the finished trials: run this again with --resume",
 		})
 	}
-	regressions := baseline.Regressions(d)
+	u.refuse(baseline.Regressions(d), "mend the candidate, or keep these trials: run this again with --resume --accept-regressions REASON")
+}
+
+// refuse lets regressions block the update, unless they were accepted.
+func (u *updater) refuse(regressions []gate.Finding, remedy string) {
 	if u.AcceptRegressions != "" {
 		u.result.Accepted = regressions
 		return
 	}
 	for i := range regressions {
-		regressions[i].Remedy = "mend the candidate, or keep these trials: run this again with --resume --accept-regressions REASON"
+		regressions[i].Remedy = remedy
 	}
 	u.result.Add(regressions...)
 }
