@@ -23,7 +23,7 @@ func (c Config) AdoptBaseline(report *schema.Report, o UpdateOptions) (*baseline
 	if u.weighStored(report); u.result.Verdict != gate.Pass {
 		return u.result, nil
 	}
-	if len(c.Suite.Tasks) > 0 && gate.FindDrift(u.tasks, gate.SuiteTasks(c.Suite)).Any() {
+	if len(c.Suite.Tasks) > 0 && c.Suite.Candidates[c.Candidate.Name] != nil && gate.FindDrift(u.tasks, gate.SuiteTasks(c.Suite)).Any() {
 		u.result.Notices = append(u.result.Notices,
 			"the report's tasks are not the suite's, so the gate will find drift from this baseline; to keep the two apart, give it a --candidate of its own")
 	}
