@@ -73,8 +73,15 @@ var cutoffs sync.Map // schedule to float64
 // cutoff returns the largest p-value at which the test may block, such that at
 // the worst true rate an unchanged task is blocked with a chance of at most
 // share. Giving up early is left out of the sum, so any rule for that is safe.
-func (s schedule) cutoff() float64 {
-	if c, ok := cutoffs.Load(s); ok {
+func (s schedule) cutoff() float64 { return s.calibrate(false) }
+
+// calibrate is cutoff or, in a mirror, the same for a test that counts failures as passes.
+func (s schedule) calibrate(mirror bool) float64 {
+	key := struct {
+		schedule
+		mirror bool
+	}{s, mirror}
+	if c, ok := cutoffs.Load(key); ok {
 		return c.(float64)
 	}
 	// The union bound over the looks and the baseline's possible sizes.
@@ -84,6 +91,9 @@ func (s schedule) cutoff() float64 {
 	}
 	if max(s.first, s.topUp, s.lastLook) <= maxExact {
 		baselines, grid := s.baselines(), newGrid(max(s.first, s.topUp, s.lastLook), gridPoints)
+		for i := 0; mirror && i < len(baselines); i++ {
+			baselines[i].Tally = baselines[i].mirror()
+		}
 		for high := 0.5; high > low*1.01; {
 			if mid := math.Sqrt(low * high); s.falseAlarm(mid, baselines, grid) <= s.share*gridMargin {
 				low = mid
@@ -92,7 +102,7 @@ func (s schedule) cutoff() float64 {
 			}
 		}
 	}
-	cutoffs.Store(s, low)
+	cutoffs.Store(key, low)
 	return low
 }
 

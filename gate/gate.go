@@ -21,6 +21,9 @@ type Gate struct {
 	drift    Drift
 	guards   []*guard // sorted by id; only tasks that the baseline has unchanged
 	byID     map[string]*guard
+
+	manifest *schema.Manifest // nil unless Predict was called
+	gains    map[string]*test // for the tasks that it claims to fix
 }
 
 // A guard is one task with its baseline and its test.
@@ -153,14 +156,20 @@ func (g *Gate) Guards(id string) bool { return g.byID[id] != nil }
 // attempts so far in trial order. It must only be asked once every attempt it
 // last asked for has ended.
 func (g *Gate) More(id string, attempts []schema.Sample) int {
-	guard := g.byID[id]
-	seen := observe(attempts, false)
-	if guard.quarantine != "" {
-		return max(guard.Planned-len(seen), 0)
+	if n, gain := g.byID[id].more(attempts), g.gains[id]; n > 0 || gain == nil {
+		return n
 	}
-	n := guard.test.more(seen)
-	if n == 0 && anyDeclared(attempts) && !guard.test.proven(seen) {
-		return guard.test.more(observe(attempts, true))
+	return g.gains[id].more(failures(attempts))
+}
+
+func (g *guard) more(attempts []schema.Sample) int {
+	seen := observe(attempts, false)
+	if g.quarantine != "" {
+		return max(g.Planned-len(seen), 0)
+	}
+	n := g.test.more(seen)
+	if n == 0 && anyDeclared(attempts) && !g.test.proven(seen) {
+		return g.test.more(observe(attempts, true))
 	}
 	return n
 }

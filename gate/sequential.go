@@ -29,6 +29,7 @@ type test struct {
 	cutoff      float64 // the p-value at which those looks block
 	late        []look  // the looks after everyUntil
 	drop        float64 // detect_drop; 0 for a large fall
+	thorough    bool    // it goes on even while the trials look no worse
 }
 
 type look struct {
@@ -107,9 +108,11 @@ func (t *test) collapseTrials() int {
 
 // settled reports whether further trials are not worth their price.
 func (t *test) settled(current Tally) bool {
-	if t.drop == 0 && !current.below(t.base) {
-		return true
-	}
+	return t.drop == 0 && !t.thorough && !current.below(t.base) || t.unlikely(current) || !t.provable(current)
+}
+
+// unlikely reports whether the trials speak against the fall that the test looks for.
+func (t *test) unlikely(current Tally) bool {
 	// Under no fall the rate follows the Jeffreys posterior of the baseline.
 	a, b := float64(t.base.Passes)+0.5, float64(t.base.failures())+0.5
 	passes, failures := float64(current.Passes), float64(current.failures())
@@ -119,7 +122,7 @@ func (t *test) settled(current Tally) bool {
 	}
 	logUnchanged := mathext.Lbeta(a+passes, b+failures) - mathext.Lbeta(a, b)
 	logFallen := passes*math.Log(fallen) + failures*math.Log1p(-fallen)
-	return logUnchanged-logFallen >= math.Log(odds) || !t.provable(current)
+	return logUnchanged-logFallen >= math.Log(odds)
 }
 
 // more returns how many further trials to run: the most that cannot overshoot

@@ -83,6 +83,7 @@ type Decision struct {
 	Differences     []Difference   `json:"metadata_differences"`
 	Change          *Change        `json:"change,omitempty"`
 	TagChanges      []Change       `json:"change_by_tag,omitempty"`
+	Manifest        *Reckoning     `json:"manifest,omitempty"`
 	Tasks           []TaskVerdict  `json:"tasks"`
 	Report          *schema.Report `json:"report,omitempty"` // nil if the gate stopped before any trial
 }

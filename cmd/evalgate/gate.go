@@ -6,12 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/internal/runner"
+	"evalgate/schema"
 )
 
 func init() { commands = append(commands, (*app).gateCommand) }
 
 func (a *app) gateCommand() *cobra.Command {
 	var o runner.GateOptions
+	var manifest string
 	cmd := &cobra.Command{
 		Use:   "gate",
 		Short: "Decide whether the candidate is worse than its baseline",
@@ -22,9 +24,14 @@ that look worse are then rerun until a fall is proven or has become unlikely.
 ` + exitCodes,
 		Example: "  evalgate gate --base origin/main --fail-fast",
 		Args:    cobra.NoArgs,
-		RunE: a.withConfig(func(cmd *cobra.Command, config runner.Config) error {
+		RunE: a.withConfig(func(cmd *cobra.Command, config runner.Config) (err error) {
 			if o.NamedCandidate = a.candidate; o.Base == "" && (o.AcceptSuiteChanges || cmd.Flags().Changed("base")) {
 				return errors.New("--base needs a git ref, and --accept-suite-changes needs --base")
+			}
+			if cmd.Flags().Changed("manifest") {
+				if config.Manifest, err = schema.ReadManifest(a.existing(manifest), config.Suite.Tasks); err != nil {
+					return err
+				}
 			}
 			result, err := config.Gate(cmd.Context(), o)
 			if err != nil {
@@ -39,5 +46,6 @@ that look worse are then rerun until a fall is proven or has become unlikely.
 	cmd.Flags().BoolVar(&o.FailFast, "fail-fast", false, "stop at the first proven regression")
 	cmd.Flags().StringVar(&o.Base, "base", "", "hold the suite to the baseline and thresholds of this git `REF`")
 	cmd.Flags().BoolVar(&o.AcceptSuiteChanges, "accept-suite-changes", false, "with --base, approve changes that lower the bar")
+	cmd.Flags().StringVar(&manifest, "manifest", "", "judge the predictions in this change manifest, a CUE `FILE`")
 	return cmd
 }

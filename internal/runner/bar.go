@@ -44,6 +44,9 @@ func (c Config) bar(ctx context.Context, o GateOptions) (*bar, error) {
 	} else if b.Gate = gate.New(c.Suite.Gate, own, gate.SuiteTasks(c.Suite)); o.Base != "" {
 		b.notices = append(b.notices, fmt.Sprintf("%s has no baseline for this suite and candidate, so the change's own is used", o.Base))
 	}
+	if c.Manifest != nil {
+		b.Predict(c.Manifest, c.Suite.Gate.FalseAlarmRate)
+	}
 	if o.AcceptSuiteChanges {
 		for _, f := range b.findings {
 			b.notices = append(b.notices, "accepted: "+f.Title())

@@ -36,6 +36,8 @@ type Config struct {
 	Version   string // of evalgate
 	Progress  progress.Reporter
 
+	Manifest *schema.Manifest // predictions for a gate to judge; may be nil
+
 	Shard  *shard.Part // with --shard: which tasks to run, and where to note what came of them
 	Merged *shard.Part // in a merge: what the shards noted
 
