@@ -43,6 +43,11 @@ func settings(m schema.Metadata) map[string]string {
 	flat := map[string]string{
 		"candidate": m.Candidate.Name,
 		"command":   m.Candidate.Command + m.Candidate.Builtin,
+		"preset":    m.Candidate.Preset,
+		"model":     m.Candidate.Model,
+		"version":   m.Candidate.Version,
+		"git":       strconv.FormatBool(m.Candidate.Git),
+		"vars":      strings.Join(m.Candidate.Vars, " "),
 		"env":       strings.Join(m.Candidate.Env, " "),
 		"network":   strconv.FormatBool(m.Candidate.Network),
 		"sandbox":   m.Sandbox,

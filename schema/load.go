@@ -117,19 +117,21 @@ func (c *checker) checkCandidates(user cue.Value, suite *Suite, detached bool) {
 		if !candidateName.MatchString(name) {
 			c.addf(at, "%s: the name is used for a folder; keep to letters, digits, spaces and _ . + @ -", path)
 		}
-		if v.Kind() == cue.StructKind && field(v, "run").Exists() == field(v, "builtin").Exists() {
-			c.addf(at, "%s: give exactly one of run and builtin", path)
+		if v.Kind() == cue.StructKind && (field(v, "run").Exists() || field(v, "preset").Exists()) == field(v, "builtin").Exists() {
+			c.addf(at, "%s: give exactly one of run and builtin, or a preset", path)
 		}
 		candidate := suite.Candidates[name]
 		if candidate == nil {
 			continue
 		}
 		candidate.Name = name
+		c.applyPreset(v, path, candidate)
 		for _, file := range candidate.Files {
 			if _, err := os.Stat(suite.Path(file)); err != nil && !detached {
 				c.addf(c.pos(field(v, "files").Pos()), "%s.files: %q does not exist; paths are relative to the suite's folder", path, file)
 			}
 		}
+		c.checkLay(v, path, suite, candidate, detached)
 	}
 	v := field(user, "default_candidate")
 	if name, err := v.String(); err == nil && !slices.Contains(names, name) {

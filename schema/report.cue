@@ -135,6 +135,9 @@ package schema
 	// Tokens read, if the candidate reported them.
 	input_tokens?: #Count
 
+	// How many of input_tokens were read from a cache.
+	cached_tokens?: #Count
+
 	// Tokens written, if the candidate reported them.
 	output_tokens?: #Count
 
@@ -156,6 +159,11 @@ package schema
 		command?: string
 		builtin?: string
 		digest?:  string
+		preset?:  string
+		model?:   string
+		version?: string
+		git?:     bool
+		vars?: [...string]
 		env?: [...string]
 		network?: bool
 		meta?: [string]: _

@@ -73,6 +73,7 @@ type Sample struct {
 	Detail       string   `json:"detail"`
 	Discarded    []string `json:"discarded,omitempty"`
 	InputTokens  *int64   `json:"input_tokens,omitempty"`
+	CachedTokens *int64   `json:"cached_tokens,omitempty"`
 	OutputTokens *int64   `json:"output_tokens,omitempty"`
 	TimedOut     bool     `json:"timed_out,omitempty"`
 	Error        bool     `json:"error,omitempty"`
@@ -103,6 +104,11 @@ type CandidateInfo struct {
 	Command string                     `json:"command,omitempty"`
 	Builtin string                     `json:"builtin,omitempty"`
 	Digest  string                     `json:"digest,omitempty"`
+	Preset  string                     `json:"preset,omitempty"`
+	Model   string                     `json:"model,omitempty"`
+	Version string                     `json:"version,omitempty"`
+	Git     bool                       `json:"git,omitempty"`
+	Vars    []string                   `json:"vars,omitempty"`
 	Env     []string                   `json:"env,omitempty"`
 	Network bool                       `json:"network,omitempty"`
 	Meta    map[string]json.RawMessage `json:"meta,omitempty"`

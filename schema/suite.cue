@@ -43,12 +43,57 @@ package schema
 
 	// What one run may spend.
 	budget: #Budget
+
+	// What tokens cost, by model, for candidates that report tokens and no cost.
+	prices?: [string]: #Price
 }
 
-// An agent under test, with either run or builtin.
+// The cost of a million tokens of each kind.
+#Price: {
+	// The cost of a million input tokens, 0 or more.
+	input!: number & >=0
+
+	// The cost of a million output tokens, 0 or more. Reasoning counts as output.
+	output!: number & >=0
+
+	// The cost of a million tokens read from the cache, 0 or more. It is input by default.
+	cache_read?: number & >=0
+
+	// The cost of a million tokens written to the cache, 0 or more. It is input by default.
+	cache_write?: number & >=0
+}
+
+// A stock agent: "claude-code", "codex", "gemini-cli" or "opencode".
+#Agent: "claude-code" | "codex" | "gemini-cli" | "opencode"
+
+// A file or folder's path, relative to the suite's folder, or {text: "..."}.
+#Laid: string & !="" | {text!: string}
+
+// An agent under test, with a preset, run or builtin.
 #Candidate: {
+	// The stock agent whose settings, in presets.cue, stand for the fields left out.
+	preset?: #Agent
+
+	// The model's name. It is recorded, priced and passed as EVALGATE_MODEL.
+	model?: string & !=""
+
 	// The command that attempts a task: a string for sh -c, or an argv list.
 	run?: #Command
+
+	// Further arguments, as a list: the end of an argv list, or "$@" in a string.
+	args?: [...string]
+
+	// The program that must be installed, by name or path. It is $0 in a string.
+	program?: string & !=""
+
+	// The command that installs the program, as a string. It is shown, never run.
+	install?: string
+
+	// The command that prints the agent's version: a string for sh -c, or an argv list.
+	version?: #Command
+
+	// The agent whose JSON events the command prints, to read usage and errors from.
+	output?: #Agent
 
 	// A built-in: "apply_known_fixes" applies the reference solution, and
 	// "fake_success" does nothing and claims success.
@@ -62,6 +107,27 @@ package schema
 
 	// Environment variables to pass through, by name. Their values are secrets.
 	env?: [...#EnvName]
+
+	// Variables that are passed like env, of which at least one must be set.
+	keys?: [...#EnvName]
+
+	// Variables that say how to reach the model, by name. They are passed like env.
+	gateway?: [...#EnvName]
+
+	// Variables with fixed values, which are not secret. An empty one is left unset.
+	vars?: [#EnvName]: string
+
+	// Files to put in each trial, by the path that they get there.
+	lay?: {
+		// In the workspace. They are not edits, and are gone before verification.
+		workspace?: [string]: #Laid
+
+		// In the candidate's HOME.
+		home?: [string]: #Laid
+	}
+
+	// Whether each workspace is a new git repository with one commit: true or false.
+	git?: bool
 
 	// Whether the candidate may use the network: true or false.
 	network: *false | bool

@@ -46,23 +46,31 @@ type Suite struct {
 	DiskMB           int64                 `json:"disk_mb"`
 	Gate             Gate                  `json:"gate"`
 	Budget           Budget                `json:"budget"`
+	Prices           map[string]Price      `json:"prices"`
 
 	Root    string   `json:"-"` // the suite's folder: absolute, links resolved
 	Tasks   []*Task  `json:"-"` // sorted by id
 	Sources []string `json:"-"` // absolute paths of the CUE, embedded and shared files read
 }
 
-// A Candidate is an agent under test.
-type Candidate struct {
-	Name    string                     `json:"-"`
-	Run     Command                    `json:"run"`
-	Builtin string                     `json:"builtin"`
-	Files   []string                   `json:"files"`
-	Read    []string                   `json:"read"`
-	Env     []string                   `json:"env"`
-	Network bool                       `json:"network"`
-	Timeout Duration                   `json:"timeout"`
-	Meta    map[string]json.RawMessage `json:"meta"`
+// A Price is the cost of a million tokens. Nil stands for Input.
+type Price struct {
+	Input      float64  `json:"input"`
+	Output     float64  `json:"output"`
+	CacheRead  *float64 `json:"cache_read"`
+	CacheWrite *float64 `json:"cache_write"`
+}
+
+// Cached returns the prices of reading and writing the cache.
+func (p Price) Cached() (read, write float64) {
+	return *cmp.Or(p.CacheRead, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)
+}
+
+// Undercuts reports whether any kind of token is cheaper at p than at q.
+func (p Price) Undercuts(q Price) bool {
+	pRead, pWrite := p.Cached()
+	qRead, qWrite := q.Cached()
+	return p.Input < q.Input || p.Output < q.Output || pRead < qRead || pWrite < qWrite
 }
 
 // An Invariant is a deterministic check.
@@ -128,14 +136,6 @@ func (s *Suite) Candidate(name string) (*Candidate, error) {
 	return nil, fmt.Errorf("%s has no candidate %q%s", SuiteFile, name, text.Suggest(name, names))
 }
 
-// Identity says what the candidate runs.
-func (c *Candidate) Identity() string {
-	if c.Builtin != "" {
-		return "the built-in " + c.Builtin
-	}
-	return "`" + c.Run.String() + "`"
-}
-
 // Task returns the task with this id, or nil.
 func (s *Suite) Task(id string) *Task {
 	i, found := slices.BinarySearchFunc(s.Tasks, id, func(t *Task, id string) int { return cmp.Compare(t.ID, id) })
@@ -156,6 +156,7 @@ type Command struct {
 
 // UnmarshalJSON accepts a string or a list of strings.
 func (c *Command) UnmarshalJSON(data []byte) error {
+	*c = Command{}
 	if data[0] == '[' {
 		return json.Unmarshal(data, &c.Argv)
 	}

@@ -92,7 +92,7 @@ func (r *review) checkCandidate(now *schema.Candidate) {
 	}
 	field := fmt.Sprintf("candidates.%q.", now.Name)
 	r.checkPaths(field+"files or read", slices.Concat(was.Files, was.Read, r.Suite.Read), slices.Concat(now.Files, now.Read))
-	if gained := missingFrom(was.Env, now.Env); gained != nil {
+	if gained := missingFrom(was.Secrets(), now.Secrets()); gained != nil {
 		r.addf("", "the sandbox was opened wider: %senv gained %s", field, text.Some(gained))
 	}
 	if now.Network && !was.Network {
@@ -135,6 +135,11 @@ func (r *review) checkSuite() {
 	}
 	if now.BaselineTrials < was.BaselineTrials {
 		r.addf("", "baseline_trials was lowered from %d to %d", was.BaselineTrials, now.BaselineTrials)
+	}
+	for _, model := range slices.Sorted(maps.Keys(was.Prices)) {
+		if price, ok := now.Prices[model]; ok && price.Undercuts(was.Prices[model]) {
+			r.addf("", "prices.%q was lowered", model)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(was.Invariants)) {
 		if kept, ok := now.Invariants[name]; !ok {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,16 +57,27 @@ func Builtin(name string) *Candidate {
 	return c
 }
 
-// NewCandidate returns the candidate that spec declares.
+// NewCandidate returns the candidate that spec declares, or says what it lacks to run.
 func NewCandidate(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (*Candidate, error) {
-	c := Builtin(spec.Builtin)
+	c, version := Builtin(spec.Builtin), ""
 	if spec.Builtin == "" {
-		c.attempt = newCommand(suite, spec).attempt
+		process, err := newCommand(ctx, suite, spec)
+		if err == nil {
+			version, err = process.version(ctx, suite)
+		}
+		if err != nil {
+			return nil, err
+		}
+		c.attempt = process.attempt
 	}
 	digest, err := Digest(ctx, suite, spec)
+	if version != "" { // so that a run is not resumed with another release of the agent
+		digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(digest+version)))
+	}
 	c.Info = schema.CandidateInfo{
-		Name: spec.Name, Command: spec.Run.String(), Builtin: spec.Builtin, Digest: digest,
-		Env: spec.Env, Network: spec.Network, Meta: spec.Meta,
+		Name: spec.Name, Command: spec.CommandLine(), Builtin: spec.Builtin, Digest: digest,
+		Preset: spec.Preset, Model: spec.Model, Version: version, Git: spec.Git, Vars: slices.Sorted(maps.Keys(spec.Vars)),
+		Env: spec.Secrets(), Network: spec.Network, Meta: spec.Meta,
 	}
 	return c, err
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 const (
 	maxOutputBytes         = 64 << 10
 	maxVerifierOutputBytes = 8 << 20
+	maxTranscriptBytes     = 256 << 10
 	maxLogBytes            = 64 << 10
 	maxDetailBytes         = 2 << 10
 )
@@ -32,10 +34,10 @@ type redactor struct {
 func newRedactor(suite *schema.Suite) redactor {
 	var secrets [][2]string
 	for _, c := range suite.Candidates {
-		for _, name := range c.Env {
+		for _, name := range c.Secrets() {
 			// Lines are hidden one by one too, since a diff puts a mark before each.
 			value := os.Getenv(name)
-			for _, part := range append(strings.Split(value, "\n"), value) {
+			for _, part := range append(strings.Split(value, "\n"), value, jsonEscaped(value)) {
 				if part = strings.TrimSpace(part); len(part) >= minSecretBytes {
 					secrets = append(secrets, [2]string{part, "[redacted " + name + "]"})
 				}
@@ -51,6 +53,15 @@ func newRedactor(suite *schema.Suite) redactor {
 	}
 	r.replacer = strings.NewReplacer(pairs...)
 	return r
+}
+
+// jsonEscaped returns s as it stands inside a JSON string, as in a transcript's tool calls.
+func jsonEscaped(s string) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(strings.TrimSpace(s)) // any string can be
+	return quoted.String()[1 : quoted.Len()-2]
 }
 
 func (r redactor) redact(s string) string {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"evalgate/internal/agents"
+	"evalgate/internal/fileset"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
@@ -39,6 +41,7 @@ type claim struct {
 	SelfReported *bool    `json:"success_self_reported"`
 	Cost         *float64 `json:"cost_units"`
 	InputTokens  *int64   `json:"input_tokens"`
+	CachedTokens *int64   `json:"cached_tokens"`
 	OutputTokens *int64   `json:"output_tokens"`
 	Error        string   `json:"error"`
 }
@@ -48,18 +51,61 @@ type declaredError struct{ error }
 
 // A command is a candidate that runs as a process.
 type command struct {
-	spec      *schema.Candidate
-	argv, env []string
+	spec       *schema.Candidate
+	program    string // the path of spec.Program
+	argv, env  []string
+	work, home fileset.Set // what it lays in each
 }
 
-func newCommand(suite *schema.Suite, spec *schema.Candidate) *command {
-	c := &command{spec: spec, argv: shell.Argv(spec.Run, suite.Root), env: []string{"EVALGATE_ROOT=" + suite.Root}}
-	for _, name := range spec.Env {
-		if value, ok := os.LookupEnv(name); ok {
-			c.env = append(c.env, name+"="+value)
-		}
+func newCommand(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (c *command, err error) {
+	if err := agents.Ready(suite, spec); err != nil {
+		return nil, err
 	}
-	return c
+	c = &command{spec: spec, env: []string{"EVALGATE_ROOT=" + suite.Root}}
+	c.program, _ = agents.Program(suite, spec) // Ready has found it
+	c.argv = c.argvOf(spec.Run, spec.Args, suite.Root)
+	if spec.Model != "" {
+		c.env = append(c.env, "EVALGATE_MODEL="+spec.Model)
+	}
+	if c.work, err = readLaid(ctx, suite, spec.Lay.Workspace); err == nil {
+		c.home, err = readLaid(ctx, suite, spec.Lay.Home)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("candidate %q: lay: %w", spec.Name, err)
+	}
+	return c, nil
+}
+
+// argvOf returns the argv for run with args. A script has the program as $0.
+func (c *command) argvOf(run schema.Command, args []string, root string) []string {
+	argv := shell.Argv(run, root)
+	if run.Argv == nil {
+		argv = append(argv, cmp.Or(c.program, argv[0]))
+	}
+	if args != nil {
+		argv = append(argv, shell.Argv(schema.Command{Argv: args}, root)...)
+	}
+	return argv
+}
+
+// run starts a process of the candidate's, with its variables and its files in HOME.
+func (c *command) run(ctx context.Context, t *trial, process sandbox.Command) (sandbox.Exit, error) {
+	return t.runAt(ctx, func(home, tmp string) (sandbox.Command, error) {
+		folders := strings.NewReplacer("$HOME", home, "$TMPDIR", tmp, "$EVALGATE_ROOT", t.suite.Root)
+		var env []string
+		for name, value := range c.spec.Vars {
+			if value != "" {
+				env = append(env, name+"="+folders.Replace(value))
+			}
+		}
+		for _, name := range c.spec.Secrets() {
+			if value, ok := os.LookupEnv(name); ok {
+				env = append(env, name+"="+value)
+			}
+		}
+		process.Own, process.Env = true, slices.Concat(env, c.env, process.Env)
+		return process, workspace.Dir(home).Fill(c.home)
+	})
 }
 
 func (c *command) attempt(ctx context.Context, t *trial) (attempt, error) {
@@ -68,42 +114,59 @@ func (c *command) attempt(ctx context.Context, t *trial) (attempt, error) {
 		return attempt{}, err
 	}
 	goal, timeout := exchange+"/goal.txt", cmp.Or(t.task.Timeout, c.spec.Timeout)
-	if err := os.WriteFile(goal, []byte(t.task.Goal), 0o644); err != nil {
-		return attempt{}, err
+	if err := errors.Join(os.WriteFile(goal, []byte(t.task.Goal), 0o644), c.furnish(ctx, t)); err != nil {
+		return attempt{}, fmt.Errorf("prepare the workspace: %w", err)
 	}
-	output := t.newCapture(maxOutputBytes)
-	exit, err := t.run(ctx, sandbox.Command{
-		Argv: c.argv, Stdin: goal, Timeout: timeout.Duration, Stdout: output,
-		Write: []string{exchange}, Own: true, Network: c.spec.Network,
-		Env: slices.Concat(c.env, tracing.Env(ctx), []string{
-			"EVALGATE_TASK_ID=" + t.task.ID,
-			"EVALGATE_TRIAL=" + strconv.Itoa(t.index),
-			"EVALGATE_GOAL_FILE=" + goal,
-			"EVALGATE_RESULT=" + exchange + "/result.json",
-		}),
+	printed := t.newPrinted(c.spec.Output)
+	exit, err := c.run(ctx, t, sandbox.Command{
+		Argv: c.argv, Stdin: goal, Timeout: timeout.Duration, Stdout: printed.stdout, Stderr: printed.stderr,
+		Write: []string{exchange}, Network: c.spec.Network,
+		Env: append(tracing.Env(ctx),
+			"EVALGATE_TASK_ID="+t.task.ID,
+			"EVALGATE_TRIAL="+strconv.Itoa(t.index),
+			"EVALGATE_GOAL_FILE="+goal,
+			"EVALGATE_RESULT="+exchange+"/result.json",
+		),
 	})
-	a := attempt{elapsed: exit.Elapsed, output: output.String(), code: exit.Code, timedOut: exit.TimedOut}
+	output, said := printed.finish()
+	a := attempt{elapsed: exit.Elapsed, output: output, code: exit.Code, timedOut: exit.TimedOut}
 	if errors.Is(err, sandbox.ErrLost) {
 		return a, declaredError{err}
 	} else if err != nil {
 		return a, fmt.Errorf("the candidate could not start: %w", err)
 	}
+	if err := c.unfurnish(t); err != nil {
+		return a, declaredError{fmt.Errorf("remove the candidate's own files: %w", err)}
+	}
 	a.claim, err = readClaim(workspace.Dir(exchange))
-	switch {
-	case exit.DiskFull:
-		a.failure = t.overDisk()
-		return a, nil
-	case exit.TimedOut:
-		a.failure = fmt.Sprintf("timed out after %v", timeout)
-		return a, nil
-	case err != nil:
-		return a, declaredError{fmt.Errorf("$EVALGATE_RESULT is unreadable: %w", err)}
-	case a.Error != "":
-		return a, declaredError{fmt.Errorf("the candidate reported an error: %s", a.Error)}
-	case exit.Code == exitTempFail:
-		return a, declaredError{fmt.Errorf("the candidate exited with status %d\n%s", exit.Code, a.output)}
+	a.account(said, t.suite.Prices, c.spec.Model)
+	if a.failure, err = c.conclude(t, a, exit, said, err); err != nil {
+		return a, declaredError{err}
 	}
 	return a, nil
+}
+
+// conclude says whether the way an attempt ended makes it a failure or an error.
+func (c *command) conclude(t *trial, a attempt, exit sandbox.Exit, said agents.Outcome, unreadable error) (failure string, err error) {
+	switch {
+	case exit.DiskFull:
+		failure = t.overDisk()
+	case exit.TimedOut && said.Retrying != "":
+		err = fmt.Errorf("the agent got no answer from its model, and timed out retrying: %s", said.Retrying)
+	case exit.TimedOut:
+		failure = fmt.Sprintf("timed out after %v", cmp.Or(t.task.Timeout, c.spec.Timeout))
+	case said.Error != "": // after the time-out, which some agents report as an error
+		err = fmt.Errorf("the agent got no answer from its model: %s", said.Error)
+	case unreadable != nil:
+		err = fmt.Errorf("$EVALGATE_RESULT is unreadable: %w", unreadable)
+	case a.Error != "":
+		err = fmt.Errorf("the candidate reported an error: %s", a.Error)
+	case exit.Code == exitTempFail:
+		err = fmt.Errorf("the candidate exited with status %d\n%s", exit.Code, a.output)
+	case c.spec.Output != "" && !said.Started:
+		err = fmt.Errorf("the agent exited with status %d and printed no %s events\n%s%s", exit.Code, c.spec.Output, a.output, t.denials(a.output, c.spec.Name))
+	}
+	return failure, err
 }
 
 func readClaim(exchange workspace.Dir) (claim, error) {
@@ -121,7 +184,7 @@ func readClaim(exchange workspace.Dir) (claim, error) {
 	if err != nil {
 		return claim{}, err
 	}
-	if outOfRange(c.Cost) || outOfRange(c.InputTokens) || outOfRange(c.OutputTokens) {
+	if outOfRange(c.Cost) || outOfRange(c.InputTokens) || outOfRange(c.CachedTokens) || outOfRange(c.OutputTokens) {
 		return claim{}, errors.New("cost_units and token counts must be from 0 to 1e15")
 	}
 	return c, nil

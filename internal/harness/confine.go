@@ -93,8 +93,8 @@ var (
 )
 
 // denials looks in a failed command's output for paths that the sandbox
-// closed, and returns a line of advice for each.
-func (t *trial) denials(output string, candidate *Candidate) string {
+// closed, and returns a line of advice for each. candidate is "" for a verifier.
+func (t *trial) denials(output string, candidate string) string {
 	const most = 3
 	var advice []string
 	for line := range strings.Lines(t.keep(output, maxOutputBytes)) {
@@ -104,7 +104,7 @@ func (t *trial) denials(output string, candidate *Candidate) string {
 		for _, path := range absolutePath.FindAllString(line, most) {
 			word, _, _ := strings.Cut(path, " ")
 			for _, path := range []string{path, word} {
-				if !strings.HasPrefix(path, t.dir) && !strings.HasPrefix(path, "/proc") && t.box.Denies(path, candidate != nil) {
+				if !strings.HasPrefix(path, t.dir) && !strings.HasPrefix(path, "/proc") && t.box.Denies(path, candidate != "") {
 					advice = append(advice, t.advise(filepath.Clean(path), candidate))
 				}
 			}
@@ -116,7 +116,7 @@ func (t *trial) denials(output string, candidate *Candidate) string {
 // DeniedPrefix begins each line of advice about a path that the sandbox closed.
 const DeniedPrefix = "the sandbox denied "
 
-func (t *trial) advise(path string, candidate *Candidate) string {
+func (t *trial) advise(path string, candidate string) string {
 	shown, field := path, "read"
 	home, _ := os.UserHomeDir()
 	if rel, err := filepath.Rel(t.suite.Root, path); err == nil && !strings.HasPrefix(rel, "../..") {
@@ -124,8 +124,8 @@ func (t *trial) advise(path string, candidate *Candidate) string {
 	} else if rest, ok := strings.CutPrefix(path, home+"/"); ok {
 		shown = "~/" + rest
 	}
-	if candidate != nil {
-		field = fmt.Sprintf("candidates: %q: read", candidate.Info.Name)
+	if candidate != "" {
+		field = fmt.Sprintf("candidates: %q: read", candidate)
 	}
 	return fmt.Sprintf("\n%s%s; if it is needed, add to %s: %s: [%q]", DeniedPrefix, path, schema.SuiteFile, field, shown)
 }

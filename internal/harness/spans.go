@@ -50,8 +50,7 @@ func (c *Candidate) tracedAttempt(ctx context.Context, t *trial) (attempt, error
 		return a, err
 	}
 	span.SetAttributes(attribute.String("gen_ai.operation.name", "invoke_agent"), attribute.String("gen_ai.agent.name", c.Info.Name))
-	var model string
-	if json.Unmarshal(c.Info.Meta["model"], &model) == nil {
+	if model := c.Info.Model; model != "" || json.Unmarshal(c.Info.Meta["model"], &model) == nil {
 		span.SetAttributes(attribute.String("gen_ai.request.model", model))
 	}
 	for key, tokens := range map[string]*int64{"gen_ai.usage.input_tokens": a.InputTokens, "gen_ai.usage.output_tokens": a.OutputTokens} {

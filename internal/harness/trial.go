@@ -35,7 +35,7 @@ type VerifierRun struct {
 
 // A Log is what a person needs to understand a trial. It is redacted and bounded.
 type Log struct {
-	Output  string `json:"output,omitempty"`  // the candidate's stdout and stderr
+	Output  string `json:"output,omitempty"`  // the candidate's stdout and stderr, or a stock agent's transcript
 	Diff    string `json:"diff,omitempty"`    // its edits
 	Message string `json:"message,omitempty"` // why the trial failed or erred, at length
 }
@@ -78,7 +78,7 @@ func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 	s := &r.Sample
 	s.LatencyMS = float64(cmp.Or(a.elapsed, time.Since(start)).Microseconds()) / 1000
 	s.SelfReported, s.Cost, s.InputTokens, s.OutputTokens = a.SelfReported, a.Cost, a.InputTokens, a.OutputTokens
-	s.TimedOut, r.Output, r.Message = a.timedOut, a.output, a.failure
+	s.CachedTokens, s.TimedOut, r.Output, r.Message = a.CachedTokens, a.timedOut, a.output, a.failure
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 	case err != nil:
 		return fmt.Errorf("read the workspace: %w", err)
 	case len(found) == 0 && (a.code == 126 || a.code == 127):
-		return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), t.denials(a.output, job.Candidate))
+		return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), t.denials(a.output, job.Candidate.Info.Name))
 	}
 	discards, err := edits.Apply(t.task, t.work, found)
 	if err != nil {
@@ -122,7 +122,7 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 	result, err := job.verifiers.Verify(ctx, verify.Workspace{Dir: t.work, Exec: t.execVerifier})
 	r.Sample.Passed, r.Message = result.Passed, result.Message
 	if !result.Passed {
-		advice := edits.Explain(discards) + t.denials(r.Message, nil) + t.denials(a.output, job.Candidate)
+		advice := edits.Explain(discards) + t.denials(r.Message, "") + t.denials(a.output, job.Candidate.Info.Name)
 		if a.code != 0 {
 			r.Message = fmt.Sprintf("%s\nthe candidate exited with status %d\n%s", strings.TrimSpace(r.Message), a.code, a.output)
 		}
@@ -152,9 +152,18 @@ func (t *trial) overDisk() string {
 
 // run runs a command in the workspace, with a HOME and a TMPDIR of its own.
 func (t *trial) run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error) {
+	return t.runAt(ctx, func(_, _ string) (sandbox.Command, error) { return c, nil })
+}
+
+// runAt is run for a command that is made once those two folders are known.
+func (t *trial) runAt(ctx context.Context, prepare func(home, tmp string) (sandbox.Command, error)) (sandbox.Exit, error) {
 	home, homeErr := t.slot.mkdir("home")
 	tmp, tmpErr := t.slot.mkdir("tmp")
 	if err := errors.Join(homeErr, tmpErr); err != nil {
+		return sandbox.Exit{}, err
+	}
+	c, err := prepare(home, tmp)
+	if err != nil {
 		return sandbox.Exit{}, err
 	}
 	c.Dir, c.Write = string(t.work), append(c.Write, string(t.work), home, tmp)

@@ -1,0 +1,112 @@
+package agents
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// claudeEvent is a line of `claude --output-format stream-json`.
+type claudeEvent struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype"`
+	Message struct {
+		Content claudeContent `json:"content"`
+	} `json:"message"`
+	Error  string `json:"error"`
+	Status int    `json:"error_status"`
+
+	IsError bool     `json:"is_error"`
+	Result  string   `json:"result"`
+	Errors  []string `json:"errors"`
+	Cost    float64  `json:"total_cost_usd"`
+	Usage   struct {
+		Input      int64 `json:"input_tokens"`
+		Output     int64 `json:"output_tokens"`
+		CacheRead  int64 `json:"cache_read_input_tokens"`
+		CacheWrite int64 `json:"cache_creation_input_tokens"`
+	} `json:"usage"`
+	Models map[string]claudeTokens `json:"modelUsage"`
+}
+
+type claudeTokens struct {
+	Input      int64 `json:"inputTokens"` // without the cache's
+	Output     int64 `json:"outputTokens"`
+	CacheRead  int64 `json:"cacheReadInputTokens"`
+	CacheWrite int64 `json:"cacheCreationInputTokens"`
+}
+
+type claudeBlock struct {
+	Type    string          `json:"type"`
+	Text    string          `json:"text"`
+	Name    string          `json:"name"`
+	Input   json.RawMessage `json:"input"`
+	Content claudeContent   `json:"content"`
+}
+
+// claudeContent is a list of blocks, for which a string stands as one block of text.
+type claudeContent []claudeBlock
+
+func (c *claudeContent) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		*c = claudeContent{{Type: "text"}}
+		return json.Unmarshal(data, &(*c)[0].Text)
+	}
+	return json.Unmarshal(data, (*[]claudeBlock)(c))
+}
+
+func (s *Stream) claudeEvent(data []byte) bool {
+	var e claudeEvent
+	if json.Unmarshal(data, &e) != nil {
+		return false
+	}
+	switch {
+	case e.Type == "result":
+		s.claudeResult(e)
+	case e.Subtype == "api_retry":
+		s.retrying(fmt.Sprintf("%s (status %d)", e.Error, e.Status))
+	case e.Type == "assistant" && e.Error == "":
+		s.recovered()
+		s.claudeBlocks("agent", e.Message.Content)
+	case e.Type == "user":
+		s.claudeBlocks("user", e.Message.Content)
+	}
+	return e.Type != ""
+}
+
+func (s *Stream) claudeBlocks(speaker string, blocks claudeContent) {
+	for _, b := range blocks {
+		switch b.Type {
+		case "text":
+			s.note(speaker, b.Text)
+		case "tool_use":
+			s.note("tool", b.Name+" "+string(b.Input))
+		case "tool_result":
+			s.claudeBlocks("result", b.Content)
+		}
+	}
+}
+
+func (s *Stream) claudeResult(e claudeEvent) {
+	if len(e.Models) == 0 { // usage leaves out subagents, so it comes second
+		e.Models = map[string]claudeTokens{"": claudeTokens(e.Usage)}
+	}
+	s.outcome.Usage = Usage{}
+	for model, t := range e.Models {
+		s.outcome.Usage.Add(model, Tokens{t.Input + t.CacheRead + t.CacheWrite, t.CacheRead, t.CacheWrite, t.Output})
+	}
+	if e.Cost > 0 {
+		s.outcome.Cost = &e.Cost
+	}
+	s.outcome.Completed = new(!e.IsError && e.Subtype == "success")
+	s.recovered()
+	switch {
+	case strings.HasPrefix(e.Subtype, "error_max_"):
+		s.note("error", e.Subtype)
+	case e.IsError:
+		s.fault(cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype))
+	case !s.outcome.Started: // with --output-format json, this is all there is
+		s.note("agent", e.Result)
+	}
+}

@@ -1,0 +1,81 @@
+package agents
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// codexEvent is a line of `codex exec --json`.
+type codexEvent struct {
+	Type    string `json:"type"`
+	Message string `json:"message"`
+	Error   struct {
+		Message string `json:"message"`
+	} `json:"error"`
+	Item  codexItem `json:"item"`
+	Usage struct {
+		Input      int64 `json:"input_tokens"`
+		CacheRead  int64 `json:"cached_input_tokens"`
+		CacheWrite int64 `json:"cache_write_input_tokens"`
+		Output     int64 `json:"output_tokens"` // reasoning included
+	} `json:"usage"`
+}
+
+type codexItem struct {
+	Type    string `json:"type"`
+	Text    string `json:"text"`
+	Message string `json:"message"`
+	Command string `json:"command"`
+	Output  string `json:"aggregated_output"`
+	Changes []struct {
+		Kind string `json:"kind"`
+		Path string `json:"path"`
+	} `json:"changes"`
+}
+
+func (s *Stream) codexEvent(data []byte) bool {
+	var e codexEvent
+	if json.Unmarshal(data, &e) != nil {
+		return false
+	}
+	switch e.Type {
+	case "item.started":
+		s.recovered()
+		s.note("tool", e.Item.Command)
+	case "item.completed":
+		s.codexItem(e.Item, data)
+	case "turn.completed":
+		s.recovered()
+		s.outcome.Completed = new(true)
+		s.outcome.Usage.Add("", Tokens(e.Usage))
+	case "turn.failed":
+		s.outcome.Completed = new(false)
+		s.fault(e.Error.Message)
+	case "error":
+		s.retrying(e.Message)
+	}
+	return e.Type != ""
+}
+
+func (s *Stream) codexItem(item codexItem, event []byte) {
+	if item.Type == "error" {
+		s.note("warning", item.Message)
+		return
+	}
+	s.recovered()
+	switch item.Type {
+	case "agent_message":
+		s.note("agent", item.Text)
+	case "command_execution":
+		s.note("result", item.Output)
+	case "file_change":
+		var changes []string
+		for _, c := range item.Changes {
+			changes = append(changes, c.Kind+" "+c.Path)
+		}
+		s.note("tool", strings.Join(changes, ", "))
+	case "reasoning":
+	default:
+		s.note("tool", string(event))
+	}
+}

@@ -1,0 +1,153 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"evalgate/internal/fileset"
+	"evalgate/internal/sandbox"
+	"evalgate/internal/workspace"
+	"evalgate/schema"
+)
+
+// readLaid loads what a candidate lays in one place: the very files that are hashed.
+func readLaid(ctx context.Context, suite *schema.Suite, laid map[string]schema.Laid) (fileset.Set, error) {
+	if len(laid) == 0 {
+		return nil, nil
+	}
+	r := laidReader{set: fileset.Set{}, hidden: suite.Hides()}
+	for _, to := range slices.Sorted(maps.Keys(laid)) {
+		source := laid[to].Source
+		if source == "" {
+			r.set[to] = fileset.File{Data: []byte(laid[to].Text)}
+			continue
+		}
+		top, err := filepath.EvalSymlinks(suite.Path(source))
+		if err == nil {
+			err = WalkFiles(ctx, suite, &schema.Candidate{Files: []string{source}}, func(name string, entry fs.DirEntry) error {
+				return r.add(top, name, entry, to)
+			})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if _, ok := r.set["."]; ok {
+		return nil, errors.New(`only a folder can be laid at "."; give the file a name`)
+	}
+	if name, ok := r.set.Clash(); ok {
+		return nil, fmt.Errorf("%q is both a file and a folder; rename one", name)
+	}
+	return r.set, nil
+}
+
+type laidReader struct {
+	set    fileset.Set
+	hidden func(string) bool
+	bytes  int64
+}
+
+// add reads name, which lies in the source top that is laid at to. A link is
+// laid as a link, so nothing outside top is ever read.
+func (r *laidReader) add(top, name string, entry fs.DirEntry, to string) error {
+	rel, _ := filepath.Rel(top, name)
+	info, err := entry.Info()
+	switch {
+	case err != nil:
+		return err
+	case r.hidden(name):
+		return fmt.Errorf("%s is or leads to a private file of the suite, which no trial may see; move it out", name)
+	case entry.IsDir():
+		return nil
+	case entry.Type()&fs.ModeSymlink != 0:
+		target, err := filepath.EvalSymlinks(name)
+		if err != nil || !strings.HasPrefix(target, top+"/") {
+			return fmt.Errorf("%s links to nothing inside %s; lay its target by name", name, top)
+		}
+		link, _ := filepath.Rel(filepath.Dir(name), target)
+		r.set[path.Join(to, rel)] = fileset.File{Link: link}
+		return nil
+	case !entry.Type().IsRegular():
+		return fmt.Errorf("%s is not a regular file, a folder or a link; remove it", name)
+	}
+	if r.bytes += info.Size(); r.bytes > fileset.MaxBytes {
+		return fmt.Errorf("%s takes it past the limit of %s; lay less", top, humanize.IBytes(fileset.MaxBytes))
+	}
+	data, err := os.ReadFile(name)
+	r.set[path.Join(to, rel)] = fileset.File{Data: data, Exec: info.Mode()&0o100 != 0}
+	return err
+}
+
+// gitInit makes the same commit each time, with an identity so that the agent can commit too.
+const gitInit = `export GIT_CONFIG_NOSYSTEM=1 GIT_AUTHOR_DATE='2000-01-01T00:00:00Z' GIT_COMMITTER_DATE='2000-01-01T00:00:00Z'
+git init -q -b main --template= && git config user.name evalgate && git config user.email evalgate@localhost &&
+git config maintenance.auto false && git add -A -f && git commit -q --allow-empty -m 'Starting files'`
+
+// furnish lays the candidate's files in the workspace and, if it asks, commits all.
+func (c *command) furnish(ctx context.Context, t *trial) error {
+	if err := t.work.Put(c.work); err != nil || !c.spec.Git {
+		return err
+	}
+	if err := t.work.Delete(".git"); err != nil {
+		return err
+	}
+	output := t.newCapture(maxOutputBytes)
+	exit, err := t.run(ctx, sandbox.Command{Argv: []string{"/bin/sh", "-c", gitInit}, Timeout: 5 * time.Minute, Stdout: output})
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("git exited with status %d\n%s", exit.Code, output)
+	}
+	return err
+}
+
+// unfurnish undoes furnish, whatever the candidate has done at those paths,
+// and puts back the starting files that they covered.
+func (c *command) unfurnish(t *trial) error {
+	added := c.work.Paths()
+	if c.spec.Git {
+		added = append(added, ".git")
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	// A scan makes the workspace a real folder again, with nothing locked.
+	if _, err := t.work.Scan(t.task.Setup); errors.Is(err, workspace.ErrTooBig) {
+		return nil // the next scan fails the trial
+	} else if err != nil {
+		return err
+	}
+	files, folders := map[string]bool{}, map[string]bool{}
+	for _, name := range added {
+		if err := t.work.Delete(name); err != nil {
+			return err
+		}
+		files[name] = true
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(folders))) {
+		if info, err := t.work.Lstat(dir); err == nil && info.IsDir() {
+			_ = os.Remove(filepath.Join(string(t.work), dir)) // it stays if it holds anything else
+		}
+	}
+	covered := fileset.Set{}
+	for name, f := range t.task.Setup {
+		for at := name; at != "."; at = path.Dir(at) {
+			if files[at] || folders[name] {
+				covered[name] = f
+			}
+		}
+	}
+	return t.work.Put(covered)
+}
