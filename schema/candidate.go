@@ -38,7 +38,7 @@ type Candidate struct {
 	Lay     Lay               `json:"lay,omitzero"`
 	Git     bool              `json:"git,omitzero"`
 
-	ownRun bool // Run is not the preset's
+	OwnRun bool `json:"-"` // Run is not the preset's
 }
 
 // Lay holds the files that a candidate puts in each trial, by their paths there.
@@ -67,7 +67,7 @@ func (c *Candidate) Secrets() []string { return slices.Concat(c.Env, c.Keys, c.G
 func (c *Candidate) CommandLine() string {
 	args := Command{Argv: c.Args}.String()
 	switch {
-	case c.Preset != "" && !c.ownRun:
+	case c.Preset != "" && !c.OwnRun:
 		return strings.TrimSpace(c.Program + " " + args)
 	case args != "":
 		return c.Run.String() + " " + args
@@ -85,10 +85,10 @@ func (c *Candidate) Identity() string {
 	if c.Preset != "" {
 		notes = append(notes, "preset "+c.Preset)
 	}
-	if c.Preset != "" && c.ownRun {
+	if c.Preset != "" && c.OwnRun {
 		notes = append(notes, "its own run")
 	}
-	if c.Program != "" && (c.Preset == "" || c.ownRun) {
+	if c.Program != "" && (c.Preset == "" || c.OwnRun) {
 		notes = append(notes, "program "+c.Program)
 	}
 	if c.Output != c.Preset {
@@ -121,7 +121,7 @@ func (c *checker) applyPreset(user cue.Value, name string, candidate *Candidate)
 		return
 	}
 	_ = json.Unmarshal(settings, candidate) // a test decodes each preset
-	if candidate.ownRun = field(user, "run").Exists(); candidate.ownRun && !field(user, "program").Exists() && !strings.Contains(string(written), "$0") {
+	if candidate.OwnRun = field(user, "run").Exists(); candidate.OwnRun && !field(user, "program").Exists() && !strings.Contains(string(written), "$0") {
 		candidate.Program, candidate.Version = "", Command{} // its command finds the agent some other way
 	}
 	_ = json.Unmarshal(written, candidate) // what is wrong with it has been reported

@@ -22,7 +22,7 @@ type scriptedModel struct {
 
 const (
 	modelKey      = "sk-scripted-key"
-	modelFix      = "sed -i s/betwen/between/ port.py && echo fixed-$((6*7))"
+	modelFix      = "sed -i s/betw.n/between/ port.py && echo fixed-$((6*7))"
 	modelSawFix   = "fixed-42"
 	modelGoal     = "is misspelt"
 	modelBriefing = "Spell with care."
