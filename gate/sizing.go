@@ -2,6 +2,7 @@ package gate
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mathext"
 
@@ -90,6 +91,15 @@ func PlanBaseline(rules schema.Gate, tasks []Task, trials int) *BaselinePlan {
 
 // Planned returns the trials that the task gets whatever their results.
 func (p *BaselinePlan) Planned(id string) int { return p.tasks[id].first }
+
+// Tasks returns tasks with the planned trials of a baseline in place of a gate's.
+func (p *BaselinePlan) Tasks(tasks []Task) []Task {
+	tasks = slices.Clone(tasks)
+	for i := range tasks {
+		tasks[i].Planned = p.Planned(tasks[i].ID)
+	}
+	return tasks
+}
 
 // More is Gate.More for a baseline.
 func (p *BaselinePlan) More(id string, attempts []schema.Sample) int {

@@ -41,6 +41,9 @@ package schema
 	// What blocks a change.
 	gate: #Gate
 
+	// How evalgate evolve improves the candidate.
+	evolve: #Evolve
+
 	// What one run may spend.
 	budget: #Budget
 

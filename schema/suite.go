@@ -45,6 +45,7 @@ type Suite struct {
 	Read             []string              `json:"read"`
 	DiskMB           int64                 `json:"disk_mb"`
 	Gate             Gate                  `json:"gate"`
+	Evolve           Evolve                `json:"evolve"`
 	Budget           Budget                `json:"budget"`
 	Prices           map[string]Price      `json:"prices"`
 
@@ -121,12 +122,13 @@ type Budget struct {
 // Candidate returns the named candidate, or the default one for "".
 func (s *Suite) Candidate(name string) (*Candidate, error) {
 	names := slices.Sorted(maps.Keys(s.Candidates))
+	tested := slices.DeleteFunc(slices.Clone(names), func(n string) bool { return n == s.Evolve.Optimiser })
 	switch {
 	case name != "":
 	case s.DefaultCandidate != "":
 		name = s.DefaultCandidate
-	case len(names) == 1:
-		name = names[0]
+	case len(tested) == 1:
+		name = tested[0]
 	default:
 		return nil, fmt.Errorf("%s has several candidates (%s); pass --candidate or set default_candidate", SuiteFile, strings.Join(names, ", "))
 	}
@@ -205,5 +207,5 @@ func (d *Duration) UnmarshalText(data []byte) (err error) {
 // Private lists what a trial must never read: the paths that hold answers,
 // thresholds and earlier results. Some may not exist.
 func (s *Suite) Private() []string {
-	return append([]string{s.Path(TasksDir), s.Path(BaselinesDir), s.Path(StateDir)}, s.Sources...)
+	return slices.Concat([]string{s.Path(TasksDir), s.Path(BaselinesDir), s.Path(StateDir)}, s.Sources, s.repoPaths())
 }

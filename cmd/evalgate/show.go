@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"evalgate/internal/digest"
 	"evalgate/internal/harness"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
@@ -18,6 +19,8 @@ func init() { commands = append(commands, (*app).showCommand) }
 func (a *app) showCommand() *cobra.Command {
 	var task string
 	var trial int
+	var digested bool
+	digestBytes := digest.DefaultBytes
 	cmd := &cobra.Command{
 		Use:   "show [RUN]",
 		Short: "Show a past run, or one trial's output, diff and verifier message",
@@ -33,6 +36,10 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 			switch {
 			case err != nil:
 				return err
+			case digested && (task != "" || a.outputs != nil || a.format != "table" && a.format != "json"):
+				return errors.New("--digest prints text or JSON for the whole run; leave out --task, --output and other formats")
+			case digested:
+				return a.printDigest(stored, digestBytes)
 			case task == "" && oneTrial:
 				return errors.New("--trial needs --task")
 			case task == "":
@@ -58,6 +65,8 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 	a.resultFlags(cmd)
 	cmd.Flags().StringVar(&task, "task", "", "show the trials of the task with this `ID`")
 	cmd.Flags().IntVar(&trial, "trial", 0, "show the task's trial `N` in full")
+	cmd.Flags().BoolVar(&digested, "digest", false, "boil the run's failures down, giving away no answer")
+	cmd.Flags().Var(count{&digestBytes, digest.MinBytes, 1 << 24}, "digest-bytes", "keep the digest within `N` bytes")
 	a.complete(cmd, "task", taskIDs)
 	return cmd
 }

@@ -52,6 +52,21 @@ func (b *Budget) take() error {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	err := b.check()
+	if err == nil {
+		b.trials++
+	}
+	return err
+}
+
+// Exhausted reports whether no further trial may start.
+func (b *Budget) Exhausted() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.check() != nil
+}
+
+func (b *Budget) check() error {
 	switch limits := b.limits; {
 	case limits.Trials > 0 && b.trials >= limits.Trials:
 		return fmt.Errorf("budget.trials of %d ran out", limits.Trials)
@@ -62,7 +77,6 @@ func (b *Budget) take() error {
 	case limits.Time.Duration > 0 && time.Since(b.start) >= limits.Time.Duration:
 		return b.outOfTime()
 	}
-	b.trials++
 	return nil
 }
 

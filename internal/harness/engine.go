@@ -13,6 +13,7 @@ import (
 
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
+	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
 
@@ -20,11 +21,12 @@ import (
 type Engine struct {
 	redactor
 	tempDir
-	suite *schema.Suite
-	box   sandbox.Sandbox
-	env   []string // what every command gets
-	slots []*slot
-	idle  chan *slot
+	suite     *schema.Suite
+	box       sandbox.Sandbox
+	env       []string // what every command gets
+	templates workspace.Templates
+	slots     []*slot
+	idle      chan *slot
 }
 
 // New returns an engine that runs up to jobs trials at once in box.
@@ -37,6 +39,7 @@ func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
 		redactor: newRedactor(suite), suite: suite, box: box, tempDir: temp, idle: make(chan *slot, jobs),
 		env: append(sandbox.ToolEnv(), "LANG=C.UTF-8"),
 	}
+	e.templates.Dir = e.dir
 	for i := range jobs {
 		s := &slot{box: box, dir: filepath.Join(e.dir, strconv.Itoa(i))}
 		if err := os.Mkdir(s.dir, 0o700); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"evalgate/internal/text"
 	"evalgate/internal/verify"
+	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
 
@@ -29,6 +30,9 @@ type Job struct {
 
 	// VerifierTimeout, unless it is 0, shortens the time limit of each verifier's command.
 	VerifierTimeout time.Duration
+
+	// Collect, if set, is handed each trial's edits in place of any verifier.
+	Collect func([]workspace.Edit)
 
 	// Unreliable marks a task whose errors are no sign of an outage.
 	Unreliable bool

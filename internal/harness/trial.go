@@ -70,7 +70,7 @@ func (e *Engine) runTrial(ctx context.Context, s *slot, job *Job, index int) Rec
 
 func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 	t.work = workspace.Dir(t.slot.newPath("work"))
-	if err := errors.Join(os.Mkdir(string(t.work), 0o755), t.work.Fill(t.task.Setup)); err != nil {
+	if err := errors.Join(os.Mkdir(string(t.work), 0o755), t.work.FillFrom(&t.templates, t.task.Setup)); err != nil {
 		return fmt.Errorf("prepare the workspace: %w", err)
 	}
 	start := time.Now()
@@ -107,6 +107,10 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 		return fmt.Errorf("read the workspace: %w", err)
 	case len(found) == 0 && (a.code == 126 || a.code == 127):
 		return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), t.denials(a.output, job.Candidate.Info.Name))
+	}
+	if job.Collect != nil {
+		job.Collect(found)
+		return nil
 	}
 	discards, err := edits.Apply(t.task, t.work, found)
 	if err != nil {

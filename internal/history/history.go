@@ -73,9 +73,21 @@ func (s Store) runs() []*Run {
 	return runs
 }
 
+// Prepare makes the suite's state folder, which ignores itself in git, and returns it.
+func (s Store) Prepare() (string, error) {
+	dir := filepath.Join(s.Root, schema.StateDir)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	return dir, os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o644)
+}
+
 // Begin starts a new run.
 func (s Store) Begin(h Header) (*Run, error) {
 	r := s.run(time.Now().UTC().Format("20060102-150405.000-") + strings.ToLower(rand.Text()[:4]))
+	if _, err := s.Prepare(); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(r.dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -84,7 +96,6 @@ func (s Store) Begin(h Header) (*Run, error) {
 		return nil, err
 	}
 	err = errors.Join(
-		os.WriteFile(filepath.Join(s.Root, schema.StateDir, ".gitignore"), []byte("*\n"), 0o644),
 		os.WriteFile(r.path(headerFile), header, 0o644),
 		r.openJournal(0),
 	)

@@ -42,6 +42,7 @@ type Config struct {
 	Merged *shard.Part // in a merge: what the shards noted
 
 	budget     *harness.Budget // nil for a new one
+	stateRoot  string          // where runs are stored, if not with the suite
 	baseCommit string          // what --base names
 }
 
@@ -126,7 +127,7 @@ func (r *runner) openStored(command string, tasks []*schema.Task) (err error) {
 		fmt.Fprintf(h, "%q %s\n", t.ID, t.Digest)
 	}
 	header := history.Header{Command: command, Candidate: r.Candidate.Name, CandidateDigest: r.metadata.Candidate.Digest, TasksDigest: fmt.Sprintf("%x", h.Sum(nil))}
-	store := history.Store{Root: r.Suite.Root}
+	store := history.Store{Root: cmp.Or(r.stateRoot, r.Suite.Root)}
 	if r.Resume {
 		r.stored, r.finished, err = store.Resume(header)
 		if err == nil {
@@ -135,7 +136,9 @@ func (r *runner) openStored(command string, tasks []*schema.Task) (err error) {
 		if !errors.Is(err, history.ErrNothingToResume) {
 			return err
 		}
-		r.Progress.Noticef("%v; starting a new one", err)
+		if r.stateRoot == "" {
+			r.Progress.Noticef("%v; starting a new one", err)
+		}
 	}
 	if r.stored, err = store.Begin(header); err != nil {
 		r.stored = nil

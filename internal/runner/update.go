@@ -10,7 +10,6 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/internal/harness"
 	"evalgate/internal/probe"
 	"evalgate/schema"
 )
@@ -127,42 +126,22 @@ func (u *updater) split() (measured []*schema.Task, carried []schema.TaskResult,
 	return measured, carried, nil
 }
 
-// measure runs the baseline's trials. A task that then looks worse than in the
-// previous baseline is rerun as the gate would, so that no fall slips in unproven.
+// measure runs the baseline's trials, and weighs them against the previous one.
 func (u *updater) measure(ctx context.Context, r *runner, tasks []*schema.Task) *schema.Report {
 	plan := gate.PlanBaseline(u.Suite.Gate, u.tasks, u.Suite.BaselineTrials)
 	if i := slices.IndexFunc(tasks, func(t *schema.Task) bool { return plan.Planned(t.ID) > u.Suite.BaselineTrials }); i >= 0 {
 		u.Progress.Noticef("baseline_trials is too few to guard some tasks: %q, for one, gets at least %d", tasks[i].ID, plan.Planned(tasks[i].ID))
 	}
-	for i := range u.covered {
-		u.covered[i].Planned = plan.Planned(u.covered[i].ID)
-	}
-	g := gate.New(baseline.Statistical(u.Suite.Gate), u.previous, u.covered)
-	kept := map[string]int{} // how many attempts make the baseline, once they are made
-	jobs := r.newJobs(tasks, func(t *schema.Task, attempts []schema.Sample) int {
-		if kept[t.ID] == 0 {
-			if n := plan.More(t.ID, attempts); n > 0 {
-				return n
-			}
-			kept[t.ID] = len(attempts)
-		}
-		if u.previous.Task(t.ID) == nil {
-			return 0
-		}
-		return g.More(t.ID, attempts)
-	})
+	g := gate.New(baseline.Statistical(u.Suite.Gate), u.previous, plan.Tasks(u.covered))
+	recorder := NewRecorder(plan, g)
+	jobs := r.newJobs(tasks, recorder.More)
 	stopped := cmp.Or(r.runJobs(ctx, jobs, nil), unfinished(jobs))
-	whole := r.report(jobs, stopped, 0, func(result *schema.TaskResult, job *harness.Job) {
-		result.Planned = plan.Planned(job.Task.ID)
-		result.Record(job.Attempts, result.Planned)
-	})
+	whole := r.report(jobs, stopped, 0, recorder.Whole)
 	if len(jobs) > 0 {
 		r.save(Result{Report: whole}, false)
 	}
 	u.weigh(g.Decide(whole))
-	return r.report(jobs, stopped, 0, func(result *schema.TaskResult, job *harness.Job) {
-		plan.Record(result, job.Attempts[:cmp.Or(kept[job.Task.ID], len(job.Attempts))])
-	})
+	return r.report(jobs, stopped, 0, recorder.Baseline)
 }
 
 // weigh refuses an incomplete run, and a regression that was not accepted.

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"evalgate/internal/digest"
+	"evalgate/internal/harness"
+	"evalgate/internal/runner"
+)
+
+type digestText struct {
+	Digest string `json:"digest"`
+}
+
+// printDigest prints a stored run's failures in at most limit bytes.
+func (a *app) printDigest(stored runner.Result, limit int) error {
+	if stored.Report == nil {
+		return errors.New("that run ended before any trial")
+	}
+	suite, err := a.loadSuite()
+	if err != nil {
+		return err
+	}
+	var records digest.Records
+	if stored.Run != nil {
+		records = func(visit func(harness.Record)) error {
+			_, err := stored.Run.Records(visit)
+			return err
+		}
+	}
+	visible, _ := suite.Split()
+	written, err := digest.Write(stored.Report, records, visible, limit)
+	if err != nil {
+		return err
+	}
+	return printValue(a, digestText{written}, func(w io.Writer, d digestText) error {
+		_, err := io.WriteString(w, d.Digest)
+		return err
+	})
+}

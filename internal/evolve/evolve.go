@@ -1,0 +1,185 @@
+// Package evolve lets an optimiser edit a copy of a candidate, round after
+// round, and keeps only the changes that the gate confirms. It never touches
+// the user's work tree: what is kept becomes commits on a new branch.
+package evolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"evalgate/gate"
+	"evalgate/internal/digest"
+	"evalgate/internal/git"
+	"evalgate/internal/harness"
+	"evalgate/internal/runner"
+	"evalgate/schema"
+)
+
+// A Result is what an evolution came to.
+type Result struct {
+	Verdict   gate.Verdict   `json:"verdict"`
+	Findings  []gate.Finding `json:"findings"`
+	Notices   []string       `json:"notices"`
+	Branch    string         `json:"branch,omitempty"` // "" if nothing was kept
+	Rounds    []Round        `json:"rounds"`
+	Visible   *gate.Change   `json:"visible,omitempty"`  // from the start to the end
+	HeldOut   *gate.Change   `json:"held_out,omitempty"` // likewise, on fresh trials
+	TrialsRun int            `json:"trials_run"`
+}
+
+// A Round is one turn of the optimiser.
+type Round struct {
+	Problem string   `json:"problem,omitempty"` // why none of its changes could be tried
+	Changes []*Trial `json:"changes"`
+}
+
+// A Trial is what became of one change.
+type Trial struct {
+	schema.Change
+	Kept        bool              `json:"kept"`
+	Why         string            `json:"why,omitempty"` // it was not kept
+	Predictions []gate.Prediction `json:"predictions,omitempty"`
+	Commit      string            `json:"commit,omitempty"`
+
+	patch harness.Patch
+}
+
+// A cutShort error ends an evolution early, with all that is needed to resume it.
+type cutShort struct{ error }
+
+// An evolution is the state of one call of Run.
+type evolution struct {
+	runner.Config
+	*state
+	optimiser        *schema.Candidate
+	visible, heldOut []*schema.Task
+	source           *source
+	repo             git.Repo
+	budget           *harness.Budget
+}
+
+// Run evolves the candidate for so many rounds in all.
+func Run(ctx context.Context, c runner.Config, rounds int) (*Result, error) {
+	e, err := begin(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	defer e.lock.Close()
+	d := gate.NewDecision()
+	result := &Result{}
+	unsound, err := c.Soundness(ctx)
+	if d.Add(unsound...); err == nil && d.Verdict == gate.Pass {
+		if err = e.evolve(ctx, rounds); err == nil {
+			err = e.conclude(ctx, result, d)
+		}
+	}
+	if short, ok := errors.AsType[cutShort](err); ok {
+		d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: "it was cut short: " + short.Error(), Remedy: "go on from here: run this again with --resume"})
+	} else if err != nil {
+		return nil, err
+	}
+	result.Verdict, result.Findings, result.Notices, result.Rounds = d.Verdict, d.Findings, d.Notices, append([]Round{}, e.Rounds...)
+	if result.TrialsRun, _ = e.budget.Spent(); e.Kept > 0 {
+		result.Branch = e.Branch
+	}
+	return result, nil
+}
+
+func begin(ctx context.Context, c runner.Config) (e *evolution, err error) {
+	e = &evolution{Config: c, budget: harness.NewBudget(c.Suite.Budget)}
+	e.visible, e.heldOut = c.Suite.Split()
+	switch name := c.Suite.Evolve.Optimiser; {
+	case name == "":
+		return nil, fmt.Errorf("%s names no optimiser; add one to candidates, and `evolve: optimiser: \"its name\"`", schema.SuiteFile)
+	case name == c.Candidate.Name:
+		return nil, fmt.Errorf("candidate %q is the optimiser; name the one to improve with --candidate", name)
+	case len(e.visible) == 0:
+		return nil, fmt.Errorf("every task has the tag %q, so the optimiser would see none; take it off some", c.Suite.Evolve.HeldOut)
+	case c.Suite.Sandbox == schema.NoSandbox:
+		return nil, errors.New("evolve needs the sandbox to keep the optimiser from the tasks and the work tree; remove `sandbox: \"none\"`")
+	}
+	if e.optimiser, err = c.Suite.Candidate(c.Suite.Evolve.Optimiser); err != nil {
+		return nil, err
+	}
+	if e.source, err = readSource(ctx, c.Suite, c.Candidate); err != nil {
+		return nil, err
+	}
+	if e.repo = (git.Repo{Dir: e.source.base}); e.repo.Head(ctx) == "" {
+		return nil, errors.New("evolve keeps changes as commits, so the suite must be in a git repository that has one")
+	}
+	if err := e.repo.CheckIdentity(ctx); err != nil {
+		return nil, err
+	}
+	return e, e.openState(ctx)
+}
+
+func (e *evolution) evolve(ctx context.Context, rounds int) (err error) {
+	if e.Baseline == nil {
+		if e.Baseline, _, err = e.record(ctx, "start", e.Files, e.visible, nil); err != nil {
+			return err
+		}
+		e.Start = e.Baseline
+	}
+	for err = e.save(); err == nil && len(e.Rounds) < rounds; err = e.save() {
+		e.Progress.Noticef("round %d of %d", len(e.Rounds)+1, rounds)
+		if e.Proposal == nil {
+			if err = e.propose(ctx); err == nil {
+				err = e.save()
+			}
+		}
+		if err == nil {
+			err = e.playRound(ctx)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}
+
+// failures returns the digest of the current files. Its trials are not the
+// baseline's: an optimiser that saw those would claim the tasks that were
+// unlucky there, and chance alone would then confirm its claims.
+func (e *evolution) failures(ctx context.Context) (string, error) {
+	if e.Digest != "" {
+		return e.Digest, nil
+	}
+	m, err := e.measure(ctx, "digest", e.Files, runner.Measurement{Tasks: e.visible, More: func(t *schema.Task, attempts []schema.Sample) int {
+		return harness.Fixed(e.Suite.Planned(t))(attempts)
+	}})
+	if err == nil {
+		e.Digest, err = digest.Write(m.Report(e.recordPlanned), m.Records, e.visible, digest.DefaultBytes)
+	}
+	return e.Digest, err
+}
+
+// conclude lets the held-out tasks judge the result, on trials made only now.
+func (e *evolution) conclude(ctx context.Context, result *Result, d *gate.Decision) error {
+	switch {
+	case e.Kept == 0:
+		d.Notices = append(d.Notices, "no change was kept")
+		return e.finish()
+	case len(e.heldOut) == 0:
+		d.Notices = append(d.Notices, fmt.Sprintf("no task has the tag %q, so nothing shows that the gain goes beyond the tasks that the optimiser saw", e.Suite.Evolve.HeldOut))
+	default:
+		before, _, err := e.record(ctx, "held out before", e.source.files, e.heldOut, nil)
+		if err != nil {
+			return err
+		}
+		_, judged, err := e.record(ctx, "held out after", e.Files, e.heldOut, e.gate(before, e.heldOut, true))
+		if err != nil {
+			return err
+		}
+		d.Add(judged.Findings...)
+		if c := judged.Change; c != nil && c.Baseline < 1 && c.Interval.Low <= 0 {
+			d.Add(gate.Finding{
+				Verdict: gate.Inconclusive, Message: fmt.Sprintf("the gain does not show on the held-out tasks: pass@1 went from %v", c),
+				Remedy: "read the branch for answers that are hard-coded to the visible tasks",
+			})
+		}
+		result.HeldOut = judged.Change
+	}
+	result.Visible = gate.Contrast(e.Start, e.Baseline).PassAt1
+	return e.finish()
+}

@@ -1,0 +1,156 @@
+package evolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"evalgate/gate"
+	"evalgate/internal/fileset"
+	"evalgate/internal/harness"
+	"evalgate/internal/runner"
+	"evalgate/internal/text"
+	"evalgate/schema"
+)
+
+// playRound tries each proposed change alone, then those that pass together.
+func (e *evolution) playRound(ctx context.Context) error {
+	round := e.review(e.Proposal)
+	// The round's claims share one false-alarm rate, however they are spread over its changes.
+	claims := 0
+	for _, t := range round.Changes {
+		claims += len(gate.Claimed(t.Change))
+	}
+	var good []*Trial
+	for i, t := range round.Changes {
+		if t.Why == "" {
+			rate := e.Suite.Gate.FalseAlarmRate * float64(len(gate.Claimed(t.Change))) / float64(claims)
+			if err := e.tryAlone(ctx, fmt.Sprintf("change %d", i+1), t, rate); err != nil {
+				return err
+			}
+		}
+		if t.Why == "" {
+			good = append(good, t)
+		}
+	}
+	// Gains do not add up. If the changes fail together, the first is tried on its own.
+	for len(good) > 0 {
+		why, err := e.tryTogether(ctx, good)
+		if err != nil {
+			return err
+		} else if why == "" {
+			break
+		}
+		keep := min(len(good)-1, 1)
+		for _, t := range good[keep:] {
+			t.Why = why
+		}
+		good = good[:keep]
+	}
+	e.Rounds, e.Proposal = append(e.Rounds, round), nil
+	return nil
+}
+
+var errRegressed = errors.New("a regression was proven")
+
+// tryAlone gates one change: first its claims, and only if one holds, the other tasks.
+func (e *evolution) tryAlone(ctx context.Context, step string, t *Trial, falseAlarmRate float64) error {
+	g, claimed := e.gate(e.Baseline, e.visible, false), gate.Claimed(t.Change)
+	g.Predict(&schema.Manifest{Changes: []schema.Change{t.Change}}, falseAlarmRate)
+	var d *gate.Decision
+	report := &schema.Report{}
+	for _, claims := range []bool{true, false} {
+		tasks := slices.DeleteFunc(slices.Clone(e.visible), func(task *schema.Task) bool { return slices.Contains(claimed, task.ID) != claims })
+		m, err := e.measure(ctx, fmt.Sprintf("%s, claimed %t", step, claims), apply(e.Files, t), runner.Measurement{
+			Tasks: tasks, More: func(task *schema.Task, attempts []schema.Sample) int { return g.More(task.ID, attempts) },
+			Done: func(job *harness.Job) error {
+				if g.Proven(job.Task.ID, job.Attempts) {
+					return errRegressed
+				}
+				return nil
+			},
+		})
+		if err != nil {
+			return err
+		}
+		report.Tasks = append(report.Tasks, m.Report(e.recordPlanned).Tasks...)
+		report.Summarize(0)
+		if d = g.Decide(report); d.Verdict == gate.Regression || d.Manifest.Fixes.Confirmed == 0 {
+			break
+		}
+	}
+	t.Predictions, t.Why = d.Manifest.Predictions, objection(d, 1)
+	return nil
+}
+
+// objection says why a decision on so many changes does not let them stay; "" if it does.
+func objection(d *gate.Decision, changes int) string {
+	if d.Verdict == gate.Regression {
+		return d.Findings[0].Title()
+	}
+	for i := range changes {
+		if !slices.ContainsFunc(d.Manifest.Predictions, func(p gate.Prediction) bool {
+			return p.Change == i && p.Kind == gate.Fix && p.Outcome == gate.Confirmed
+		}) {
+			return "no claimed fix was confirmed"
+		}
+	}
+	if d.Verdict != gate.Pass {
+		return d.Findings[0].Title()
+	}
+	return ""
+}
+
+// tryTogether measures changes afresh and, if they hold, commits them and makes that the baseline.
+func (e *evolution) tryTogether(ctx context.Context, changes []*Trial) (why string, err error) {
+	g, manifest, files := e.gate(e.Baseline, e.visible, true), &schema.Manifest{}, apply(e.Files, changes...)
+	for _, t := range changes {
+		manifest.Changes = append(manifest.Changes, t.Change)
+	}
+	g.Predict(manifest, e.Suite.Gate.FalseAlarmRate)
+	baseline, d, err := e.record(ctx, text.Count(len(changes), "change")+" together", files, e.visible, g)
+	if err != nil {
+		return "", err
+	}
+	if why = objection(d, len(changes)); why != "" && len(changes) > 1 {
+		return "it helps alone, but together with the round's other changes: " + why, nil
+	} else if why != "" {
+		return "when it was measured again: " + why, nil
+	}
+	if err := e.commit(ctx, changes); err != nil {
+		return "", err
+	}
+	e.Files, e.Baseline, e.Digest, e.Kept = files, baseline, "", e.Kept+len(changes)
+	return "", nil
+}
+
+func apply(files fileset.Set, changes ...*Trial) fileset.Set {
+	for _, t := range changes {
+		files = files.With(t.patch.Write)
+		for _, name := range t.patch.Delete {
+			delete(files, name)
+		}
+	}
+	return files
+}
+
+func (e *evolution) commit(ctx context.Context, changes []*Trial) (err error) {
+	if e.Kept == 0 {
+		// What was measured is the work tree, which may differ from HEAD.
+		if e.Commit, err = e.repo.CommitFiles(ctx, e.Commit, "Start from the candidate's uncommitted edits", e.source.files, nil); err != nil {
+			return err
+		}
+	}
+	for _, t := range changes {
+		message := text.Clip(text.Line(text.FirstLine(t.Reason)), 1000) + "\n\n"
+		for _, p := range t.Predictions {
+			message += fmt.Sprintf("Predicted %s of %q: %s (%v, against %v)\n", p.Kind, p.TaskID, p.Outcome, p.Current, p.Baseline)
+		}
+		if e.Commit, err = e.repo.CommitFiles(ctx, e.Commit, message, t.patch.Write, t.patch.Delete); err != nil {
+			return err
+		}
+		t.Kept, t.Commit = true, e.Commit
+	}
+	return e.repo.SetBranch(ctx, e.Branch, e.Commit)
+}
