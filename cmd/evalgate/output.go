@@ -139,6 +139,11 @@ func (a *app) printResult(result runner.Result) error { return a.printAgainst(re
 // baseline version that the decision names. One output's failure stops no other.
 func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
 	a.completeRemedies(result.Decision)
+	if a.shard != nil {
+		if err := a.shard.Seal(); err != nil {
+			return err
+		}
+	}
 	views := a.views(result, old)
 	viewFor := func(format string) render.View {
 		v := views(format)
@@ -154,13 +159,19 @@ func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
 		}
 	}
 	// Last, since a closed pipe ends the process.
-	return errors.Join(append(errs, render.Draw(a.stdout, a.format, viewFor(a.format)))...)
+	draw := func() error { return render.Draw(a.stdout, a.format, viewFor(a.format)) }
+	if a.shard != nil && a.format == "table" {
+		return errors.Join(append(errs, a.shardTable(draw))...)
+	}
+	return errors.Join(append(errs, draw())...)
 }
 
 // printValue prints any other result, as JSON or through table.
 func printValue[T any](a *app, value T, table func(io.Writer, T) error) error {
-	if update, ok := any(value).(*baseline.Update); ok && a.shard != nil && a.format == "json" {
-		return schema.WriteJSON(a.stdout, shardJSON(a.shard, runner.Result{Decision: update.Decision}))
+	if update, ok := any(value).(*baseline.Update); ok && a.shard != nil {
+		return a.printShardUpdate(update)
+	} else if ok && a.merged != nil {
+		adviseMerge(update.Decision)
 	}
 	if a.format == "json" {
 		return schema.WriteJSON(a.stdout, value)

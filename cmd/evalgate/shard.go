@@ -2,7 +2,7 @@ package main
 
 import (
 	"errors"
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,8 +10,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"evalgate/gate"
+	"evalgate/internal/baseline"
+	"evalgate/internal/render"
 	"evalgate/internal/runner"
 	"evalgate/internal/shard"
+	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -31,7 +34,8 @@ func (f *shardFlag) Set(s string) (err error) {
 	return err
 }
 
-// addShardFlags makes each shardable command record a part when it is given --shard.
+// addShardFlags makes each shardable command record a part when it is given
+// --shard, and each command that reads results refuse a shard's.
 func (a *app) addShardFlags(root *cobra.Command) {
 	for _, path := range shardable {
 		cmd, _, _ := root.Find(path)
@@ -41,26 +45,29 @@ func (a *app) addShardFlags(root *cobra.Command) {
 			if flag.spec.Of == 0 {
 				return run(cmd, args)
 			}
-			a.shard = shard.New(flag.spec, path, sharedFlags(cmd))
-			if cmd.Name() == "update" || cmd.Name() == "run" {
-				defer a.settleShard()
+			if cmd.Flags().Changed("from") || strings.Contains(cmd.Flag("candidate").Value.String(), ",") {
+				return errors.New("--shard splits the trials of one candidate; leave out --from, or the other candidates")
 			}
-			if from := cmd.Flag("from"); from != nil && from.Changed || strings.Contains(cmd.Flag("candidate").Value.String(), ",") {
-				return errShardAlone
+			a.shard = shard.New(flag.spec, path, sharedFlags(cmd))
+			err := run(cmd, args)
+			if cmd.Name() != "gate" && a.shard.Finished {
+				a.verdict = gate.Pass // these give no verdict, and the shard has done its share
+			}
+			return err
+		}
+	}
+	for _, path := range [][]string{{"compare"}, {"show"}, {"baseline", "update"}} {
+		cmd, _, _ := root.Find(path)
+		run := cmd.RunE
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			from, _ := cmd.Flags().GetString("from")
+			for _, name := range append([]string{from}, args...) {
+				if part, err := shard.Read(a.existing(name)); err == nil {
+					return fmt.Errorf("%s: %s", name, part.Alone())
+				}
 			}
 			return run(cmd, args)
 		}
-	}
-}
-
-var errShardAlone = errors.New("--shard splits the trials of one candidate; leave out --from, or the other candidates")
-
-// settleShard lets a shard of run or baseline update that made its trials exit
-// 0. Neither gives a verdict. A shard of gate stays inconclusive.
-func (a *app) settleShard() {
-	erred := func(findings []gate.Finding) bool { return len(findings) > 0 }
-	if a.verdict == gate.Inconclusive && a.shard.Stopped == "" && !slices.ContainsFunc(slices.Collect(maps.Values(a.shard.Findings)), erred) {
-		a.verdict = gate.Pass
 	}
 }
 
@@ -89,4 +96,59 @@ func shardJSON(part *shard.Part, result runner.Result) any {
 		*schema.Report
 		Shard *shard.Part `json:"shard"`
 	}{result.Report, part}
+}
+
+// shardTable says what a shard is and how it reaches merge. body, between the
+// two, draws what it found.
+func (a *app) shardTable(body func() error) error {
+	p, trials := a.shard, 0
+	for _, attempts := range p.Attempts {
+		trials += len(attempts)
+	}
+	fmt.Fprintf(a.stdout, "SHARD %v of %s: %s of %s. Only evalgate merge speaks for the whole suite.\n\n",
+		p.Spec, strings.Join(p.Command, " "), text.Count(trials, "trial"), text.Count(len(p.Attempts), "task"))
+	if !p.Finished || len(p.Attempts) > 0 {
+		if err := body(); err != nil {
+			return err
+		}
+		fmt.Fprintln(a.stdout)
+	}
+	if len(a.outputs) == 0 || a.outputs[0].format != "json" {
+		fmt.Fprintf(a.stdout, "To write its file, repeat this command with: --resume --format json > shard-%d.json\nNo finished trial is run again.\n", p.Index)
+	}
+	_, err := fmt.Fprintf(a.stdout, "With the file of every shard from 1 to %d, run: evalgate merge FILE...\n", p.Of)
+	return err
+}
+
+// printShardUpdate prints one shard of a baseline update.
+func (a *app) printShardUpdate(u *baseline.Update) error {
+	if a.shard.Finished || len(a.shard.Attempts) > 0 {
+		a.shard.Narrow(u.Decision)
+	}
+	adviseMerge(u.Decision)
+	if err := a.shard.Seal(); err != nil {
+		return err
+	}
+	if a.format == "json" {
+		return schema.WriteJSON(a.stdout, shardJSON(a.shard, runner.Result{Decision: u.Decision}))
+	}
+	return a.shardTable(func() error {
+		if !a.shard.Finished {
+			return render.Update(a.stdout, u)
+		}
+		_, err := fmt.Fprintln(a.stdout, "Its trials are made. A shard writes no baseline: merge does.")
+		return err
+	})
+}
+
+// adviseMerge rewrites the remedies of a baseline update that would have merge take --resume.
+func adviseMerge(d *gate.Decision) {
+	for i := range d.Findings {
+		switch f := &d.Findings[i]; {
+		case f.Verdict == gate.Regression:
+			f.Remedy = "mend the candidate, or keep these trials: merge with --accept-regressions REASON"
+		case strings.Contains(f.Remedy, "--resume"):
+			f.Remedy = shard.MergeAgain
+		}
+	}
 }

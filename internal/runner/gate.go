@@ -12,6 +12,7 @@ import (
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/probe"
+	"evalgate/internal/shard"
 	"evalgate/internal/text"
 	"evalgate/schema"
 )
@@ -69,9 +70,12 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 		stopped = nil // it came after the last trial
 	}
 	d = g.dress(g.Decide(r.report(jobs, stopped, 0, r.recordPlanned(0))))
-	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), probe.Plan{Probes: []string{probe.Reference}}).Findings...)
 	if c.Shard != nil {
-		d.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return d.Report.Task(v.TaskID) == nil })
+		c.Shard.Narrow(d)
+	}
+	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), probe.Plan{Probes: []string{probe.Reference}}).Findings...)
+	if err := r.carryLogs(d); err != nil {
+		c.Progress.Noticef("the merged run will lack the trials' logs: %v", err)
 	}
 	r.annotate(d)
 	return r.save(Result{Report: d.Report, Decision: d}, unfinished(jobs) == nil), nil
@@ -113,6 +117,9 @@ func (r *runner) annotate(d *gate.Decision) {
 			f.Remedy = fmt.Sprintf("evalgate show --task %s --trial %d", text.ShellWord(f.TaskID), *f.Trial)
 		} else if f.Verdict == gate.Inconclusive && f.Remedy == "" && d.Report.Incomplete != "" && d.Verdict == gate.Inconclusive && r.Shard == nil {
 			f.Remedy = "go on from the finished trials: evalgate gate --resume"
+			if r.Merged != nil {
+				f.Remedy = shard.MergeAgain
+			}
 		}
 	}
 	if d.Count(gate.Unguarded) == len(d.Tasks) && r.Shard == nil {

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"evalgate/gate"
 	"evalgate/internal/harness"
@@ -26,24 +28,46 @@ func (r *runner) prepareShard(ctx context.Context, tasks []*schema.Task) error {
 	if err != nil {
 		return err
 	}
+	part := cmp.Or(r.Merged, r.Shard)
+	loads := r.loads(part, tasks)
+	shards := shard.Assign(loads, base, part.Of)
 	if r.Merged != nil {
-		if fingerprint != r.Merged.Fingerprint {
+		if v := part.Metadata.EvalgateVersion; v != "" && v != r.Version {
+			return fmt.Errorf("the shards are foreign to this evalgate: they were run with version %q, and this is %q; merge them with that one", v, r.Version)
+		}
+		if fingerprint != part.Fingerprint {
 			return errors.New("the shards are foreign to this suite: they were run with other tasks, thresholds, baseline or candidate; merge them in the checkout that they ran in")
 		}
-		return nil
+		return part.CheckShares(shards)
 	}
-	loads, own, all := make([]shard.Load, len(tasks)), 0, 0
-	for i, t := range tasks {
-		loads[i] = shard.Load{TaskID: t.ID, Trials: r.Suite.Planned(t)}
-	}
-	r.shards = shard.Assign(loads, base, r.Shard.Of)
+	// The slowest trials start first, so that none is left to run alone at the end.
+	slices.SortStableFunc(loads, func(a, b shard.Load) int {
+		return cmp.Compare(shard.Latency(base, b.TaskID), shard.Latency(base, a.TaskID))
+	})
+	own, all := 0, 0
+	r.shards = map[string]int{}
 	for _, l := range loads {
-		if all += l.Trials; r.shards[l.TaskID] == r.Shard.Index {
-			own += l.Trials
+		if all += l.Trials; shards[l.TaskID] == part.Index {
+			own, r.shards[l.TaskID] = own+l.Trials, len(r.shards)+1
 		}
 	}
-	r.Shard.Fingerprint, r.budget = fingerprint, harness.NewBudget(shard.Budget(r.Suite.Budget, own, all))
+	part.Fingerprint, r.budget = fingerprint, harness.NewBudget(shard.Budget(r.Suite.Budget, own, all))
 	return nil
+}
+
+// loads returns the trials that the part's command plans for each task.
+func (r *runner) loads(part *shard.Part, tasks []*schema.Task) []shard.Load {
+	planned := r.Suite.Planned
+	if part.Command[0] == "baseline" {
+		plan := gate.PlanBaseline(r.Suite.Gate, gate.SuiteTasks(r.Suite), r.Suite.BaselineTrials)
+		planned = func(t *schema.Task) int { return plan.Planned(t.ID) }
+	}
+	trials, _ := strconv.Atoi(strings.Join(part.Flags["trials"], "")) // 0 without --trials
+	loads := make([]shard.Load, len(tasks))
+	for i, t := range tasks {
+		loads[i] = shard.Load{TaskID: t.ID, Trials: cmp.Or(trials, planned(t))}
+	}
+	return loads
 }
 
 func (r *runner) fingerprint(ctx context.Context, tasks []*schema.Task, base *schema.Report) (string, error) {
@@ -57,18 +81,20 @@ func (r *runner) fingerprint(ctx context.Context, tasks []*schema.Task, base *sc
 	}
 	rules := s.Gate
 	err = json.NewEncoder(h).Encode([]any{
-		s.Name, r.Candidate.Name, candidate, r.baseCommit, base, s.BaselineTrials, s.Invariants, s.Sandbox,
+		s.Name, r.Candidate.Name, candidate, r.baseCommit, base, s.BaselineTrials, s.Invariants, s.Sandbox, s.Retries, s.DiskMB, s.Prices,
 		rules.Limits, rules.Tags, rules.Tasks, rules.FalseAlarmRate, rules.Probes, rules.MinMutationScore,
 	})
 	return fmt.Sprintf("sha256:%x", h.Sum(nil)), err
 }
 
-// own returns the tasks that are this shard's: all of them, without --shard.
+// own returns the tasks that are this shard's, in the order to run them: all of them, without --shard.
 func (r *runner) own(tasks []*schema.Task) []*schema.Task {
 	if r.Shard == nil {
 		return tasks
 	}
-	return slices.DeleteFunc(slices.Clone(tasks), func(t *schema.Task) bool { return r.shards[t.ID] != r.Shard.Index })
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *schema.Task) bool { return r.shards[t.ID] == 0 })
+	slices.SortFunc(tasks, func(a, b *schema.Task) int { return r.shards[a.ID] - r.shards[b.ID] })
+	return tasks
 }
 
 // step runs a check that makes no trial of the candidate, or recalls what the shards found.
@@ -89,13 +115,35 @@ func (r *runner) noteTrials(jobs []*harness.Job, stopped error) error {
 	for _, job := range jobs {
 		r.Shard.Attempts[job.Task.ID] = append([]schema.Sample{}, job.Attempts...)
 	}
-	const advice = "this is shard %v alone; join them all with: evalgate merge"
-	if short := unfinished(jobs); short != nil {
-		stopped = cmp.Or(stopped, short)
-		r.Shard.Stopped = fmt.Sprintf("in shard %v, %v", r.Shard.Spec, stopped)
-		return fmt.Errorf("%w, and "+advice, stopped, r.Shard.Spec)
+	short := unfinished(jobs)
+	if r.Shard.Finished = short == nil; r.Shard.Finished {
+		return errors.New(r.Shard.Alone())
 	}
-	return fmt.Errorf(advice, r.Shard.Spec)
+	if stopped != nil {
+		r.Shard.Stopped = fmt.Sprintf("in shard %v, %v", r.Shard.Spec, stopped)
+	}
+	return fmt.Errorf("%w, and %s", cmp.Or(stopped, short), r.Shard.Alone())
+}
+
+// carryLogs takes the logs of the trials that findings point at from a shard's
+// run to the merge's, so that show finds them there.
+func (r *runner) carryLogs(d *gate.Decision) (err error) {
+	switch {
+	case r.stored == nil:
+	case r.Merged != nil:
+		for _, record := range r.Merged.Logs {
+			err = cmp.Or(err, r.stored.Append(record))
+		}
+	case r.Shard != nil:
+		_, err = r.stored.Records(func(record harness.Record) {
+			if slices.ContainsFunc(d.Findings, func(f gate.Finding) bool {
+				return f.TaskID == record.TaskID && f.Trial != nil && *f.Trial == record.Sample.Index
+			}) {
+				r.Shard.Logs = append(r.Shard.Logs, record)
+			}
+		})
+	}
+	return err
 }
 
 // replayTrials gives each job the shards' trials, in the batches that it asks for.

@@ -1,17 +1,21 @@
 package shard
 
 import (
-	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 
 	"evalgate/gate"
-	"evalgate/internal/text"
+	"evalgate/internal/harness"
 	"evalgate/schema"
 )
+
+// again is the remedy for a shard's file that cannot be used.
+const again = "run that shard again with --resume"
+
+// MergeAgain is the remedy for a merge that a shard left incomplete.
+const MergeAgain = again + ", then merge again"
 
 // A Part is all that one shard found, or all that they did once they are joined.
 type Part struct {
@@ -25,10 +29,17 @@ type Part struct {
 
 	Findings map[string][]gate.Finding  `json:"findings"` // by step: invariants, probes and so on
 	Notices  map[string][]string        `json:"notices"`
-	Attempts map[string][]schema.Sample `json:"attempts"` // by task id
-	Stopped  string                     `json:"stopped,omitempty"`
+	Attempts map[string][]schema.Sample `json:"attempts"`       // by task id
+	Logs     []harness.Record           `json:"logs,omitempty"` // of the trials that findings point at
 
-	file string
+	Finished bool   `json:"finished"`          // every task got all of its trials
+	Stopped  string `json:"stopped,omitempty"` // what ended the trials early, such as a budget
+
+	// Checksum shows up damage and edits. Anyone can compute it, so it is no signature.
+	Checksum string `json:"checksum"`
+
+	file  string
+	parts []*Part // those that were joined
 }
 
 // New returns an empty part.
@@ -39,6 +50,25 @@ func New(spec Spec, command []string, flags map[string][]string) *Part {
 	}
 }
 
+// Seal sets the checksum, once the part is complete.
+func (p *Part) Seal() error {
+	// It is taken of what a reader gets, since JSON replaces bytes that are not UTF-8.
+	var read Part
+	data, err := json.Marshal(p)
+	if err == nil {
+		err = json.Unmarshal(data, &read)
+	}
+	p.Checksum = read.sum()
+	return err
+}
+
+// sum returns the checksum of a part that was read from JSON.
+func (p Part) sum() string {
+	p.Checksum = ""
+	data, _ := json.Marshal(p) //nolint:errchkjson // it was JSON before
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(data))
+}
+
 // Read reads the JSON that a command printed under --shard.
 func Read(name string) (*Part, error) {
 	data, err := schema.ReadText(name, schema.MaxReportBytes)
@@ -47,78 +77,33 @@ func Read(name string) (*Part, error) {
 	}
 	var file struct{ Shard *Part }
 	if err := json.Unmarshal(data, &file); err != nil {
-		return nil, fmt.Errorf("%s: %w; run that shard again with --resume", name, err)
+		return nil, fmt.Errorf("%s is not a shard's JSON, or is truncated: %w; %s --format json", name, err, again)
 	}
-	if file.Shard == nil || !file.Shard.valid() {
+	p := file.Shard
+	if p == nil || !p.valid() {
 		return nil, fmt.Errorf("%s is not a shard; give merge what --shard I/N --format json printed", name)
 	}
-	file.Shard.file = name
-	return file.Shard, nil
+	if p.sum() != p.Checksum {
+		return nil, fmt.Errorf("%s was edited, damaged or written by another version of evalgate: its checksum is wrong; %s", name, again)
+	}
+	p.file = name
+	return p, nil
 }
 
-// Join returns the parts as one. Each shard of one run must be there exactly once.
-func Join(parts []*Part) (*Part, error) {
-	slices.SortStableFunc(parts, func(a, b *Part) int { return a.Index - b.Index })
-	first := parts[0]
-	whole := New(Spec{Of: first.Of}, first.Command, first.Flags)
-	whole.Fingerprint, whole.Metadata = first.Fingerprint, first.Metadata
-	seen := map[int]*Part{}
-	for _, p := range parts {
-		if why := first.differs(p); why != "" {
-			return nil, fmt.Errorf("%s is foreign to %s: it was run with %s; merge the shards of one run", p.file, first.file, why)
-		}
-		if twin := seen[p.Index]; twin != nil {
-			return nil, fmt.Errorf("shard %v is repeated, in %s and %s; give it once", p.Spec, twin.file, p.file)
-		}
-		seen[p.Index] = p
-		whole.add(p)
+// Narrow cuts a decision on the shard's trials down to what they can show,
+// which is the state of its own tasks. What is left is never a pass.
+func (p *Part) Narrow(d *gate.Decision) {
+	foreign := func(id string) bool { return p.Attempts[id] == nil }
+	d.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return foreign(v.TaskID) })
+	d.Findings = slices.DeleteFunc(d.Findings, func(f gate.Finding) bool { return foreign(f.TaskID) })
+	d.Change, d.TagChanges = nil, nil
+	if p.Stopped != "" {
+		d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: "the run was cut short: " + p.Stopped, Remedy: again})
 	}
-	var missing []string
-	for i := 1; i <= whole.Of; i++ {
-		if seen[i] == nil {
-			missing = append(missing, strconv.Itoa(i))
-		}
-	}
-	if missing != nil {
-		return nil, fmt.Errorf("%s missing, of %d: %s; the verdict needs them all", text.Count(len(missing), "shard"), whole.Of, text.Some(missing))
-	}
-	return whole, nil
+	d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: p.Alone()})
 }
 
-func (p *Part) differs(other *Part) string {
-	switch {
-	case p.Of != other.Of:
-		return "another number of shards"
-	case !slices.Equal(p.Command, other.Command) || !maps.EqualFunc(p.Flags, other.Flags, slices.Equal):
-		return "another command or other flags"
-	case p.Metadata.EvalgateVersion != other.Metadata.EvalgateVersion:
-		return "another version of evalgate"
-	case p.Fingerprint != other.Fingerprint:
-		return "other tasks, thresholds, baseline or candidate"
-	}
-	return ""
-}
-
-// add joins a part in. What every shard finds, such as a failed invariant, is kept once.
-func (p *Part) add(other *Part) {
-	for step, findings := range other.Findings {
-		for _, f := range findings {
-			if !slices.ContainsFunc(p.Findings[step], func(g gate.Finding) bool { return g.Title() == f.Title() }) {
-				p.Findings[step] = append(p.Findings[step], f)
-			}
-		}
-		slices.SortStableFunc(p.Findings[step], func(a, b gate.Finding) int { return cmp.Compare(a.TaskID, b.TaskID) })
-	}
-	for step, notices := range other.Notices {
-		p.Notices[step] = slices.Compact(slices.Sorted(slices.Values(append(p.Notices[step], notices...))))
-	}
-	maps.Copy(p.Attempts, other.Attempts)
-	p.Stopped = cmp.Or(p.Stopped, other.Stopped)
-	p.Metadata.StartedAt = min(p.Metadata.StartedAt, other.Metadata.StartedAt)
-	if p.Metadata.Platform != other.Metadata.Platform {
-		p.Metadata.Platform = "mixed"
-	}
-	if p.Metadata.Sandbox != other.Metadata.Sandbox {
-		p.Metadata.Sandbox = "mixed"
-	}
+// Alone says why a shard's result is incomplete.
+func (p *Part) Alone() string {
+	return fmt.Sprintf("this is shard %v alone; join them all with: evalgate merge", p.Spec)
 }

@@ -43,21 +43,24 @@ type Load struct {
 	Trials int
 }
 
-// Assign returns each task's shard. The longest tasks go first, each to the
-// shard with the least so far. A task's length is its trials times its mean
-// latency in baseline, which may be nil; without one it is taken as average.
-func Assign(loads []Load, baseline *schema.Report, of int) map[string]int {
-	// Whole microseconds, so that every kind of processor adds them up alike.
-	length := func(l Load) int64 {
-		ms := 1.0
-		if baseline != nil {
-			ms = baseline.MeanLatencyMS
-			if t := baseline.Task(l.TaskID); t != nil && len(t.Samples) > 0 {
-				ms = t.MeanLatencyMS
-			}
-		}
-		return max(int64(ms*1000), 1) * int64(l.Trials)
+// Latency returns a task's mean latency in baseline, which may be nil; without
+// one it is taken as average. It is in whole microseconds, so that every kind
+// of processor adds them up alike.
+func Latency(baseline *schema.Report, taskID string) int64 {
+	if baseline == nil {
+		return 1
 	}
+	ms := baseline.MeanLatencyMS
+	if t := baseline.Task(taskID); t != nil && len(t.Samples) > 0 {
+		ms = t.MeanLatencyMS
+	}
+	return max(int64(ms*1000), 1)
+}
+
+// Assign returns each task's shard. The longest tasks go first, each to the
+// shard with the least so far.
+func Assign(loads []Load, baseline *schema.Report, of int) map[string]int {
+	length := func(l Load) int64 { return Latency(baseline, l.TaskID) * int64(l.Trials) }
 	loads = slices.Clone(loads)
 	slices.SortFunc(loads, func(a, b Load) int { return cmp.Or(cmp.Compare(length(b), length(a)), cmp.Compare(a.TaskID, b.TaskID)) })
 	totals, shards := make([]int64, of), make(map[string]int, len(loads))
