@@ -170,8 +170,6 @@ func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
 func printValue[T any](a *app, value T, table func(io.Writer, T) error) error {
 	if update, ok := any(value).(*baseline.Update); ok && a.shard != nil {
 		return a.printShardUpdate(update)
-	} else if ok && a.merged != nil {
-		adviseMerge(update.Decision)
 	}
 	if a.format == "json" {
 		return schema.WriteJSON(a.stdout, value)

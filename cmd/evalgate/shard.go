@@ -122,10 +122,6 @@ func (a *app) shardTable(body func() error) error {
 
 // printShardUpdate prints one shard of a baseline update.
 func (a *app) printShardUpdate(u *baseline.Update) error {
-	if a.shard.Finished || len(a.shard.Attempts) > 0 {
-		a.shard.Narrow(u.Decision)
-	}
-	adviseMerge(u.Decision)
 	if err := a.shard.Seal(); err != nil {
 		return err
 	}
@@ -139,16 +135,4 @@ func (a *app) printShardUpdate(u *baseline.Update) error {
 		_, err := fmt.Fprintln(a.stdout, "Its trials are made. A shard writes no baseline: merge does.")
 		return err
 	})
-}
-
-// adviseMerge rewrites the remedies of a baseline update that would have merge take --resume.
-func adviseMerge(d *gate.Decision) {
-	for i := range d.Findings {
-		switch f := &d.Findings[i]; {
-		case f.Verdict == gate.Regression:
-			f.Remedy = "mend the candidate, or keep these trials: merge with --accept-regressions REASON"
-		case strings.Contains(f.Remedy, "--resume"):
-			f.Remedy = shard.MergeAgain
-		}
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/probe"
+	"evalgate/internal/shard"
 	"evalgate/schema"
 )
 
@@ -148,13 +149,17 @@ func (u *updater) measure(ctx context.Context, r *runner, tasks []*schema.Task) 
 func (u *updater) weigh(d *gate.Decision) {
 	u.result.TrialsRun, u.result.Change = d.TrialsRun, d.Change
 	u.result.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return v.Current.Trials == 0 })
-	if d.Report.Incomplete != "" {
-		u.result.Add(gate.Finding{
-			Verdict: gate.Inconclusive, Message: "the run is incomplete: " + d.Report.Incomplete,
-			Remedy: "go on from the finished trials: run this again with --resume",
-		})
+	resume, accept := "go on from the finished trials: run this again with --resume", "run this again with --resume"
+	if u.Shard != nil || u.Merged != nil {
+		resume, accept = shard.MergeAgain, "merge with"
 	}
-	u.refuse(baseline.Regressions(d), "mend the candidate, or keep these trials: run this again with --resume --accept-regressions REASON")
+	if d.Report.Incomplete != "" {
+		u.result.Add(gate.Finding{Verdict: gate.Inconclusive, Message: "the run is incomplete: " + d.Report.Incomplete, Remedy: resume})
+	}
+	u.refuse(baseline.Regressions(d), "mend the candidate, or keep these trials: "+accept+" --accept-regressions REASON")
+	if u.Shard != nil {
+		u.Shard.Narrow(u.result.Decision)
+	}
 }
 
 // refuse lets regressions block the update, unless they were accepted.

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -97,8 +98,8 @@ func (p *Part) Narrow(d *gate.Decision) {
 	d.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return foreign(v.TaskID) })
 	d.Findings = slices.DeleteFunc(d.Findings, func(f gate.Finding) bool { return foreign(f.TaskID) })
 	d.Change, d.TagChanges = nil, nil
-	if p.Stopped != "" {
-		d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: "the run was cut short: " + p.Stopped, Remedy: again})
+	if !p.Finished {
+		d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: "the run was cut short: " + cmp.Or(p.Stopped, "errors left tasks short of trials"), Remedy: again})
 	}
 	d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: p.Alone()})
 }
