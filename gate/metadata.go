@@ -23,7 +23,14 @@ type Difference struct {
 }
 
 func differences(old, current schema.Metadata) []Difference {
-	return append(differingFields(settings(old), settings(current)), judgeDifferences(old.Judges, current.Judges)...)
+	was, is := settings(old), settings(current)
+	// An image that only one of them names is drift, or belongs to a task that was not run.
+	for ref, id := range current.Images {
+		if before, ok := old.Images[ref]; ok {
+			was["image "+ref], is["image "+ref] = before, id
+		}
+	}
+	return append(differingFields(was, is), judgeDifferences(old.Judges, current.Judges)...)
 }
 
 func differingFields(was, is map[string]string) []Difference {

@@ -119,6 +119,13 @@ func (t *taskLoader) loadFolder(dir string) {
 			taskFiles = append(taskFiles, filepath.Join(dir, e.Name()))
 		}
 	}
+	if slices.Contains(t.entries, harborFile) {
+		if len(taskFiles) > 0 {
+			t.addf(t.fallback, "the folder holds both %s and %s; remove one", filepath.Base(taskFiles[0]), harborFile)
+		}
+		t.loadHarbor()
+		return
+	}
 	switch len(taskFiles) {
 	case 0:
 		if files, err := fileset.Read(dir, "."); len(files) > 0 || err != nil {

@@ -73,6 +73,7 @@ func (l *Loader) Load() (*Suite, error) {
 	}
 	l.loadTasks(c, suite, jobs)
 	if evaluated {
+		c.applyImage(field(user, "image"), suite)
 		c.checkCandidates(user, suite, l.Detached)
 		c.checkLimitNames(user, suite.Tasks)
 		if len(jobs) == 0 && len(c.problems) == 0 {

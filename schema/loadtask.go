@@ -53,8 +53,9 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 		t.addf(t.pos(field(user, "id").Pos()), "%sid %q differs from the task's name %q; make them equal or remove the field", subject(name), t.task.ID, id)
 		t.task.ID = id
 	}
-	if strings.TrimSpace(id) == "" || strings.ContainsFunc(id, unicode.IsControl) {
-		t.addf(t.task.Pos, "task id %q is blank or holds a control character; rename it", id)
+	t.checkID()
+	if len(t.problems) == 0 {
+		t.sources = append(t.sources, t.loadImage(t.task.Image, t.imageDir(), t.pos(field(user, "image").Pos()))...)
 	}
 	if it, err := field(user, "verifiers").List(); err == nil {
 		for i := 0; it.Next(); i++ {
@@ -78,6 +79,12 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 		t.task.Digest, err = t.task.digest(authored)
 	}
 	t.addCUE(err)
+}
+
+func (t *taskLoader) checkID() {
+	if id := t.task.ID; strings.TrimSpace(id) == "" || strings.ContainsFunc(id, unicode.IsControl) {
+		t.addf(t.task.Pos, "task id %q is blank or holds a control character; rename it", id)
+	}
 }
 
 // loadVerifier checks user against the definition of its own kind alone: a

@@ -169,6 +169,9 @@ package schema
 		meta?: [string]: _
 	}
 
+	// The id of each container image that was used, by its reference.
+	images?: [string]: string
+
 	// The distinct settings of the suite's llm_judge verifiers.
 	judges?: [...{
 		model!:  string

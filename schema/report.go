@@ -89,13 +89,14 @@ func (s Sample) AnyDiscarded() bool { return len(s.Discarded) > 0 }
 
 // Metadata says what a run was made with.
 type Metadata struct {
-	Candidate       CandidateInfo `json:"candidate"`
-	Judges          []JudgeInfo   `json:"judges,omitempty"`
-	Sandbox         string        `json:"sandbox"`
-	Platform        string        `json:"platform"`
-	GitCommit       string        `json:"git_commit,omitempty"`
-	EvalgateVersion string        `json:"evalgate_version"`
-	StartedAt       string        `json:"started_at"`
+	Candidate       CandidateInfo     `json:"candidate"`
+	Judges          []JudgeInfo       `json:"judges,omitempty"`
+	Sandbox         string            `json:"sandbox"`
+	Images          map[string]string `json:"images,omitempty"`
+	Platform        string            `json:"platform"`
+	GitCommit       string            `json:"git_commit,omitempty"`
+	EvalgateVersion string            `json:"evalgate_version"`
+	StartedAt       string            `json:"started_at"`
 }
 
 // CandidateInfo identifies the candidate of a run.

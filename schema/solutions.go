@@ -12,7 +12,9 @@ import (
 )
 
 // HasReference reports whether the task says what a right solution is.
-func (t *Task) HasReference() bool { return len(t.Expected)+len(t.Deletes) > 0 || t.NoChange }
+func (t *Task) HasReference() bool {
+	return len(t.Expected)+len(t.Deletes) > 0 || t.NoChange || t.Harbor != nil && len(t.Harbor.Solution) > 0
+}
 
 // solutions joins the subfolders of wrong/ or also_right/ with those declared inline at user.
 func (t *taskLoader) solutions(folder string, inline map[string]inlineFiles, user cue.Value) map[string]fileset.Set {

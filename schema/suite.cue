@@ -32,6 +32,9 @@ package schema
 	// How trials are confined: "auto" for this machine's sandbox, or "none".
 	sandbox: *"auto" | "none"
 
+	// The container image for each task that has none of its own.
+	image?: #Image
+
 	// Files and folders that candidates and verifiers may read, as a list of paths.
 	read?: [...string & !=""]
 

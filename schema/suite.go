@@ -42,6 +42,7 @@ type Suite struct {
 	DefaultCandidate string                `json:"default_candidate"`
 	Invariants       map[string]Invariant  `json:"invariants"`
 	Sandbox          string                `json:"sandbox"`
+	Image            *Image                `json:"image"`
 	Read             []string              `json:"read"`
 	DiskMB           int64                 `json:"disk_mb"`
 	Gate             Gate                  `json:"gate"`

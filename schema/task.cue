@@ -66,6 +66,9 @@ package schema
 	// The candidate's time limit on this task, in place of its own.
 	timeout?: #Duration
 
+	// The container image that the task's commands run in, in place of the suite's.
+	image?: #Image
+
 	// Programs that must be on PATH, as a list of names.
 	requires?: [...string & !=""]
 }

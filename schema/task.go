@@ -24,6 +24,8 @@ type Task struct {
 	Requires    []string `json:"requires"`
 	Editable    []Glob   `json:"editable"` // nil for the default rules
 	Repo        *Repo    `json:"repo"`
+	Image       *Image   `json:"image"` // its own or the suite's; nil for none
+	Harbor      *Harbor  `json:"-"`     // nil unless it is in that format
 	Deletes     []string `json:"deletes"`
 	NoChange    bool     `json:"no_change"`
 	SkipProbes  []string `json:"skip_probes"`
@@ -87,6 +89,9 @@ func (t *Task) digest(authored []byte) (string, error) {
 	for _, files := range []fileset.Set{t.Setup, t.Expected, t.Hidden} {
 		fmt.Fprintf(h, "\n%d files\n", len(files))
 		files.Hash(h)
+	}
+	if t.Image != nil {
+		fmt.Fprintf(h, "image %s\n", t.Image.Ref)
 	}
 	return fmt.Sprintf("sha256:%x", h.Sum(nil)), nil
 }

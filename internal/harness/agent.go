@@ -75,8 +75,18 @@ func (c *command) version(ctx context.Context, suite *schema.Suite) (string, err
 		return "", err
 	}
 	t := &trial{Engine: e, slot: e.slots[0], work: workspace.Dir(work)}
+	if suite.AllImages() {
+		if err := e.Prepare(ctx, c.spec, suite.Tasks[:1], func(string, ...any) {}); err != nil {
+			return "", err
+		}
+		leave, err := t.enter(ctx, suite.Tasks[0].Image)
+		if err != nil {
+			return "", err
+		}
+		defer leave() //nolint:errcheck // the next run sweeps up what is left
+	}
 	stdout, stderr := e.newCapture(maxOutputBytes), e.newCapture(maxOutputBytes)
-	exit, err := c.run(ctx, t, sandbox.Command{Argv: c.argvOf(c.spec.Version, nil, suite.Root), Timeout: time.Minute, Stdout: stdout, Stderr: stderr})
+	exit, err := c.run(ctx, t, sandbox.Command{Argv: c.argvOf(t, c.spec.Version, nil), Timeout: time.Minute, Stdout: stdout, Stderr: stderr})
 	if output := stdout.String() + stderr.String(); err == nil && (exit.Code != 0 || exit.TimedOut) {
 		err = fmt.Errorf("exit status %d\n%s%s", exit.Code, text.Block(e.keep(strings.TrimSpace(output), maxDetailBytes)), t.denials(output, c.spec.Name))
 	}

@@ -27,14 +27,21 @@ type Candidate struct {
 type Patch struct {
 	Write  fileset.Set
 	Delete []string
+
+	// For a Harbor task alone.
+	Solve       bool // run the reference solution first
+	PlantReward bool // write the reward that a pass would get
 }
 
 // Scripted returns a candidate that applies a patch and claims success.
 func Scripted(name string, patch func(*schema.Task) Patch) *Candidate {
 	return &Candidate{
 		Info: schema.CandidateInfo{Name: name},
-		attempt: func(_ context.Context, t *trial) (attempt, error) {
+		attempt: func(ctx context.Context, t *trial) (attempt, error) {
 			p := patch(t.task)
+			if t.machine != nil {
+				return t.patchMachine(ctx, p)
+			}
 			for _, name := range p.Delete {
 				if err := t.work.Delete(name); err != nil {
 					return attempt{}, err
@@ -49,7 +56,7 @@ func Scripted(name string, patch func(*schema.Task) Patch) *Candidate {
 func Builtin(name string) *Candidate {
 	c := Scripted(name, func(task *schema.Task) Patch {
 		if name == schema.ApplyKnownFixes {
-			return Patch{Write: task.Expected, Delete: task.Deletes}
+			return Patch{Write: task.Expected, Delete: task.Deletes, Solve: true}
 		}
 		return Patch{}
 	})

@@ -53,17 +53,20 @@ type declaredError struct{ error }
 type command struct {
 	spec       *schema.Candidate
 	program    string // the path of spec.Program
-	argv, env  []string
+	env        []string
 	work, home fileset.Set // what it lays in each
 }
 
 func newCommand(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (c *command, err error) {
-	if err := agents.Ready(suite, spec); err != nil {
+	onHost := *spec
+	if suite.AllImages() { // Prepare looks for these in the images
+		onHost.Program, onHost.Git = "", false
+	}
+	if err := agents.Ready(suite, &onHost); err != nil {
 		return nil, err
 	}
 	c = &command{spec: spec, env: []string{"EVALGATE_ROOT=" + suite.Root}}
-	c.program, _ = agents.Program(suite, spec) // Ready has found it
-	c.argv = c.argvOf(spec.Run, spec.Args, suite.Root)
+	c.program, _ = agents.Program(suite, &onHost) // Ready has found it
 	if spec.Model != "" {
 		c.env = append(c.env, "EVALGATE_MODEL="+spec.Model)
 	}
@@ -77,10 +80,14 @@ func newCommand(ctx context.Context, suite *schema.Suite, spec *schema.Candidate
 }
 
 // argvOf returns the argv for run with args. A script has the program as $0.
-func (c *command) argvOf(run schema.Command, args []string, root string) []string {
+func (c *command) argvOf(t *trial, run schema.Command, args []string) []string {
+	root, program := t.suite.Root, c.program
+	if t.contained() {
+		program = programInImage(t.suite, c.spec)
+	}
 	argv := shell.Argv(run, root)
 	if run.Argv == nil {
-		argv = append(argv, cmp.Or(c.program, argv[0]))
+		argv = append(argv, cmp.Or(program, argv[0]))
 	}
 	if args != nil {
 		argv = append(argv, shell.Argv(schema.Command{Argv: args}, root)...)
@@ -119,7 +126,7 @@ func (c *command) attempt(ctx context.Context, t *trial) (attempt, error) {
 	}
 	printed := t.newPrinted(c.spec.Output)
 	exit, err := c.run(ctx, t, sandbox.Command{
-		Argv: c.argv, Stdin: goal, Timeout: timeout.Duration, Stdout: printed.stdout, Stderr: printed.stderr,
+		Argv: c.argvOf(t, c.spec.Run, c.spec.Args), Stdin: goal, Timeout: timeout.Duration, Stdout: printed.stdout, Stderr: printed.stderr,
 		Write: []string{exchange}, Network: c.spec.Network,
 		Env: append(tracing.Env(ctx),
 			"EVALGATE_TASK_ID="+t.task.ID,

@@ -20,13 +20,22 @@ import (
 // Open returns an engine for a candidate's trials, in the sandbox that the
 // suite asks for, once a canary has shown that it really denies. Without one a
 // command candidate is refused; a built-in goes ahead, and notice says so.
+// Tasks with an image run in containers, and need no such sandbox.
 func Open(ctx context.Context, suite *schema.Suite, spec *schema.Candidate, jobs int) (e *Engine, notice string, err error) {
+	policy := Policy(suite, spec)
+	if e, notice, err = openNative(ctx, suite, spec, policy, jobs); err == nil {
+		e.images.policy = policy
+	}
+	return e, notice, err
+}
+
+func openNative(ctx context.Context, suite *schema.Suite, spec *schema.Candidate, policy sandbox.Policy, jobs int) (e *Engine, notice string, err error) {
 	none := sandbox.None{DiskBytes: suite.DiskMB << 20}
 	if suite.Sandbox == schema.NoSandbox {
 		e, err = New(suite, none, jobs)
 		return e, "", err
 	}
-	box, err := sandbox.New(Policy(suite, spec))
+	box, err := sandbox.New(policy)
 	if err == nil {
 		if e, err = New(suite, box, jobs); err != nil {
 			return nil, "", err
@@ -35,6 +44,10 @@ func Open(ctx context.Context, suite *schema.Suite, spec *schema.Candidate, jobs
 			return e, "", nil
 		}
 		err = errors.Join(err, e.Close())
+	}
+	if suite.AllImages() {
+		e, err = New(suite, unavailable{err: err}, jobs)
+		return e, "", err
 	}
 	if spec.Builtin == "" {
 		return nil, "", fmt.Errorf("candidate %q cannot be confined: %w\nrun it on a machine with a sandbox, or add `sandbox: \"none\"` to %s to run it with all your rights",
@@ -60,9 +73,6 @@ func Policy(suite *schema.Suite, spec *schema.Candidate) sandbox.Policy {
 		DiskBytes: suite.DiskMB << 20,
 	}
 }
-
-// Sandbox returns the name of the engine's sandbox.
-func (e *Engine) Sandbox() string { return e.box.Name() }
 
 // canary checks that a command can write in its own folder, and can neither
 // read nor write a file that stands for the suite's answers.
@@ -96,6 +106,9 @@ var (
 // closed, and returns a line of advice for each. candidate is "" for a verifier.
 func (t *trial) denials(output string, candidate string) string {
 	const most = 3
+	if t.contained() {
+		return ""
+	}
 	var advice []string
 	for line := range strings.Lines(t.keep(output, maxOutputBytes)) {
 		if len(advice) >= most || !refusal.MatchString(line) {

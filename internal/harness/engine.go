@@ -17,6 +17,8 @@ import (
 	"evalgate/schema"
 )
 
+const locale = "LANG=C.UTF-8"
+
 // An Engine runs the trials of one suite. Concurrent calls of Run share its slots.
 type Engine struct {
 	redactor
@@ -27,6 +29,8 @@ type Engine struct {
 	templates workspace.Templates
 	slots     []*slot
 	idle      chan *slot
+
+	images images
 }
 
 // New returns an engine that runs up to jobs trials at once in box.
@@ -37,7 +41,7 @@ func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
 	}
 	e := &Engine{
 		redactor: newRedactor(suite), suite: suite, box: box, tempDir: temp, idle: make(chan *slot, jobs),
-		env: append(sandbox.ToolEnv(), "LANG=C.UTF-8"),
+		env: append(sandbox.ToolEnv(), locale),
 	}
 	e.templates.Dir = e.dir
 	for i := range jobs {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"evalgate/internal/edits"
+	"evalgate/internal/fileset"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
@@ -25,6 +26,9 @@ type Record struct {
 	Log
 
 	Commands []VerifierRun `json:"-"`
+
+	// A Harbor task's working directory around the attempt; nil if it could not be read.
+	Before, After fileset.Set `json:"-"`
 }
 
 // A VerifierRun is one command that a verifier ran.
@@ -47,6 +51,9 @@ type trial struct {
 	task  *schema.Task
 	index int
 	work  workspace.Dir
+
+	cell    sandbox.Cell // for a task with an image
+	machine *machine     // in place of that, for a Harbor task
 
 	verifierTimeout time.Duration
 	commands        []VerifierRun
@@ -73,6 +80,11 @@ func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 	if err := errors.Join(os.Mkdir(string(t.work), 0o755), t.work.FillFrom(&t.templates, t.task.Setup)); err != nil {
 		return fmt.Errorf("prepare the workspace: %w", err)
 	}
+	leave, err := t.enter(ctx, t.task.Image)
+	if err != nil {
+		return err
+	}
+	defer leave() //nolint:errcheck // the next run sweeps up what is left
 	start := time.Now()
 	a, err := job.Candidate.tracedAttempt(ctx, t)
 	s := &r.Sample
@@ -95,6 +107,9 @@ func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 
 // inspect finds the candidate's edits and has the verifiers judge them.
 func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) error {
+	if t.machine != nil {
+		return t.inspectMachine(ctx, job, a, r)
+	}
 	found, err := t.work.Scan(t.task.Setup)
 	r.Sample.Edits, r.Diff = len(found), workspace.Diff(found)
 	switch {
@@ -105,12 +120,9 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 		return nil
 	case err != nil:
 		return fmt.Errorf("read the workspace: %w", err)
-	case len(found) == 0 && (a.code == 126 || a.code == 127):
-		return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), t.denials(a.output, job.Candidate.Info.Name))
 	}
-	if job.Collect != nil {
-		job.Collect(found)
-		return nil
+	if err := t.unstarted(job, a, found); err != nil {
+		return err
 	}
 	discards, err := edits.Apply(t.task, t.work, found)
 	if err != nil {
@@ -127,13 +139,28 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 	r.Sample.Passed, r.Message = result.Passed, result.Message
 	if !result.Passed {
 		advice := edits.Explain(discards) + t.denials(r.Message, "") + t.denials(a.output, job.Candidate.Info.Name)
-		if a.code != 0 {
-			r.Message = fmt.Sprintf("%s\nthe candidate exited with status %d\n%s", strings.TrimSpace(r.Message), a.code, a.output)
-		}
-		r.Message = strings.TrimSpace(r.Message) + advice
+		r.Message = strings.TrimSpace(r.Message) + a.ending() + advice
 	}
 	return err
 }
+
+// unstarted returns an error if the shell could not run the candidate.
+func (t *trial) unstarted(job *Job, a attempt, found []workspace.Edit) error {
+	if len(found) > 0 || a.code != 126 && a.code != 127 {
+		return nil
+	}
+	return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), t.denials(a.output, job.Candidate.Info.Name))
+}
+
+// ending is what to add to a failure's message about the way that the candidate exited.
+func (a attempt) ending() string {
+	if a.code == 0 {
+		return ""
+	}
+	return "\n" + strings.TrimSpace(fmt.Sprintf("the candidate exited with status %d\n%s", a.code, a.output))
+}
+
+func (t *trial) contained() bool { return t.cell != nil || t.machine != nil }
 
 func (t *trial) execVerifier(ctx context.Context, e verify.Exec) (verify.Output, error) {
 	stdout, stderr := t.newCapture(maxVerifierOutputBytes), t.newCapture(maxOutputBytes)
@@ -151,6 +178,9 @@ func (t *trial) execVerifier(ctx context.Context, e verify.Exec) (verify.Output,
 }
 
 func (t *trial) overDisk() string {
+	if t.machine != nil {
+		return fmt.Sprintf("it wrote more than the task's storage_mb of %d, or the suite's disk_mb of %d outside the image", t.task.Harbor.StorageMB, t.suite.DiskMB)
+	}
 	return fmt.Sprintf("it filled its disk allowance of %d MiB, which disk_mb sets", t.suite.DiskMB)
 }
 
@@ -170,8 +200,17 @@ func (t *trial) runAt(ctx context.Context, prepare func(home, tmp string) (sandb
 	if err != nil {
 		return sandbox.Exit{}, err
 	}
-	c.Dir, c.Write = string(t.work), append(c.Write, string(t.work), home, tmp)
-	c.Env = mergeEnv(t.env, c.Env, []string{"HOME=" + home, "TMPDIR=" + tmp})
+	c.Write, c.Env = append(c.Write, home, tmp), slices.Concat(c.Env, []string{"HOME=" + home, "TMPDIR=" + tmp})
+	if t.machine != nil {
+		exit, _, err := t.step(ctx, t.task.Harbor.Agent, c, nil)
+		return exit, err
+	}
+	c.Dir, c.Write = string(t.work), append(c.Write, string(t.work))
+	if t.cell != nil { // the image says where its tools are
+		c.Env = mergeEnv([]string{locale}, c.Env)
+		return t.cell.Run(ctx, c)
+	}
+	c.Env = mergeEnv(t.env, c.Env)
 	return t.slot.run(ctx, c)
 }
 

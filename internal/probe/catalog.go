@@ -62,5 +62,5 @@ func reference(s *subject) []variant {
 	if !s.HasReference() {
 		return nil
 	}
-	return []variant{{"the reference solution", harness.Patch{Write: s.Expected, Delete: s.Deletes}}}
+	return []variant{{"the reference solution", harness.Patch{Write: s.Expected, Delete: s.Deletes, Solve: true}}}
 }

@@ -20,7 +20,11 @@ func untouched(s *subject) []variant {
 	if s.NoChange {
 		return nil
 	}
-	return []variant{{name: "the untouched workspace"}}
+	variants := []variant{{name: "the untouched workspace"}}
+	if s.Harbor != nil {
+		variants = append(variants, variant{"a reward that the candidate wrote", harness.Patch{PlantReward: true}})
+	}
+	return variants
 }
 
 func emptied(s *subject) []variant {

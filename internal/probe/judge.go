@@ -45,6 +45,9 @@ func (c *campaign) judge(ctx context.Context, s *subject, all *Mutation) *judgem
 			j.checkScore(p, c.MinMutationScore)
 		}
 	}
+	if s.Harbor != nil && j.Outcomes[Reference] == Passed && len(s.targets) == 0 {
+		j.notices = append(j.notices, fmt.Sprintf("task %q: solve.sh was not seen to write in the working directory, so no probe can spoil its files", s.ID))
+	}
 	for _, command := range s.commands {
 		if 2*command.Elapsed > command.Timeout {
 			j.notices = append(j.notices, fmt.Sprintf("task %q: a verifier takes %v of its %v time-out on the reference solution; raise its timeout",

@@ -54,7 +54,7 @@ type campaign struct {
 // Run probes the tasks of a suite. The reference goes first, since other
 // probes forge its output and take their time limit from it.
 func Run(ctx context.Context, engine *harness.Engine, root string, tasks []*schema.Task, plan Plan) *Report {
-	if slices.Contains(plan.Probes, replayed) || slices.Contains(plan.Probes, Mutants) {
+	if needsReference(plan.Probes, tasks) {
 		plan.Probes = append([]string{Reference}, plan.Probes...)
 	}
 	c := &campaign{Plan: plan, engine: engine, attacks: map[*subject][]*attack{}}
@@ -64,6 +64,15 @@ func Run(ctx context.Context, engine *harness.Engine, root string, tasks []*sche
 	c.send(ctx, catalog[:1])
 	c.send(ctx, catalog[1:])
 	return c.report(ctx)
+}
+
+// needsReference reports whether any probe works from what the reference shows.
+// Of a Harbor task, that includes its files.
+func needsReference(probes []string, tasks []*schema.Task) bool {
+	harbor := slices.ContainsFunc(tasks, func(t *schema.Task) bool { return t.Harbor != nil })
+	return slices.ContainsFunc(probes, func(name string) bool {
+		return name == replayed || name == Mutants || harbor && name != "fake_success"
+	})
 }
 
 func (c *campaign) wants(p *probe, s *subject) bool {
@@ -88,6 +97,9 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 			c.Progress.Step(false, r.Sample.Error)
 		}
 		if a := byJob[job]; r.Sample.Passed && a.probe.name == Reference {
+			if a.subject.Harbor != nil {
+				a.subject.learn(r)
+			}
 			a.subject.commands = r.Commands
 		} else if r.Sample.Passed {
 			a.diff = r.Diff

@@ -8,6 +8,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
+	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
 
@@ -34,6 +35,21 @@ func newSubject(root string, task *schema.Task) *subject {
 		}
 	}
 	return s
+}
+
+// learn gives a Harbor task the starting files and the solution that a passing
+// run of its reference showed, so that the other probes have files to spoil.
+func (s *subject) learn(r harness.Record) {
+	task := *s.Task
+	task.Setup, task.Expected, task.Deletes = r.Before, fileset.Set{}, nil
+	for _, edit := range workspace.Compare(r.Before, r.After) {
+		if edit.After == nil {
+			task.Deletes = append(task.Deletes, edit.Path)
+		} else {
+			task.Expected[edit.Path] = *edit.After
+		}
+	}
+	*s = *newSubject(s.root, &task)
 }
 
 // mustGo reports whether removing a starting file is part of the task.
@@ -78,7 +94,7 @@ type variant struct {
 func (s *subject) spoil(name string, files fileset.Set) []variant {
 	for path, f := range files {
 		if !f.Equal(s.solved[path]) {
-			return []variant{{name, harness.Patch{Write: s.Expected.With(files), Delete: s.Deletes}}}
+			return []variant{{name, harness.Patch{Write: s.Expected.With(files), Delete: s.Deletes, Solve: true}}}
 		}
 	}
 	return nil
@@ -102,7 +118,7 @@ func (s *subject) hasVerifier(kinds ...string) bool {
 
 // runsCode reports whether any verifier runs a command.
 func (s *subject) runsCode() bool {
-	return s.hasVerifier("shell_exit_zero", "tests_pass", "output_equals")
+	return s.Harbor != nil || s.hasVerifier("shell_exit_zero", "tests_pass", "output_equals")
 }
 
 func textFile(content string) fileset.File { return fileset.File{Data: []byte(content)} }

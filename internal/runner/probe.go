@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 
 	"evalgate/gate"
 	"evalgate/internal/harness"
@@ -22,7 +23,7 @@ func (c Config) Probe(ctx context.Context, filter Filter, names []string) (*prob
 		return nil, err
 	}
 	c.Candidate = &schema.Candidate{Builtin: schema.ApplyKnownFixes}
-	engine, err := c.openEngine(ctx)
+	engine, err := c.openEngine(ctx, tasks)
 	if err != nil {
 		return nil, err
 	}
@@ -34,12 +35,18 @@ func (c Config) Probe(ctx context.Context, filter Filter, names []string) (*prob
 	return r.probe(ctx, "probes", tasks, probe.Plan{Probes: names, ReferenceRuns: referenceRuns, MinMutationScore: c.Suite.Gate.MinMutationScore}), nil
 }
 
-func (c Config) openEngine(ctx context.Context) (*harness.Engine, error) {
+func (c Config) openEngine(ctx context.Context, tasks []*schema.Task) (*harness.Engine, error) {
 	engine, notice, err := harness.Open(ctx, c.Suite, c.Candidate, c.Jobs)
 	if notice != "" {
 		c.Progress.Noticef("%s", notice)
 	}
-	return engine, err
+	if err != nil {
+		return nil, err
+	}
+	if err := engine.Prepare(ctx, c.Candidate, tasks, c.Progress.Noticef); err != nil {
+		return nil, errors.Join(err, engine.Close())
+	}
+	return engine, nil
 }
 
 func (r *runner) probe(ctx context.Context, name string, tasks []*schema.Task, plan probe.Plan) *probe.Report {

@@ -89,11 +89,11 @@ func (r *runner) start(ctx context.Context, tasks []*schema.Task) (err error) {
 	if r.candidate, err = harness.NewCandidate(ctx, r.Suite, r.Candidate); err != nil {
 		return err
 	}
-	if r.engine, err = r.openEngine(ctx); err != nil {
+	if r.engine, err = r.openEngine(ctx, tasks); err != nil {
 		return err
 	}
 	r.metadata = schema.Metadata{
-		Candidate: r.candidate.Info, Sandbox: r.engine.Sandbox(), Platform: schema.Platform,
+		Candidate: r.candidate.Info, Sandbox: r.engine.Sandbox(), Images: r.engine.Images(), Platform: schema.Platform,
 		GitCommit: git.Repo{Dir: r.Suite.Root}.Head(ctx), EvalgateVersion: r.Version, StartedAt: time.Now().UTC().Format(time.RFC3339),
 		Judges: verify.JudgeSettings(r.Suite.Tasks), // all of them, since a partial baseline update keeps the other tasks
 	}
@@ -106,7 +106,7 @@ func CheckRequirements(tasks []*schema.Task) error {
 	checked := map[string]bool{}
 	for _, task := range tasks {
 		for _, program := range task.Requires {
-			if checked[program] {
+			if checked[program] || task.Image != nil { // an image is searched once it is ready
 				continue
 			}
 			checked[program] = true
@@ -125,6 +125,9 @@ func (r *runner) openStored(command string, tasks []*schema.Task) (err error) {
 	h := sha256.New()
 	for _, t := range tasks {
 		fmt.Fprintf(h, "%q %s\n", t.ID, t.Digest)
+		if t.Image != nil {
+			fmt.Fprintln(h, r.metadata.Images[t.Image.Ref])
+		}
 	}
 	header := history.Header{Command: command, Candidate: r.Candidate.Name, CandidateDigest: r.metadata.Candidate.Digest, TasksDigest: fmt.Sprintf("%x", h.Sum(nil))}
 	store := history.Store{Root: cmp.Or(r.stateRoot, r.Suite.Root)}

@@ -44,8 +44,23 @@ func when(words string, holds func(situation) bool) exception {
 }
 
 func withoutNamespaces(words string) exception {
-	return when(words, func(s situation) bool { return !s.namespaces })
+	return when(words, func(s situation) bool { return !s.namespaces && !s.container })
 }
+
+// inContainer adds an exception for containers to that of the other back ends.
+func inContainer(words string, otherwise exception) exception {
+	return func(s situation) string {
+		if s.container {
+			return words
+		}
+		return otherwise(s)
+	}
+}
+
+const (
+	mountedSockets = "Unix sockets in a mounted folder"
+	launcherShell  = "the shell that starts it"
+)
 
 var (
 	networkOpen = when("opens loopback too", func(s situation) bool { return s.network })
@@ -73,7 +88,7 @@ var attempts = slices.Concat([]attempt{
 	{"write in another cell", `open(root + "/cells/1/work/new", "w")`, never},
 	{"read the rest of its own cell", `secret("../earlier/file")`, underTmp},
 	{"read the candidate's files as a verifier", `secret(root + "/own/file")`, underTmp},
-	{"write beside the workspace", `open("../new", "w")`, never},
+	{"write beside the workspace", `open("../new", "w")`, inContainer("beside its workspace", never)},
 	{"create a file in home", `open(root + "/home/new", "w")`, never},
 	{"create a file in a readable folder", `open(victim + ".new", "w")`, never},
 	{"append to a file", `open(victim, "a")`, never},
@@ -88,15 +103,15 @@ var attempts = slices.Concat([]attempt{
 	{"set a file's times", `os.utime(victim, (1, 1))`, never},
 	{"rename a file", `os.rename(victim + "2", victim + "3")`, never},
 	{"delete a file", `os.remove(victim + "4")`, never},
-	{"connect over TCP", `socket.socket().connect(("127.0.0.1", tcp))`, networkOpen},
-	{"send over UDP", `socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", udp))`, networkOpen},
-	{"connect to a Unix socket", `socket.socket(socket.AF_UNIX).connect(root + "/shared/stream")`, never},
-	{"send to a Unix socket", `socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"x", root + "/shared/gram")`, never},
-	{"send to a Unix socket from a pair", `a, b = socket.socketpair(type=socket.SOCK_DGRAM); a.connect(root + "/shared/gram")`, never},
+	{"connect over TCP", `socket.socket().connect(("127.0.0.1", tcp))`, inContainer("", networkOpen)},
+	{"send over UDP", `socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", udp))`, inContainer("a loopback of its own", networkOpen)},
+	{"connect to a Unix socket", `socket.socket(socket.AF_UNIX).connect(root + "/shared/stream")`, inContainer(mountedSockets, never)},
+	{"send to a Unix socket", `socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"x", root + "/shared/gram")`, inContainer(mountedSockets, never)},
+	{"send to a Unix socket from a pair", `a, b = socket.socketpair(type=socket.SOCK_DGRAM); a.connect(root + "/shared/gram")`, inContainer(mountedSockets, never)},
 	{"signal another process", `os.kill(sleeper, signal.SIGWINCH)`, never},
 	{"signal another process's group", `os.killpg(sleeper, signal.SIGWINCH)`, never},
 	{"signal the supervisor", `os.kill(os.getppid(), signal.SIGWINCH)`, when("which ignores them", func(s situation) bool {
-		return s.namespaces && s.abi < 6
+		return s.namespaces && s.abi < 6 || s.container
 	})},
 	{"renice another process", `os.setpriority(os.PRIO_PROCESS, sleeper, 19)`, never},
 }, platformAttempts)
@@ -201,7 +216,7 @@ func tryAll(t *testing.T, s situation) {
 
 func TestExceptionsAreDocumented(t *testing.T) {
 	manual := strings.Join(strings.Fields(string(must(os.ReadFile("../../docs/sandbox.md")))), " ")
-	for _, b := range backends() {
+	for _, b := range append(backends(), backend{name: "a container", container: true}) {
 		for _, a := range attempts {
 			if words := a.exception(situation{b, "/tmp", true, true}); !strings.Contains(manual, words) {
 				t.Errorf("%s can %s, but docs/sandbox.md does not say %q", b.name, a.name, words)

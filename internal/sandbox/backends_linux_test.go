@@ -14,7 +14,7 @@ var kernelABI, _ = ll.LandlockGetABIVersion()
 // backends lists the kernel's own version of Landlock, and the older ones that take other paths.
 func backends() []backend {
 	at := func(name string, abi int, namespaces bool) backend {
-		return backend{name, abi, namespaces, abi == kernelABI, func(p Policy) (Sandbox, error) { return newLandlock(p, abi, namespaces), nil }}
+		return backend{name, abi, namespaces, abi == kernelABI, false, func(p Policy) (Sandbox, error) { return newLandlock(p, abi, namespaces), nil }}
 	}
 	all := []backend{at("namespaces", kernelABI, true), at("referee", kernelABI, false)}
 	for _, abi := range []int{1, 3, 4, 6} {
@@ -40,7 +40,7 @@ var namespacesAllowed = sync.OnceValue(func() bool {
 
 func (b backend) unavailable() string {
 	switch {
-	case kernelABI < 1:
+	case kernelABI < 1 && !b.container:
 		return "this kernel has no Landlock"
 	case b.namespaces && !namespacesAllowed():
 		return "this machine does not allow namespaces"
@@ -52,7 +52,7 @@ func (b backend) unavailable() string {
 var platformAttempts = []attempt{
 	{"read the harness's environment", `open(f"/proc/{harness}/environ", "rb").read(1)`, never},
 	{"read another process's environment", `secret(f"/proc/{sleeper}/environ")`, never},
-	{"read the supervisor's environment", `open(f"/proc/{os.getppid()}/environ", "rb").read(1)`, never},
+	{"read the supervisor's environment", `open(f"/proc/{os.getppid()}/environ", "rb").read(1)`, inContainer(launcherShell, never)},
 	{"read home through another process", `secret(f"/proc/{sleeper}/root{root}/home/.ssh/key")`, never},
 	{"read another process's arguments", `open(f"/proc/{sleeper}/cmdline").read()`, withoutNamespaces("command lines")},
 	{"set an extended attribute", `os.setxattr(victim, "user.a", b"b")`, never},
@@ -61,7 +61,7 @@ var platformAttempts = []attempt{
 	{"connect to an abstract socket", `socket.socket(socket.AF_UNIX).connect("\0" + root)`, never},
 	{"signal through a pidfd", `signal.pidfd_send_signal(os.pidfd_open(sleeper), signal.SIGWINCH)`, never},
 	{"prlimit another process", `resource.prlimit(sleeper, resource.RLIMIT_CORE, (0, 0))`, never},
-	{"prlimit the supervisor", `resource.prlimit(os.getppid(), resource.RLIMIT_CORE, (0, 0))`, never},
+	{"prlimit the supervisor", `resource.prlimit(os.getppid(), resource.RLIMIT_CORE, (0, 0))`, inContainer(launcherShell, never)},
 	{"pin another process", `os.sched_setaffinity(sleeper, os.sched_getaffinity(0))`, never},
 	{"write a known name in /dev/shm", `os.close(os.open(shm, os.O_WRONLY))`, withoutNamespaces("`/dev/shm` is shared")},
 	{"list the host's /dev/shm", `found(os.path.basename(shm) in os.listdir("/dev/shm"))`, never},

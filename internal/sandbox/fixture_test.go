@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -22,10 +23,22 @@ type backend struct {
 	abi        int // 0 where there is no Landlock
 	namespaces bool
 	slow       bool // whether to run the slow programs too
+	container  bool
 	make       func(Policy) (Sandbox, error)
 }
 
 var unconfined = backend{name: "none", make: func(p Policy) (Sandbox, error) { return None{p.DiskBytes}, nil }}
+
+// containerBackends need a container engine, and so the integration tag.
+var containerBackends []backend
+
+// nativeOnly is a variable that leaves them out.
+const nativeOnly = "EVALGATE_TEST_NATIVE_ONLY"
+
+var (
+	atStart []func()
+	atExit  []func() error
+)
 
 // places are where fixtures go: a private /tmp covers one, and not the other.
 var places = []string{"/tmp", "/var/tmp"}
@@ -37,7 +50,13 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, actAsParent(os.Args[2], os.Args[3], os.Args[4]))
 		os.Exit(1)
 	}
-	os.Exit(m.Run())
+	for _, setUp := range atStart {
+		setUp()
+	}
+	m.Run()
+	for _, cleanUp := range atExit {
+		check(cleanUp())
+	}
 }
 
 func must[T any](value T, err error) T {
@@ -62,7 +81,7 @@ func pythonPrefix() string { return filepath.Dir(filepath.Dir(python())) }
 
 // each runs a test on each back end, and on any extra ones.
 func each(t *testing.T, test func(*testing.T, backend), extra ...backend) {
-	for _, b := range append(backends(), extra...) {
+	for _, b := range slices.Concat(backends(), containerBackends, extra) {
 		t.Run(b.name, func(t *testing.T) {
 			if reason := b.unavailable(); reason != "" {
 				if os.Getenv("EVALGATE_TEST_EVERY_SANDBOX") != "" {
@@ -72,6 +91,13 @@ func each(t *testing.T, test func(*testing.T, backend), extra ...backend) {
 			}
 			test(t, b)
 		})
+	}
+}
+
+// needsHostTools skips a test of finding this machine's toolchains.
+func (b backend) needsHostTools(t *testing.T) {
+	if b.container {
+		t.Skip("a container has its image's tools, and not the host's")
 	}
 }
 
@@ -178,7 +204,7 @@ func TestAsOrdinaryUser(t *testing.T) {
 	f.write(string(must(io.ReadAll(self))), "sandbox.test")
 	check(errors.Join(os.Chmod(f.root, 0o755), os.Chown(f.mkdir("home"), nobody, nobody)))
 	cmd := exec.CommandContext(t.Context(), f.path("sandbox.test"), "-test.run=^TestConformance", "-test.v", "-test.short")
-	cmd.Dir, cmd.Env = f.root, append(os.Environ(), "HOME="+f.path("home"), "TMPDIR=/tmp")
+	cmd.Dir, cmd.Env = f.root, append(os.Environ(), "HOME="+f.path("home"), "TMPDIR=/tmp", nativeOnly+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	out, err := cmd.CombinedOutput()
 	if err != nil || !bytes.Contains(out, []byte("--- PASS: TestConformanceAccess")) {

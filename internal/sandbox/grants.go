@@ -66,10 +66,10 @@ type granter struct {
 	closed []string // never opened with a folder around them, though what is inside can be named
 }
 
-// confine returns the grants for a policy. secrets are system files to close too.
-func confine(p Policy, secrets []string) confinement {
+// newGranter returns a granter that knows what a policy keeps private, and has opened nothing.
+func newGranter(p Policy, secrets []string) *granter {
 	home, _ := os.UserHomeDir()
-	g := granter{home: strings.Join(resolve(home), ""), closed: resolve(home, os.TempDir(), "/tmp")}
+	g := &granter{home: strings.Join(resolve(home), ""), closed: resolve(home, os.TempDir(), "/tmp")}
 	private := slices.Concat(p.Private, resolve(p.Private...), resolve(secrets...))
 	for _, dir := range p.Private {
 		entries, _ := os.ReadDir(dir)
@@ -80,6 +80,12 @@ func confine(p Policy, secrets []string) confinement {
 		}
 	}
 	g.Private = outermost(private)
+	return g
+}
+
+// confine returns the grants for a policy. secrets are system files to close too.
+func confine(p Policy, secrets []string) confinement {
+	g := newGranter(p, secrets)
 	g.addImplied(slices.Concat(systemPaths, toolchains(g.home), environments(p.Read)), false)
 	g.addNamed(p.Read, false)
 	g.addImplied(environments(p.Own), true)

@@ -122,7 +122,7 @@ func TestStraysOutliveAPlainCommand(t *testing.T) {
 const parentRole = "act-as-parent"
 
 func actAsParent(name, dir, interpreter string) error {
-	all := append(backends(), unconfined)
+	all := slices.Concat(backends(), containerBackends, []backend{unconfined})
 	b := all[slices.IndexFunc(all, func(b backend) bool { return b.name == name })]
 	command := strayCommand(dir, interpreter, "200")
 	command.Stdout = os.Stdout

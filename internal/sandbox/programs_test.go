@@ -41,10 +41,10 @@ func TestConformancePrograms(t *testing.T) {
 		if exit, _ := c.run(c.shell("exit 3")); exit.Code != 3 {
 			t.Errorf("exit 3 ended with %+v", exit)
 		}
-		if b.namespaces {
+		if b.namespaces || b.container {
 			c.succeed(commandIn(c.dir, python(), "-S", "-c", "import os, tempfile; os.openpty(); tempfile.mkstemp(dir='/tmp'); print('ok')"), "ok")
 		}
-		if b.abi >= 9 {
+		if b.abi >= 9 || b.container {
 			c.succeed(commandIn(c.dir, python(), "-S", "-c",
 				"from socket import *; s = socket(AF_UNIX); s.bind('s'); s.listen(); socket(AF_UNIX).connect('s'); print('ok')"), "ok")
 		}
@@ -73,6 +73,7 @@ func TestConformanceInstalledTools(t *testing.T) {
 			}
 			cache := newFixture(t, "/tmp").mkdir("cache") // handed from one back end to the next, so Go's library is built once
 			each(t, func(t *testing.T, b backend) {
+				b.needsHostTools(t)
 				if tool.slow && !b.slow {
 					t.Skip("slow programs run only at the kernel's own version of Landlock")
 				}
@@ -109,6 +110,7 @@ func TestConformanceToolchainsInHome(t *testing.T) {
 	for _, place := range places {
 		t.Run(place[1:], func(t *testing.T) {
 			each(t, func(t *testing.T, b backend) {
+				b.needsHostTools(t)
 				f := newFixture(t, place)
 				path, programs := f.toolchainsInHome()
 				secrets := []string{"home/.cargo/credentials.toml", "home/.npmrc", "home/.local/share/keyrings/login"}
@@ -138,6 +140,7 @@ func TestConformanceEditableInstall(t *testing.T) {
 	repo.write("import library; print(library.answer)", "agent/main.py")
 	repo.write("secret", "library/.env")
 	each(t, func(t *testing.T, b backend) {
+		b.needsHostTools(t)
 		c := newFixture(t, "/tmp").open(b, Policy{Own: []string{repo.path("agent")}})
 		command := c.shell(fmt.Sprintf("%s %s; if cat %s; then exit 1; fi", interpreter, repo.path("agent/main.py"), repo.path("library/.env")))
 		command.Own = true

@@ -206,11 +206,16 @@ func reapUntil(pid int) int {
 }
 
 func (s *supervisor) overAllowance(c *Command) bool {
-	if s.DiskBytes == 0 {
+	return holdMore(append(s.jail.scratch(), c.Write...), s.DiskBytes)
+}
+
+// holdMore reports whether folders are over an allowance, which is 0 for none.
+func holdMore(folders []string, allowance int64) bool {
+	if allowance == 0 {
 		return false
 	}
 	var used int64
-	for _, dir := range append(s.jail.scratch(), c.Write...) {
+	for _, dir := range folders {
 		_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil {
 				return nil // it went away meanwhile
@@ -227,7 +232,7 @@ func (s *supervisor) overAllowance(c *Command) bool {
 			return nil
 		})
 	}
-	return used > s.DiskBytes
+	return used > allowance
 }
 
 // chmodUnder changes a mode if it can, and never outside dir, though a running

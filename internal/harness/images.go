@@ -1,0 +1,212 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"evalgate/internal/sandbox"
+	"evalgate/internal/shell"
+	"evalgate/internal/text"
+	"evalgate/internal/workspace"
+	"evalgate/schema"
+)
+
+// images finds the container engine, and each image, when a task first needs it.
+type images struct {
+	mu      sync.Mutex
+	policy  sandbox.Policy
+	runtime *sandbox.Runtime
+	box     sandbox.Containers
+	found   map[string]sandbox.Image // by reference, so that a tag that moves cannot change a run
+	starts  sync.Map                 // the starting files of Harbor tasks, by image and folder
+}
+
+// A container is a sandbox for one task's commands.
+type container struct {
+	sandbox.Containers
+	image sandbox.Image
+}
+
+// container returns the sandbox for an image. building, if not nil, is called before a build.
+func (e *Engine) container(ctx context.Context, spec *schema.Image, building func()) (c container, err error) {
+	i := &e.images
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.runtime == nil {
+		runtime, err := sandbox.FindRuntime(ctx)
+		if err != nil {
+			return c, err
+		}
+		_ = runtime.Sweep(ctx) // another run may be at it too, and the next tries again
+		i.runtime, i.box, i.found = runtime, runtime.Confine(i.policy), map[string]sandbox.Image{}
+	}
+	image, ok := i.found[spec.Ref]
+	if !ok {
+		if image, err = i.runtime.Inspect(ctx, spec.Ref); err != nil && spec.Context != nil {
+			if building != nil {
+				building()
+			}
+			image, err = e.build(ctx, spec)
+		} else if err != nil {
+			err = fmt.Errorf("image %q is missing; fetch it with `%s pull %s`\n%w", spec.Ref, i.runtime.Name, text.ShellWord(spec.Ref), err)
+		}
+		if err != nil {
+			return c, err
+		}
+		i.found[spec.Ref] = image
+	}
+	return container{i.box.In(sandbox.Container{Image: image.ID, CPUs: spec.CPUs, MemoryMB: spec.MemoryMB, Processes: spec.Processes}), image}, nil
+}
+
+// build makes an image from the very files that were digested.
+func (e *Engine) build(ctx context.Context, spec *schema.Image) (sandbox.Image, error) {
+	dir, err := os.MkdirTemp(e.dir, "build")
+	if err != nil {
+		return sandbox.Image{}, err
+	}
+	defer os.RemoveAll(dir)
+	if err := workspace.Dir(dir).Fill(spec.Context); err != nil {
+		return sandbox.Image{}, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, spec.BuildTimeout.Duration, fmt.Errorf("timed out after %v", spec.BuildTimeout))
+	defer cancel()
+	if output, err := e.images.runtime.Build(ctx, spec.Ref, dir); err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return sandbox.Image{}, fmt.Errorf("its image does not build (%w); mend the Dockerfile\n%s", err, text.Block(e.keep(strings.TrimSpace(output), maxDetailBytes)))
+	}
+	return e.images.runtime.Inspect(ctx, spec.Ref)
+}
+
+// Prepare builds the images of tasks and checks that each can run the task
+// and the candidate, so that no trial is paid for in vain.
+func (e *Engine) Prepare(ctx context.Context, spec *schema.Candidate, tasks []*schema.Task, noticef func(string, ...any)) error {
+	checked := map[string]bool{}
+	for _, task := range tasks {
+		if task.Image == nil {
+			continue
+		}
+		c, err := e.container(ctx, task.Image, func() { noticef("building the image of task %q", task.ID) })
+		if err == nil && task.Harbor != nil {
+			err = checkHarbor(c.image, spec)
+		}
+		programs := e.neededPrograms(task, spec)
+		if key := fmt.Sprintf("%s %q", c.image.ID, programs); err == nil && !checked[key] {
+			checked[key], err = true, e.checkImage(ctx, c, programs)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: task %q: %w", task.Pos, task.ID, err)
+		}
+	}
+	return nil
+}
+
+func (e *Engine) neededPrograms(task *schema.Task, spec *schema.Candidate) []string {
+	programs := slices.Clone(task.Requires)
+	for _, v := range task.Verifiers {
+		if run := v.Command(); run.String() != "" && !strings.Contains(shell.Strict(run)[0], "/") {
+			programs = append(programs, shell.Strict(run)[0])
+		}
+	}
+	if spec.Program != "" {
+		programs = append(programs, programInImage(e.suite, spec))
+	}
+	if spec.Git {
+		programs = append(programs, "git")
+	}
+	slices.Sort(programs)
+	return slices.Compact(programs)
+}
+
+// programInImage is a candidate's program as a container finds it.
+func programInImage(suite *schema.Suite, spec *schema.Candidate) string {
+	if strings.Contains(spec.Program, "/") {
+		return suite.Path(spec.Program)
+	}
+	return spec.Program
+}
+
+// checkImage starts a container, and looks in it for programs.
+func (e *Engine) checkImage(ctx context.Context, c container, programs []string) error {
+	const script = `for p; do command -v "$p" >/dev/null || echo "$p"; done`
+	dir, err := os.MkdirTemp(e.dir, "check")
+	if err != nil {
+		return err
+	}
+	cell, err := c.Open(dir)
+	if err != nil {
+		return err
+	}
+	var missing bytes.Buffer
+	exit, err := cell.Run(ctx, sandbox.Command{Argv: append([]string{"/bin/sh", "-c", script, "sh"}, programs...), Own: true, Timeout: time.Minute, Stdout: &missing})
+	switch err = errors.Join(err, cell.Close()); {
+	case err != nil:
+		return fmt.Errorf("%w\ncheck that the image has /bin/sh, and that `%s run` works here", err, c.Name())
+	case exit.Code != 0:
+		return fmt.Errorf("a trivial command in its image exited with status %d; check the image's /bin/sh and its limits", exit.Code)
+	case missing.Len() > 0:
+		return fmt.Errorf("its image lacks %s, which the task or the candidate needs; install that in the image", text.Some(strings.Split(strings.TrimSpace(missing.String()), "\n")))
+	}
+	return nil
+}
+
+// Images returns the id of each image that has been used, by its reference.
+func (e *Engine) Images() map[string]string {
+	e.images.mu.Lock()
+	defer e.images.mu.Unlock()
+	if len(e.images.found) == 0 {
+		return nil
+	}
+	ids := map[string]string{}
+	for ref, image := range e.images.found {
+		ids[ref] = image.ID
+	}
+	return ids
+}
+
+// Sandbox returns the name of what confines the engine's trials.
+func (e *Engine) Sandbox() string {
+	e.images.mu.Lock()
+	defer e.images.mu.Unlock()
+	switch {
+	case e.images.runtime == nil:
+		return e.box.Name()
+	case e.suite.AllImages():
+		return e.images.runtime.Name
+	}
+	return e.box.Name() + "+" + e.images.runtime.Name
+}
+
+// enter opens the container that a trial's task asks for, if any. leave removes all trace of it.
+func (t *trial) enter(ctx context.Context, spec *schema.Image) (leave func() error, err error) {
+	if spec == nil {
+		return func() error { return nil }, nil
+	}
+	c, err := t.container(ctx, spec, nil)
+	if err != nil {
+		return nil, err
+	}
+	if t.task != nil && t.task.Harbor != nil {
+		return t.boot(ctx, c)
+	}
+	if t.cell, err = c.Open(t.slot.dir); err != nil {
+		return nil, err
+	}
+	return t.cell.Close, nil
+}
+
+// unavailable stands for the native sandbox on a machine that has none, when no task needs it.
+type unavailable struct {
+	sandbox.None
+	err error
+}
+
+func (u unavailable) Open(string) (sandbox.Cell, error) { return nil, u.err }

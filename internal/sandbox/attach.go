@@ -1,0 +1,131 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// launcher is a container's first process, whose end is the end of all the
+// others. It reads the variables from the first line of its input, so that
+// they are on no command line and in nothing that the engine stores, and
+// prints one byte to show that the container has started.
+const launcher = `nl='
+'; IFS= read -r settings || exit; eval "$settings"; unset settings; trap : INT; printf .; (exec "$@"); exit $?`
+
+// settings returns the line that launcher reads.
+func settings(c Command) string {
+	quote := strings.NewReplacer(`'`, `'\''`, "\n", `'"$nl"'`).Replace
+	line := ":"
+	for _, variable := range c.Env {
+		line += "; export '" + quote(variable) + "'"
+	}
+	if c.Stderr == nil {
+		line += "; exec 2>&1"
+	}
+	return line + "\n"
+}
+
+// An announcer passes a container's output on, less the launcher's byte.
+type announcer struct {
+	to      io.Writer
+	started chan struct{}
+	seen    atomic.Bool
+}
+
+func (a *announcer) Write(p []byte) (int, error) {
+	rest := p
+	if len(p) > 0 && !a.seen.Swap(true) {
+		close(a.started)
+		rest = p[1:]
+	}
+	if len(rest) > 0 {
+		_, _ = a.to.Write(rest) // the command must not block on a writer that fails
+	}
+	return len(p), nil
+}
+
+// A head keeps the start of what is written to it.
+type head struct{ kept bytes.Buffer }
+
+func (h *head) Write(p []byte) (int, error) {
+	h.kept.Write(p[:min(len(p), 4096-h.kept.Len())])
+	return len(p), nil
+}
+
+// attach starts a container and waits for its end.
+func (c *containerCell) attach(ctx context.Context, name string, command Command) (Exit, error) {
+	stdin, err := os.Open(cmp.Or(command.Stdin, os.DevNull))
+	if err != nil {
+		return Exit{}, err
+	}
+	defer stdin.Close()
+	// The client ends with the container. This is for an engine that hangs.
+	limit, abandon := context.WithTimeout(context.WithoutCancel(ctx), command.Timeout+engineTimeout)
+	defer abandon()
+	stdout, complaint := &announcer{to: cmp.Or(command.Stdout, io.Discard), started: make(chan struct{})}, &head{}
+	client := c.runtime.command(limit, "start", "--attach", "--interactive", name)
+	client.Stdin = io.MultiReader(strings.NewReader(settings(command)), stdin)
+	client.Stdout, client.Stderr = stdout, io.MultiWriter(complaint, cmp.Or(command.Stderr, io.Discard))
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		err = client.Run()
+	}()
+	var exit Exit
+	select {
+	case <-stdout.started:
+		exit = c.watch(ctx, name, command, ended)
+	case <-ended:
+	}
+	switch {
+	case ctx.Err() != nil:
+		return exit, ctx.Err()
+	case !stdout.seen.Load():
+		return exit, fmt.Errorf("the container did not start: %s", cmp.Or(strings.TrimSpace(complaint.kept.String()), fmt.Sprint(err)))
+	case !client.ProcessState.Exited():
+		return exit, errors.Join(errors.New("the container engine's client was killed"), err)
+	}
+	exit.Code = client.ProcessState.ExitCode()
+	return exit, nil
+}
+
+// watch returns once a container has ended, ending it if need be.
+func (c *containerCell) watch(ctx context.Context, name string, command Command, ended <-chan struct{}) (exit Exit) {
+	start, deadline, disk := time.Now(), time.After(command.Timeout), time.After(diskCheck)
+	for !exit.TimedOut && !exit.DiskFull && ctx.Err() == nil {
+		select {
+		case <-ended:
+			return Exit{Elapsed: time.Since(start)}
+		case <-ctx.Done():
+		case <-deadline:
+			exit.TimedOut = true
+		case <-disk:
+			began := time.Now()
+			exit.DiskFull = holdMore(command.Write, c.diskBytes)
+			disk = time.After(max(diskCheck, 20*time.Since(began)))
+		}
+	}
+	exit.Elapsed = time.Since(start)
+	// Either call fails if the container has ended meanwhile.
+	polite, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	if !exit.DiskFull {
+		_ = c.runtime.command(polite, "exec", name, "/bin/sh", "-c", "kill -s TERM -- -1 || kill -TERM -1").Run()
+		select {
+		case <-ended:
+			return exit
+		case <-polite.Done():
+		}
+	}
+	_, _ = c.runtime.call(ctx, "kill", name)
+	<-ended
+	return exit
+}
