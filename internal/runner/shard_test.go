@@ -196,7 +196,9 @@ func TestAnyShardingMergesToTheUnshardedResult(t *testing.T) {
 
 // tally counts what a case exercised.
 func tally(seen map[string]int, name string, d *gate.Decision, emptyShards bool) {
-	some := func(f func(schema.TaskResult) bool) bool { return d.Report != nil && slices.ContainsFunc(d.Report.Tasks, f) }
+	some := func(f func(schema.TaskResult) bool) bool {
+		return d.Report != nil && slices.ContainsFunc(d.Report.Tasks, f)
+	}
 	for what, held := range map[string]bool{
 		name + " " + string(d.Verdict): d.Verdict != "",
 		"empty shards":                 emptyShards,

@@ -7,9 +7,11 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"evalgate/gate"
 	"evalgate/internal/text"
+	"evalgate/schema"
 )
 
 // Join returns the parts as one. Each shard of one run must be there exactly once.
@@ -17,7 +19,7 @@ func Join(parts []*Part) (*Part, error) {
 	slices.SortStableFunc(parts, func(a, b *Part) int { return a.Index - b.Index })
 	first := parts[0]
 	whole := New(Spec{Of: first.Of}, first.Command, first.Flags)
-	whole.Fingerprint, whole.Metadata, whole.parts = first.Fingerprint, first.Metadata, parts
+	whole.Fingerprint, whole.Metadata, whole.parts = first.Fingerprint, joinMetadata(parts), parts
 	seen := map[int]*Part{}
 	for _, p := range parts {
 		if why := first.differs(p); why != "" {
@@ -76,13 +78,36 @@ func (p *Part) add(other *Part) {
 	maps.Copy(p.Attempts, other.Attempts)
 	p.Logs = append(p.Logs, other.Logs...)
 	p.Stopped = cmp.Or(p.Stopped, other.Stopped)
-	p.Metadata.StartedAt = min(p.Metadata.StartedAt, other.Metadata.StartedAt)
-	if p.Metadata.Platform != other.Metadata.Platform {
-		p.Metadata.Platform = "mixed"
+}
+
+// joinMetadata returns what the parts' trials were made with, taken together.
+func joinMetadata(parts []*Part) schema.Metadata {
+	// A shard with no task made nothing with its machine.
+	if busy := slices.DeleteFunc(slices.Clone(parts), func(p *Part) bool { return len(p.Attempts) == 0 }); len(busy) > 0 {
+		parts = busy
 	}
-	if p.Metadata.Sandbox != other.Metadata.Sandbox {
-		p.Metadata.Sandbox = "mixed"
+	m := parts[0].Metadata
+	m.Images = map[string]string{}
+	for _, p := range parts {
+		m.StartedAt, m.Platform = min(m.StartedAt, p.Metadata.StartedAt), agree(m.Platform, p.Metadata.Platform)
+		// A shard that also used containers names their engine after a plus.
+		if sandbox := p.Metadata.Sandbox; strings.HasPrefix(sandbox, m.Sandbox+"+") {
+			m.Sandbox = sandbox
+		} else if !strings.HasPrefix(m.Sandbox, sandbox+"+") {
+			m.Sandbox = agree(m.Sandbox, sandbox)
+		}
+		for ref, id := range p.Metadata.Images {
+			m.Images[ref] = agree(cmp.Or(m.Images[ref], id), id)
+		}
 	}
+	return m
+}
+
+func agree(a, b string) string {
+	if a != b {
+		return "mixed"
+	}
+	return a
 }
 
 // CheckShares returns an error unless each shard that was joined holds the
