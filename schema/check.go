@@ -55,6 +55,7 @@ func (c *checker) addCUE(err error) {
 // validate returns user as JSON with def's defaults filled in. If user does
 // not satisfy def, it records why and ok is false. name is user's field path.
 func (c *checker) validate(user, def cue.Value, name string) (data []byte, ok bool) {
+	defer c.watch()()
 	unified := user.Unify(def) // in this order: only user's context knows its imports
 	err := unified.Validate(cue.Concrete(true))
 	if err == nil {
@@ -73,6 +74,7 @@ func (c *checker) validate(user, def cue.Value, name string) (data []byte, ok bo
 func (c *checker) decode(user, def cue.Value, name string, into any) bool {
 	data, ok := c.validate(user, def, name)
 	if !ok {
+		defer c.watch()()
 		data, _ = user.MarshalJSON()
 		_ = json.Unmarshal(data, into)
 		return false

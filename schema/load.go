@@ -72,6 +72,9 @@ func (l *Loader) Load() (*Suite, error) {
 		return nil, fmt.Errorf("the suite has %d tasks, more than the limit of %d; split it", len(jobs), MaxTasks)
 	}
 	l.loadTasks(c, suite, jobs)
+	if err := suite.CheckTrials(suite.Tasks, 0); err != nil && len(c.problems) == 0 {
+		c.addf(c.fallback, "%v", err)
+	}
 	if evaluated {
 		c.applyImage(field(user, "image"), suite)
 		c.checkCandidates(user, suite, l.Detached)

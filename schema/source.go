@@ -2,12 +2,14 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -19,9 +21,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"evalgate/internal/text"
+	"evalgate/internal/watchdog"
 )
 
-// maxSourceBytes is the size limit for one CUE or task.json file.
+// maxSourceBytes is the size limit for one CUE, task.json or embedded file.
 const maxSourceBytes = 64 << 20
 
 // implicitModule stands in for cue.mod/module.cue, which @embed needs.
@@ -36,26 +39,48 @@ func parseCUE(name string, data []byte) (*ast.File, error) {
 
 // ReadText returns the text of a file that holds at most limit bytes.
 func ReadText(name string, limit int64) ([]byte, error) {
-	info, err := os.Stat(name)
-	switch {
-	case err != nil:
-		return nil, err
-	case info.Size() > limit:
-		return nil, fmt.Errorf("%s is larger than the limit of %s; split it", name, humanize.IBytes(uint64(limit)))
-	}
-	data, err := os.ReadFile(name)
+	f, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	return text.Decode(data)
+	defer f.Close() //nolint:errcheck // it is only read
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > limit {
+		return nil, tooLarge(name, limit)
+	}
+	// A pipe or a device has no size, and may have no end.
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if n, err := data.ReadFrom(io.LimitReader(f, limit+1)); err != nil {
+		return nil, err
+	} else if n > limit {
+		return nil, tooLarge(name, limit)
+	}
+	return text.Decode(data.Bytes())
+}
+
+func tooLarge(name string, limit int64) error {
+	return fmt.Errorf("%s is larger than the limit of %s; split it", name, humanize.IBytes(uint64(limit)))
+}
+
+// watch holds the checker's file to the limits on evaluation. Checking needs
+// them too: a value that was cheap to build can be vast once it is written out.
+func (c *checker) watch() (done func()) {
+	return watchdog.Watch(cmp.Or(c.fallback.File, SuiteFile))
 }
 
 // evaluate reads a CUE or JSON file. It also returns the other files that the
 // value was drawn from. Errors inside the value are left for validation.
 func (c *checker) evaluate(name string) (v cue.Value, sources []string, ok bool) {
+	defer watchdog.Watch(c.relative(name))()
 	data, err := ReadText(name, maxSourceBytes)
 	if err != nil {
 		c.addf(Pos{File: c.relative(name)}, "%v", err)
+		return v, nil, false
+	}
+	if !c.checkUTF8(name, data) {
 		return v, nil, false
 	}
 	if filepath.Ext(name) == ".json" {
@@ -75,7 +100,30 @@ func (c *checker) evaluate(name string) (v cue.Value, sources []string, ok bool)
 		c.addCUE(instance.Err)
 		return v, nil, false
 	}
-	return cuecontext.New().BuildInstance(instance), instanceSources(instance), true
+	sources, embedded := instanceSources(instance)
+	ok = true
+	for _, e := range embedded {
+		ok, sources = c.checkEmbedded(e) && ok, append(sources, e.name)
+	}
+	if !ok {
+		return v, sources, false
+	}
+	return cuecontext.New().BuildInstance(instance), sources, true
+}
+
+// checkUTF8 records where a file stops being UTF-8, if it does.
+func (c *checker) checkUTF8(name string, data []byte) bool {
+	if utf8.Valid(data) {
+		return true
+	}
+	at := Pos{File: c.relative(name), Column: 1}
+	for line := range bytes.Lines(data) {
+		if at.Line++; !utf8.Valid(line) {
+			break
+		}
+	}
+	c.addf(at, "this line is not UTF-8; save the file as UTF-8")
+	return false
 }
 
 func (c *checker) evaluateJSON(name string, data []byte) (cue.Value, bool) {
@@ -146,41 +194,6 @@ func ensurePackage(file *ast.File) {
 		at = len(file.Decls)
 	}
 	file.Decls = slices.Insert(file.Decls, at, ast.Decl(&ast.Package{Name: ast.NewIdent("suite")}))
-}
-
-// instanceSources lists the CUE files of an instance and of its imports, and
-// the files that they embed.
-func instanceSources(instance *build.Instance) []string {
-	var sources []string
-	for _, inst := range append(instance.Dependencies(), instance) {
-		for _, file := range inst.Files {
-			sources = append(sources, file.Filename)
-			ast.Walk(file, func(n ast.Node) bool {
-				if attr, ok := n.(*ast.Attribute); ok {
-					sources = append(sources, embeddedFiles(filepath.Dir(file.Filename), attr)...)
-				}
-				return true
-			}, nil)
-		}
-	}
-	return sources
-}
-
-func embeddedFiles(dir string, attr *ast.Attribute) []string {
-	if attr.Name() != "embed" {
-		return nil
-	}
-	parsed := cuecontext.New().CompileString("x: _ " + attr.Text)
-	args := field(parsed, "x").Attribute("embed")
-	if name, found, _ := args.Lookup(0, "file"); found {
-		return []string{filepath.Join(dir, name)}
-	}
-	pattern, _, _ := args.Lookup(0, "glob")
-	names, _ := fs.Glob(os.DirFS(dir), pattern)
-	for i, name := range names {
-		names[i] = filepath.Join(dir, name)
-	}
-	return names
 }
 
 // findUpward returns the nearest of dir and its parents that holds name.

@@ -15,9 +15,15 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/harness"
 	"evalgate/internal/text"
+	"evalgate/internal/watchdog"
 )
 
 func main() {
+	// Running trials end with their supervisors, and the next run sweeps up after them.
+	watchdog.OnOverrun(func(err error) {
+		printError(os.Stderr, err.Error())
+		os.Exit(exitCode(gate.Inconclusive, err))
+	})
 	os.Exit(execute(os.Args[1:], os.Stdout, os.Stderr))
 }
 
@@ -37,9 +43,13 @@ func execute(args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	if err != nil {
-		fmt.Fprint(stderr, text.Indent(text.Block(a.completeCommands(strings.TrimSpace(err.Error()))), "evalgate: "))
+		printError(stderr, a.completeCommands(strings.TrimSpace(err.Error())))
 	}
 	return exitCode(a.verdict, err)
+}
+
+func printError(stderr io.Writer, message string) {
+	fmt.Fprint(stderr, text.Indent(text.Block(message), "evalgate: "))
 }
 
 // exitCode is the one place that picks the exit code. Only a pass gives 0.

@@ -13,7 +13,7 @@ import (
 // Noise runs the suite twice, unchanged, and compares the two passes. They are
 // stored as one run, so that no trial number is repeated.
 func (c Config) Noise(ctx context.Context, o RunOptions, limit float64) (*gate.Noise, error) {
-	tasks, err := o.Select(c.Suite.Tasks)
+	tasks, err := o.tasks(c.Suite)
 	if err != nil {
 		return nil, err
 	}

@@ -71,9 +71,15 @@ type RunOptions struct {
 	K      int // the k of the pass figures
 }
 
+// tasks returns the tasks to run, if their trials are within the limit.
+func (o RunOptions) tasks(suite *schema.Suite) ([]*schema.Task, error) {
+	tasks, err := o.Select(suite.Tasks)
+	return tasks, cmp.Or(err, suite.CheckTrials(tasks, o.Trials))
+}
+
 // Run runs the planned trials and reports them.
 func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
-	tasks, err := o.Select(c.Suite.Tasks)
+	tasks, err := o.tasks(c.Suite)
 	if err != nil {
 		return Result{}, err
 	}

@@ -100,6 +100,8 @@ func Count(n int, noun string) string {
 // Suggest returns `; did you mean "x"?` for the valid name nearest to name,
 // or "" when there are no valid names.
 func Suggest(name string, valid []string) string {
+	const compared = 256 // bytes; each comparison takes time in proportion
+	name = name[:min(len(name), compared)]
 	best, bestDistance := "", 0
 	for _, v := range valid {
 		d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(v))

@@ -18,6 +18,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"evalgate/internal/text"
+	"evalgate/internal/watchdog"
 	"evalgate/schema"
 )
 
@@ -29,16 +30,19 @@ type dataMatches struct {
 	CUE        cueConstraint   `json:"cue"`
 	JSONSchema json.RawMessage `json:"json_schema"`
 
+	subject  string // for the watchdog
 	validate func(document any) error
 }
 
 func (v *dataMatches) prepare(task *schema.Task) error {
+	v.subject = fmt.Sprintf("%s: task %q: data_matches on %s", task.Pos.File, task.ID, v.Path)
 	v.Format = cmp.Or(v.Format, formatOf(v.Path))
 	if (v.CUE == "") == (v.JSONSchema == nil) {
 		return errors.New("give exactly one of cue and json_schema")
 	}
 	if v.CUE != "" {
 		v.validate = v.CUE.validate
+		defer watchdog.Watch(v.subject)()
 		return v.CUE.check()
 	}
 	compiled, err := compileJSONSchema(v.JSONSchema, task)
@@ -61,6 +65,7 @@ func (v *dataMatches) Verify(_ context.Context, w Workspace) (Result, error) {
 	if err != nil {
 		return fail("%v", err), nil
 	}
+	defer watchdog.Watch(v.subject)() // YAML is read by way of CUE too
 	document, err := decodeData(v.Format, data)
 	if err != nil {
 		return fail("%s is not valid %s: %v", v.Path, strings.ToUpper(v.Format), err), nil

@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"evalgate/internal/watch"
+	"evalgate/internal/watchdog"
 )
 
 // frameRate is how often the screen is checked for changes, also while idle.
@@ -48,7 +49,12 @@ func drive(outer context.Context, s screen, commands <-chan watch.Command, run W
 		_, err := s.Run()
 		cancel()
 		closed <- err
+		close(closed)
 	}()
+	defer watchdog.OnOverrun(func(error) { // the process is about to end, with the watch still stuck
+		cancel()
+		<-closed
+	})()
 	latest := make(chan watch.Event, 1)
 	go func() {
 		for {
