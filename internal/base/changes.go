@@ -179,7 +179,7 @@ func (r *review) checkBaselines(store baseline.Store) error {
 	for _, name := range r.stored.Paths() {
 		if data, err := os.ReadFile(r.now.Path(name)); err != nil {
 			r.addf("", "%s was deleted", name)
-		} else if !bytes.Equal(data, r.stored[name].Data) {
+		} else if !sameText(data, r.stored[name].Data) {
 			r.addf("", "%s was edited", name)
 		}
 	}
@@ -201,6 +201,18 @@ func (r *review) checkBaselines(store baseline.Store) error {
 		}
 	}
 	return nil
+}
+
+// sameText reports whether two files differ at most in how they were saved: in
+// their encoding, their line endings or the space at their end.
+func sameText(a, b []byte) bool {
+	plain := func(data []byte) []byte {
+		if decoded, err := text.Decode(data); err == nil {
+			data = decoded
+		}
+		return bytes.TrimRight(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), " \t\r\n")
+	}
+	return bytes.Equal(a, b) || bytes.Equal(plain(a), plain(b))
 }
 
 // lowered lists the unchanged tasks that a new baseline would guard less well.

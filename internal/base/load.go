@@ -108,6 +108,10 @@ func (r *Ref) read(root, flag, fallback string) (err error) {
 		}
 	}
 	if dir := filepath.Join(root, schema.BaselinesDir); exists(dir) {
+		// Through a link, the ref's baselines could be whatever the work tree holds.
+		if target, err := os.Readlink(dir); err == nil && !filepath.IsLocal(target) {
+			return fmt.Errorf("at %s, %s is a link to %q, outside the suite; --base needs the baselines committed in the suite's folder", r.Name, schema.BaselinesDir, target)
+		}
 		if r.stored, err = fileset.Read(dir, schema.BaselinesDir); err != nil {
 			return err
 		}

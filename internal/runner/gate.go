@@ -49,7 +49,9 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	}
 	defer r.close()
 	d := g.dress(g.Preflight())
-	if d.Verdict != gate.Drifted {
+	if d.Verdict == gate.Drifted {
+		d.Notices = append(d.Notices, lineEndingHint(c.Suite, d.Drift.Changed)...)
+	} else {
 		broken, _ := r.step("invariants", func() ([]gate.Finding, []string) { return r.invariants(ctx), nil })
 		d.Add(broken...)
 		probed := r.probe(ctx, "probes", c.Suite.Tasks, probe.GatePlan(c.Suite.Gate))

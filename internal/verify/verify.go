@@ -100,6 +100,11 @@ func Compile(task *schema.Task) (Set, schema.Problems) {
 // Check returns the mistakes in a task's verifiers that the schema cannot see.
 func Check(task *schema.Task) schema.Problems {
 	_, problems := Compile(task)
+	for _, spec := range task.Verifiers {
+		if err := checkScripts(task, spec); err != nil {
+			problems = append(problems, schema.Problem{Pos: spec.Pos, Message: spec.Kind + ": " + err.Error()})
+		}
+	}
 	return problems
 }
 
