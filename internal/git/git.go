@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -19,11 +20,24 @@ type Repo struct {
 	stdin string
 }
 
-func (r Repo) run(ctx context.Context, args ...string) (string, error) {
+// hookVariables are what git exports to a hook to pin its repository. They
+// would make git take Dir for the top of that one, wherever Dir is.
+var hookVariables = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}
+
+func (r Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = r.Dir
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(hookVariables, name)
+	}), r.env...)
+	return cmd
+}
+
+func (r Repo) run(ctx context.Context, args ...string) (string, error) {
+	cmd := r.command(ctx, args...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stderr = r.Dir, &stderr
-	cmd.Env, cmd.Stdin = append(cmd.Environ(), r.env...), strings.NewReader(r.stdin)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(r.stdin), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))

@@ -39,6 +39,7 @@ func (r Repo) Commit(ctx context.Context, ref string) (string, error) {
 		}
 	}
 	switch {
+	case strings.ContainsAny(ref, "~^") && clone == "repository": // git refuses to unshallow this
 	case strings.ContainsAny(ref, "~^"):
 		fetch = "git fetch --unshallow"
 	case commitID.MatchString(ref):

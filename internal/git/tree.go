@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -82,8 +81,8 @@ func (r Repo) readBlobs(ctx context.Context, entries []treeEntry) error {
 	for _, e := range entries {
 		ids.WriteString(e.id + "\n")
 	}
-	cmd := exec.CommandContext(ctx, "git", "cat-file", "--batch")
-	cmd.Dir, cmd.Stdin = r.Dir, strings.NewReader(ids.String())
+	cmd := r.command(ctx, "cat-file", "--batch")
+	cmd.Stdin = strings.NewReader(ids.String())
 	pipe, err := cmd.StdoutPipe()
 	if err = errors.Join(err, cmd.Start()); err != nil {
 		return err
