@@ -52,6 +52,13 @@ func (s *Suite) AllImages() bool {
 	return len(s.Tasks) > 0 && !slices.ContainsFunc(s.Tasks, func(t *Task) bool { return t.Image == nil })
 }
 
+// explainImage names the field at fault in an image, of which validation knows only that it fits neither form.
+func (c *checker) explainImage(user cue.Value, name string) {
+	if user.Kind() == cue.StructKind {
+		c.explain(user, definition("#ImageFields"), name)
+	}
+}
+
 // loadImage reads the build context of an image that is declared in dir, and returns the paths that it read.
 func (c *checker) loadImage(image *Image, dir string, at Pos) (sources []string) {
 	if image == nil {
@@ -99,7 +106,7 @@ func (i *Image) readContext(source string) error {
 // applyImage gives the suite's image, which user declares, to each task that
 // has none, digest and all. Tasks are copied, since a Cache may hold them.
 func (c *checker) applyImage(user cue.Value, s *Suite) {
-	if s.Image == nil || len(c.problems) > 0 {
+	if c.explainImage(user, "image"); s.Image == nil || len(c.problems) > 0 {
 		return
 	}
 	s.Sources = append(s.Sources, c.loadImage(s.Image, c.root, c.pos(user.Pos()))...)

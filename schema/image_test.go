@@ -57,14 +57,14 @@ func TestSuiteImageStaysOutOfTheCache(t *testing.T) {
 func TestImageMistakes(t *testing.T) {
 	for image, want := range map[string]string{
 		`"--privileged"`:          "want an image's reference",
-		`{ref: "a", memroy: 1}`:   "memroy",
+		`{ref: "a", memroy: 1}`:   `unknown field "memroy"`,
 		`{cpus: 1}`:               "exactly one of ref and build",
 		`{ref: "a", build: "b"}`:  "exactly one of ref and build",
 		`{build: "."}`:            "would put the answers in the build context",
 		`{build: "../.."}`:        "would put the answers in the build context",
 		`{build: "nowhere"}`:      "no such file",
 		`{build: "buggy"}`:        "holds no Dockerfile",
-		`{ref: "a", memory_mb:0}`: "memory_mb",
+		`{ref: "a", memory_mb:0}`: "image.memory_mb: invalid value 0",
 	} {
 		_, err := (&Loader{Root: tree{taskFile: goal + verifies + "image: " + image, "tasks/t/buggy/a": "a"}.write(t)}).Load()
 		wantError(t, err, want)

@@ -54,7 +54,7 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 		t.task.ID = id
 	}
 	t.checkID()
-	if len(t.problems) == 0 {
+	if t.explainImage(field(user, "image"), join(name, "image")); len(t.problems) == 0 {
 		t.sources = append(t.sources, t.loadImage(t.task.Image, t.imageDir(), t.pos(field(user, "image").Pos()))...)
 	}
 	if it, err := field(user, "verifiers").List(); err == nil {

@@ -72,6 +72,7 @@ func (c *containerCell) attach(ctx context.Context, name string, command Command
 	defer abandon()
 	stdout, complaint := &announcer{to: cmp.Or(command.Stdout, io.Discard), started: make(chan struct{})}, &head{}
 	client := c.runtime.command(limit, "start", "--attach", "--interactive", name)
+	client.Dir = c.dir // podman leaves a file here when a container runs out of memory
 	client.Stdin = io.MultiReader(strings.NewReader(settings(command)), stdin)
 	client.Stdout, client.Stderr = stdout, io.MultiWriter(complaint, cmp.Or(command.Stderr, io.Discard))
 	ended := make(chan struct{})

@@ -72,7 +72,7 @@ func (Containers) Denies(string, bool) bool { return false }
 func (c Containers) Open(dir string) (Cell, error) { return c.open(dir) }
 
 func (c Containers) open(dir string) (cell *containerCell, err error) {
-	cell = &containerCell{Containers: c, prefix: newName()}
+	cell = &containerCell{Containers: c, dir: dir, prefix: newName()}
 	cell.guard, err = startGuard(charge{c.runtime, cell.prefix, dir})
 	return cell, err
 }
@@ -80,6 +80,7 @@ func (c Containers) open(dir string) (cell *containerCell, err error) {
 type containerCell struct {
 	Containers
 	guard  *guard
+	dir    string
 	prefix string
 	named  int
 }

@@ -60,6 +60,9 @@ func TestContainerLimits(t *testing.T) {
 			t.Errorf("%q with 100 ended with %+v and printed %q; want it stopped by a limit", script, exit, out)
 		}
 	}
+	if exists(".", "oom") {
+		t.Error("the engine left a file in the current folder")
+	}
 }
 
 func TestContainerGetsTextAsItIs(t *testing.T) {

@@ -40,7 +40,10 @@ func FindRuntime(ctx context.Context) (*Runtime, error) {
 	}
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
-			r := &Runtime{Path: path}
+			r := &Runtime{}
+			if r.Path, err = filepath.Abs(path); err != nil {
+				return nil, err
+			}
 			return r, r.identify(ctx)
 		}
 	}
