@@ -81,7 +81,7 @@ func (r *runner) fingerprint(ctx context.Context, tasks []*schema.Task, base *sc
 	}
 	rules := s.Gate
 	err = json.NewEncoder(h).Encode([]any{
-		s.Name, r.Candidate.Name, candidate, r.baseCommit, base, s.BaselineTrials, s.Invariants, s.Sandbox, s.Retries, s.DiskMB, s.Prices,
+		s.Name, r.Candidate.Name, candidate, r.baseCommit, base, r.Manifest, s.BaselineTrials, s.Invariants, s.Sandbox, s.Retries, s.DiskMB, s.Prices,
 		rules.Limits, rules.Tags, rules.Tasks, rules.FalseAlarmRate, rules.Probes, rules.MinMutationScore,
 	})
 	return fmt.Sprintf("sha256:%x", h.Sum(nil)), err
