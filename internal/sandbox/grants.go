@@ -21,6 +21,7 @@ type grant struct {
 type confinement struct {
 	Grants  []grant
 	Private []string
+	Offline bool
 
 	ABI        int  // Linux: the version of Landlock to use
 	Namespaces bool // Linux: the supervisor has mount and PID namespaces of its own
@@ -79,7 +80,7 @@ func newGranter(p Policy, secrets []string) *granter {
 			}
 		}
 	}
-	g.Private = outermost(private)
+	g.Private, g.Offline = outermost(private), p.Offline
 	return g
 }
 

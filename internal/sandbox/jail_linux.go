@@ -16,7 +16,7 @@ type jail struct {
 	*confinement // nil for none
 	view         *view
 	rules        []rule
-	filters      map[bool][]unix.SockFilter // by whether the network is open
+	filters      map[bool][]unix.SockFilter // by whether the network is open; nil if commands inherit theirs
 }
 
 func newJail(s setup) (j *jail, err error) {
@@ -32,9 +32,17 @@ func newJail(s setup) (j *jail, err error) {
 	j.rules = j.standingRules()
 	j.filters = map[bool][]unix.SockFilter{}
 	for _, network := range []bool{false, true} {
-		if j.filters[network], err = assemble(j.syscallRules(network)); err != nil {
+		if j.filters[network], err = assemble(j.syscallRules(network && !j.Offline)); err != nil {
 			return nil, err
 		}
+	}
+	// A filter takes a tenth of a trivial trial to install. Where every command
+	// gets the same one and it has no listener, they inherit the supervisor's.
+	if j.Offline && j.Namespaces {
+		if _, err := install(j.filters[false], unix.SECCOMP_FILTER_FLAG_TSYNC|unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH); err != nil {
+			return nil, err
+		}
+		j.filters = nil
 	}
 	// For a moment, one thread shares a Landlock domain with the command.
 	return j, unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
@@ -78,7 +86,13 @@ func (j *jail) confineThread(ruleset int, network bool) (listener int, err error
 	if err != nil {
 		return -1, fmt.Errorf("confine: %w", err)
 	}
-	return install(j.filters[network], !j.Namespaces)
+	switch {
+	case j.filters == nil:
+		return -1, nil
+	case j.Namespaces:
+		return install(j.filters[network], 0)
+	}
+	return install(j.filters[network], unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
 }
 
 // signalAll signals every process that the supervisor has under it.

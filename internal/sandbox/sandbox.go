@@ -61,6 +61,7 @@ type Policy struct {
 	Read      []string // for every command
 	Own       []string // for the candidate alone
 	Private   []string // for none, whatever the other fields say
+	Offline   bool     // no command will be given the network, whatever it asks
 	DiskBytes int64    // the most that one command's folders may hold; 0 for no cap
 }
 

@@ -147,18 +147,16 @@ func assemble(rules []syscallRule) ([]unix.SockFilter, error) {
 	return filter, err
 }
 
-// install puts a filter on this thread. With listen set, it returns the file on which the referee is asked.
-func install(filter []unix.SockFilter, listen bool) (listener int, err error) {
-	flags := uintptr(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW)
-	if listen {
-		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
-	}
+// install puts a filter on this thread, or on all. If flags ask for a listener,
+// it returns the file on which the referee is asked.
+func install(filter []unix.SockFilter, flags uintptr) (listener int, err error) {
+	flags |= unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
 	switch {
 	case errno != 0:
 		return -1, fmt.Errorf("install the seccomp filter: %w", errno)
-	case !listen:
+	case flags&unix.SECCOMP_FILTER_FLAG_NEW_LISTENER == 0:
 		return -1, nil
 	}
 	return int(fd), nil
