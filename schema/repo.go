@@ -46,8 +46,8 @@ func (s *Suite) repoPaths() (paths []string) {
 		}
 		seen[t.Repo.Path] = true
 		paths = append(paths, git.Repo{Dir: t.Repo.Path}.Stores()...)
-		if real, _ := filepath.EvalSymlinks(t.Repo.Path); !strings.HasPrefix(s.Root+"/", real+"/") {
-			paths = append(paths, real)
+		if top, _ := filepath.EvalSymlinks(t.Repo.Path); !strings.HasPrefix(s.Root+"/", top+"/") {
+			paths = append(paths, top)
 		}
 	}
 	return paths

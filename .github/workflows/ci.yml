@@ -19,6 +19,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   # The job above has no namespaces: stock Ubuntu denies them to ordinary users.
@@ -37,6 +38,8 @@ jobs:
       - name: Run the conformance suite as root, and then as nobody
         working-directory: internal/sandbox
         run: sudo env EVALGATE_TEST_EVERY_SANDBOX=1 "$RUNNER_TEMP/sandbox.test" -test.short
+      - name: Run the real agents against a scripted model
+        run: .ci/install/agents && EVALGATE_TEST_EVERY_SANDBOX=1 go test -tags integration ./cmd/evalgate -run TestRealAgents
 
   sandbox-macos:
     runs-on: macos-latest

@@ -71,7 +71,7 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 	if err := lendIgnored(ctx, suite, root); err != nil {
 		return nil, err
 	}
-	return ref, ref.read(root, flag, candidate.Name)
+	return ref, ref.read(root, suite.Root, flag, candidate.Name)
 }
 
 func exists(name string) bool {
@@ -97,9 +97,9 @@ func lendIgnored(ctx context.Context, suite *schema.Suite, root string) error {
 	return nil
 }
 
-func (r *Ref) read(root, flag, fallback string) (err error) {
+func (r *Ref) read(root, original, flag, fallback string) (err error) {
 	store := baseline.Store{Root: root, Candidate: fallback}
-	if r.Suite, r.invalid = (&schema.Loader{Root: root, Detached: true}).Load(); r.Suite != nil {
+	if r.Suite, r.invalid = (&schema.Loader{Root: root, CopyOf: original}).Load(); r.Suite != nil {
 		if r.Candidate, err = r.Suite.Candidate(flag); err != nil {
 			r.Candidate = r.Suite.Candidates[fallback]
 		}

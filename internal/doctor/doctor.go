@@ -71,6 +71,9 @@ func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Cand
 		}
 	}
 	for _, task := range suite.Tasks {
+		if task.Image != nil {
+			continue // checkImages looks inside it
+		}
 		need("task "+task.ID, task.Requires...)
 		for _, v := range task.Verifiers {
 			need("task "+task.ID, shell.Programs(v.Command())...)
@@ -80,7 +83,10 @@ func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Cand
 		need("invariant "+name, shell.Programs(invariant.Run)...)
 	}
 	for _, c := range candidates {
-		need("candidate "+c.Name, shell.Programs(c.Run)...)
+		if !suite.AllImages() {
+			need("candidate "+c.Name, shell.Programs(c.Run)...)
+		}
+		r.checkImages(ctx, suite, c)
 		r.checkCandidate(ctx, suite, c)
 	}
 	for _, program := range slices.Sorted(maps.Keys(needed)) {
@@ -100,10 +106,30 @@ func (r *Report) checkSandbox(ctx context.Context, suite *schema.Suite) {
 		return
 	}
 	defer engine.Close() //nolint:errcheck // the next run sweeps up what is left
-	if suite.Sandbox == schema.NoSandbox {
+	switch {
+	case suite.AllImages():
+		r.ok("sandbox", "not needed, since every task runs in a container")
+	case suite.Sandbox == schema.NoSandbox:
 		r.ok("sandbox", "turned off by the suite, so trials run with all your rights")
-	} else {
+	default:
 		r.ok("sandbox", engine.Sandbox()+", which kept a canary from its target")
+	}
+}
+
+// checkImages builds or finds each task's image, and looks in it for the programs that a candidate needs.
+func (r *Report) checkImages(ctx context.Context, suite *schema.Suite, c *schema.Candidate) {
+	if !slices.ContainsFunc(suite.Tasks, func(t *schema.Task) bool { return t.Image != nil }) {
+		return
+	}
+	engine, _, err := harness.Open(ctx, suite, c, 1)
+	if err != nil {
+		return // checkSandbox has said why
+	}
+	defer engine.Close() //nolint:errcheck // the next run sweeps up what is left
+	if err := engine.Prepare(ctx, c, suite.Tasks, func(string, ...any) {}); err != nil {
+		r.failWith("images for "+c.Name, err)
+	} else {
+		r.ok("images for "+c.Name, text.Count(len(engine.Images()), "image")+" ready")
 	}
 }
 

@@ -54,7 +54,7 @@ type runner struct {
 	metadata  schema.Metadata
 	stored    *history.Run // nil in a folder that cannot be written
 	finished  history.Finished
-	shards    map[string]int // with --shard, each task's
+	shards    map[string]int // with --shard, the place of each of its own tasks in the order that they run
 }
 
 // open prepares to run tasks on behalf of command.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
@@ -87,6 +88,10 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 	}
 	if len(measured) == 0 {
 		report.Metadata = u.previous.Metadata
+	}
+	if images := maps.Clone(u.previous.Metadata.Images); len(carried) > 0 && images != nil {
+		maps.Copy(images, report.Metadata.Images)
+		report.Metadata.Images = images
 	}
 	report.Tasks = append(report.Tasks, carried...)
 	if err := u.write(report); err != nil {

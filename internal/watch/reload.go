@@ -70,6 +70,12 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 	if err := w.openEngine(ctx, suite, spec); err != nil {
 		return err
 	}
+	unprepared := slices.DeleteFunc(slices.Clone(tasks), func(t *schema.Task) bool {
+		return w.rows[t.ID] != nil && w.rows[t.ID].task.Digest == t.Digest && candidate == w.candidate
+	})
+	if err := w.engine.Prepare(ctx, spec, unprepared, func(string, ...any) {}); err != nil {
+		return err
+	}
 	var causes []string
 	if w.suite != nil && !reflect.DeepEqual(suite.Gate, w.suite.Gate) {
 		causes = append(causes, "the thresholds changed")
