@@ -59,7 +59,13 @@ func (l *Loader) inlineJobs(c *checker, tasks cue.Value) []taskJob {
 	var jobs []taskJob
 	for it.Next() {
 		id, v := it.Selector().Unquoted(), it.Value()
-		jobs = append(jobs, func(t *taskLoader) { t.loadCUE(id, v, join("tasks", id)) })
+		jobs = append(jobs, func(t *taskLoader) {
+			if recalled, ok := l.Cache.recallInline(id); ok {
+				*t = recalled
+			} else {
+				t.loadCUE(id, v, join("tasks", id))
+			}
+		})
 	}
 	return jobs
 }
@@ -67,14 +73,14 @@ func (l *Loader) inlineJobs(c *checker, tasks cue.Value) []taskJob {
 // loadTasks runs the jobs in parallel. Invalid tasks are kept in the suite,
 // so that a limit which names one is not reported as a second mistake.
 func (l *Loader) loadTasks(c *checker, suite *Suite, jobs []taskJob) {
-	loaders := make([]taskLoader, len(jobs))
+	loaders, shared := make([]taskLoader, len(jobs)), new(memo)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, job := range jobs {
 		group.Go(func() error {
 			t := &loaders[i]
 			t.checker = checker{root: c.root, fallback: c.fallback}
-			t.origin = l.Root
+			t.origin, t.memo = cmp.Or(l.CopyOf, l.Root), shared
 			if job(t); t.recalled {
 				return nil
 			}

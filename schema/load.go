@@ -37,11 +37,12 @@ func FindRoot(dir string) (string, error) {
 type Loader struct {
 	Root string
 
-	// Cache, if set, spares reading the task folders that it holds.
+	// Cache, if set, spares reading and evaluating what it holds.
 	Cache *Cache
 
-	// Detached is for a copy of a suite, whose candidates' files need not exist.
-	Detached bool
+	// CopyOf is the folder of the suite that this is a copy of, if it is one.
+	// Repositories are found from there, and candidates' files need not exist.
+	CopyOf string
 
 	// Check, if set, adds the problems that only a verifier's implementation
 	// can see. It is called from several goroutines.
@@ -51,16 +52,9 @@ type Loader struct {
 // Load reads and validates the suite and its tasks. Mistakes in the user's
 // files are returned all at once, as Problems.
 func (l *Loader) Load() (*Suite, error) {
-	name := filepath.Join(l.Root, SuiteFile)
 	c := &checker{root: l.Root, fallback: Pos{SuiteFile, 1, 1}}
-	user, sources, evaluated := c.evaluate(name)
-	if evaluated {
-		_, err := user.Fields()
-		if evaluated = err == nil; !evaluated {
-			c.addCUE(err)
-		}
-	}
-	suite := &Suite{Root: l.Root, Sources: append(sources, name)}
+	file, evaluated := l.evaluateSuite(c)
+	user, suite := file.value, &Suite{Root: l.Root, Sources: slices.Clone(file.sources)}
 	jobs := l.folderJobs(c)
 	if evaluated {
 		if def := definition("#Suite"); !new(checker).decode(withoutTasks(user), def, "", suite) {
@@ -77,18 +71,42 @@ func (l *Loader) Load() (*Suite, error) {
 	}
 	if evaluated {
 		c.applyImage(field(user, "image"), suite)
-		c.checkCandidates(user, suite, l.Detached)
+		c.checkCandidates(user, suite, l.CopyOf != "")
 		c.checkLimitNames(user, suite.Tasks)
 		if len(jobs) == 0 && len(c.problems) == 0 {
 			c.addf(c.fallback, "the suite has no tasks; add %s/<id>/task.cue or a `tasks` field", TasksDir)
 		}
 	}
 	if err := c.problems.err(); err != nil {
+		l.Cache.forgetSuite() // the caller never learns its sources, so could not report their changes
 		return nil, err
 	}
+	l.Cache.keepSuite(file)
 	slices.Sort(suite.Sources)
 	suite.Sources = slices.Compact(suite.Sources)
 	return suite, nil
+}
+
+// A suiteFile is evalgate.cue, evaluated.
+type suiteFile struct {
+	root    string
+	value   cue.Value
+	sources []string // the file itself among them
+}
+
+func (l *Loader) evaluateSuite(c *checker) (file *suiteFile, ok bool) {
+	if l.Cache != nil && l.Cache.suite != nil {
+		return l.Cache.suite, true
+	}
+	name := filepath.Join(l.Root, SuiteFile)
+	user, sources, ok := c.evaluate(name)
+	if ok {
+		_, err := user.Fields()
+		if ok = err == nil; !ok {
+			c.addCUE(err)
+		}
+	}
+	return &suiteFile{l.Root, user, append(sources, name)}, ok
 }
 
 // withoutTasks leaves out the inline tasks, which are validated one by one:

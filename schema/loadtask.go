@@ -22,6 +22,7 @@ type taskLoader struct {
 	task    *Task
 	sources []string
 	origin  string // the folder that a repo's path is relative to
+	memo    *memo  // nil to validate everything afresh
 
 	recalled bool // it comes from a Cache
 }
@@ -48,7 +49,7 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	}
 	t.task = &Task{ID: id, Pos: t.fallback}
 	fields := taskFields{Task: t.task}
-	t.decode(user, definition("#TaskFields"), name, &fields)
+	written := t.decodeFields(user, name, &fields)
 	if t.task.ID != id {
 		t.addf(t.pos(field(user, "id").Pos()), "%sid %q differs from the task's name %q; make them equal or remove the field", subject(name), t.task.ID, id)
 		t.task.ID = id
@@ -59,7 +60,7 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	}
 	if it, err := field(user, "verifiers").List(); err == nil {
 		for i := 0; it.Next(); i++ {
-			t.loadVerifier(it.Value(), fmt.Sprintf("%s[%d]", join(name, "verifiers"), i))
+			t.loadVerifier(it.Value(), written.field("verifiers").item(i), fmt.Sprintf("%s[%d]", join(name, "verifiers"), i))
 		}
 	}
 	t.task.Setup = t.repoFiles(field(user, "repo")).With(t.files("buggy", fields.Setup, field(user, "setup")))
@@ -71,10 +72,20 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	if clash, found := t.task.Setup.With(t.task.Expected).With(t.task.Hidden).Clash(); found {
 		t.addf(t.task.Pos, "%q is both a file and a folder among the task's files; rename one", clash)
 	}
-	if len(t.problems) > 0 {
-		return
+	if len(t.problems) == 0 {
+		t.setDigest(user, written)
 	}
-	authored, err := user.MarshalJSON()
+}
+
+// setDigest digests the task that user declares. written is its datum, if it has one.
+func (t *taskLoader) setDigest(user cue.Value, written *datum) {
+	var authored []byte
+	var err error
+	if written != nil {
+		authored = written.json
+	} else {
+		authored, err = user.MarshalJSON()
+	}
 	if err == nil {
 		t.task.Digest, err = t.task.digest(authored)
 	}
@@ -89,13 +100,20 @@ func (t *taskLoader) checkID() {
 
 // loadVerifier checks user against the definition of its own kind alone: a
 // disjunction of every kind would blame the wrong ones for a typo.
-func (t *taskLoader) loadVerifier(user cue.Value, name string) {
+func (t *taskLoader) loadVerifier(user cue.Value, written *datum, name string) {
+	if v, ok := t.memo.verifier(written); ok {
+		v.Pos = t.pos(user.Pos())
+		t.task.Verifiers = append(t.task.Verifiers, v)
+		return
+	}
 	kind, def, ok := t.variant(user, "kind", definition("#Verifiers"), name)
 	if !ok {
 		return
 	}
 	if config, ok := t.validate(user, def, name); ok {
-		t.task.Verifiers = append(t.task.Verifiers, Verifier{Kind: kind, Config: config, Pos: t.pos(user.Pos())})
+		v := Verifier{Kind: kind, Config: config, Pos: t.pos(user.Pos())}
+		t.task.Verifiers = append(t.task.Verifiers, v)
+		t.memo.keepVerifier(written, v)
 	}
 }
 
