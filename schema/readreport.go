@@ -32,29 +32,38 @@ func ReadReport(name string) (*Report, error) {
 // ParseReport validates a report against the schema and against itself.
 // name is for messages.
 func ParseReport(name string, data []byte) (*Report, error) {
+	// Decoding takes as long as checking the shapes, so the two run side by side.
+	var r Report
+	decoded := make(chan error, 1)
+	go func() { decoded <- json.Unmarshal(data, &r) }()
+	err := checkReportJSON(name, data)
+	decodeErr := <-decoded
+	if err != nil {
+		return nil, err
+	}
+	if decodeErr == nil {
+		decodeErr = r.checkConsistent()
+	}
+	if decodeErr != nil {
+		return nil, fmt.Errorf("%s: %w", name, decodeErr)
+	}
+	return &r, nil
+}
+
+// checkReportJSON checks a report's syntax, version and shape.
+func checkReportJSON(name string, data []byte) error {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(data, &fields); err != nil {
-		return nil, syntaxError(name, data, err)
+		return syntaxError(name, data, err)
 	}
 	if fields["schema_version"] == nil {
-		return nil, fmt.Errorf("%s: the file is JSON, but not a report: it has no schema_version", name)
+		return fmt.Errorf("%s: the file is JSON, but not a report: it has no schema_version", name)
 	}
 	var version int
 	if json.Unmarshal(fields["schema_version"], &version) == nil && version > ReportVersion {
-		return nil, fmt.Errorf("%s: schema_version %d is newer than this evalgate reads (%d); upgrade evalgate", name, version, ReportVersion)
+		return fmt.Errorf("%s: schema_version %d is newer than this evalgate reads (%d); upgrade evalgate", name, version, ReportVersion)
 	}
-	if err := checkShapes(name, fields); err != nil {
-		return nil, err
-	}
-	var r Report
-	err := json.Unmarshal(data, &r)
-	if err == nil {
-		err = r.checkConsistent()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return &r, nil
+	return checkShapes(name, fields)
 }
 
 func syntaxError(name string, data []byte, err error) error {
