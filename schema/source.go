@@ -167,8 +167,13 @@ func (c *checker) loadInstance(name string, file *ast.File) *build.Instance {
 		if sibling == name || filepath.Ext(sibling) != ".cue" || strings.HasPrefix(e.Name(), ".") || file.PackageName() == "" {
 			continue
 		}
-		if f, _ := parser.ParseFile(sibling, nil, parser.PackageClauseOnly); f != nil && f.PackageName() == file.PackageName() {
-			args = append(args, "./"+e.Name())
+		// One that cannot be read may hold tasks, which must not go missing in silence.
+		data, err := ReadText(sibling, maxSourceBytes)
+		if err != nil && !e.IsDir() {
+			c.addf(Pos{File: c.relative(sibling)}, "%v", err)
+		}
+		if f, _ := parser.ParseFile(sibling, data, parser.PackageClauseOnly); err == nil && f != nil && f.PackageName() == file.PackageName() && c.checkUTF8(sibling, data) {
+			args, config.Overlay[sibling] = append(args, "./"+e.Name()), load.FromBytes(data)
 		}
 	}
 	ensurePackage(file)

@@ -16,6 +16,9 @@ import (
 // interval is how often evaluations are looked at. Most end before the first look.
 const interval = 20 * time.Millisecond
 
+// maxStrikes is how many looks several suspects are given to come down to one.
+const maxStrikes = 25
+
 // A usage is what the process has spent, or what one evaluation may spend.
 type usage struct {
 	time        time.Duration
@@ -34,8 +37,8 @@ func OnOverrun(handle func(error)) (remove func()) { return process.onOverrun(ha
 
 type evaluation struct {
 	subject string
-	seen    bool
-	spent   usage // since the first look
+	spent   usage
+	strikes int // looks that found it past a limit
 }
 
 type watchdog struct {
@@ -55,7 +58,7 @@ func (w *watchdog) watch(subject string) func() {
 	w.running = append(w.running, e)
 	if !w.awake {
 		w.awake = true
-		go w.patrol()
+		go w.patrol(w.measure(), time.Now())
 	}
 	return remover(&w.mu, &w.running, e)
 }
@@ -76,8 +79,7 @@ func remover[T comparable](mu *sync.Mutex, list *[]T, item T) func() {
 }
 
 // patrol looks at the evaluations until none is left.
-func (w *watchdog) patrol() {
-	before, then := w.measure(), time.Now()
+func (w *watchdog) patrol(before usage, then time.Time) {
 	for awake := true; awake; {
 		time.Sleep(interval)
 		after, now := w.measure(), time.Now()
@@ -98,20 +100,24 @@ func (w *watchdog) patrol() {
 	}
 }
 
-// charge adds step to each evaluation that was running throughout it. The
-// process is measured as a whole, so the oldest one past a limit takes the blame.
+// charge adds step to each running evaluation. The process is measured as a
+// whole, so when several are past a limit the innocent get a moment to end.
+// After that the oldest takes the blame.
 func (w *watchdog) charge(step usage) error {
-	for i, e := range w.running {
-		if e.seen {
-			e.spent = usage{e.spent.time + step.time, e.spent.heap + step.heap, e.spent.stack + step.stack}
-		}
-		e.seen = true
-		if excess := e.spent.past(w.limit); excess != "" {
-			w.running = slices.Delete(w.running, i, i+1)
-			return fmt.Errorf("%s: evaluating its CUE %s; look for a comprehension, a recursion or a repetition that runs away, or split the suite", e.subject, excess)
+	var suspects []*evaluation
+	for _, e := range w.running {
+		e.spent = usage{e.spent.time + step.time, e.spent.heap + step.heap, e.spent.stack + step.stack}
+		if e.spent.past(w.limit) != "" {
+			e.strikes++
+			suspects = append(suspects, e)
 		}
 	}
-	return nil
+	if len(suspects) == 0 || len(suspects) > 1 && suspects[0].strikes < maxStrikes {
+		return nil
+	}
+	e := suspects[0]
+	w.running = slices.DeleteFunc(w.running, func(other *evaluation) bool { return other == e })
+	return fmt.Errorf("%s: evaluating its CUE %s; look for a comprehension, a recursion or a repetition that runs away, or split the suite", e.subject, e.spent.past(w.limit))
 }
 
 // past words the limit that u exceeds, if any.

@@ -1,0 +1,67 @@
+package schema
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// What is accepted must be read again once it is written.
+func FuzzParseReport(f *testing.F) {
+	task := TaskResult{TaskID: "a", Planned: 2}
+	task.Record([]Sample{{Passed: true}, {Index: 1, Error: true}, {Index: 2, Detail: `"\`}}, 2)
+	seed := &Report{Suite: "s", Tasks: []TaskResult{task}}
+	seed.Summarize(0)
+	var b bytes.Buffer
+	if err := WriteJSON(&b, seed); err != nil {
+		f.Fatal(err)
+	}
+	for _, s := range []string{b.String(), "null", `{"schema_version":1,"tasks":[null]}`, "<<<<<<< ours"} {
+		f.Add([]byte(s))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		r, err := ParseReport("r.json", data)
+		if err != nil {
+			wantError(t, err, "r.json")
+			return
+		}
+		var written bytes.Buffer
+		must(t, WriteJSON(&written, r))
+		_, err = ParseReport("written.json", written.Bytes())
+		must(t, err)
+	})
+}
+
+func FuzzParseManifest(f *testing.F) {
+	for _, s := range []string{
+		"package m\n// Why.\nchanges: [{files: [\"a\"], reason: \"\"\"\n\tr\n\t\"\"\", fixes: [\"t\"]}]",
+		`{"changes": [{"files": ["a"], "reason": "r", "at_risk": ["t", "u"]}]}`,
+		`changes: [for x in [1] {reason: "\(x)" * 2}]`,
+	} {
+		f.Add([]byte(s))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		m, err := ParseManifest("m.cue", data, []*Task{{ID: "t"}})
+		if err != nil {
+			wantError(t, err, "m.cue")
+			return
+		}
+		invalid := func(c Change) bool {
+			unknown := slices.ContainsFunc(slices.Concat(c.Fixes, c.AtRisk), func(id string) bool { return id != "t" })
+			return unknown || len(c.Files) == 0 || c.Reason == ""
+		}
+		if len(m.Changes) == 0 || slices.ContainsFunc(m.Changes, invalid) {
+			t.Errorf("accepted %+v", m)
+		}
+	})
+}
+
+func TestManifestIsPlainData(t *testing.T) {
+	for _, reason := range []string{`"x" * 1000`, `files[0]`, `"\(1)"`, `len([])`, `*"a" | "b"`, strings.Repeat("[", 50) + strings.Repeat("]", 50)} {
+		_, err := ParseManifest("m.cue", []byte(`changes: [{files: ["a"], reason: `+reason+`}]`), nil)
+		wantError(t, err, "a manifest is plain data")
+	}
+	_, err := ParseManifest("m.cue", make([]byte, maxManifestBytes+1), nil)
+	wantError(t, err, "m.cue is larger than the limit of 1.0 MiB")
+}
