@@ -93,7 +93,7 @@ func failures(attempts []schema.Sample) outcomes {
 // Fixed reports whether the attempts confirm a claim that the task was fixed.
 func (g *Gate) Fixed(id string, attempts []schema.Sample) bool {
 	gain := g.gains[id]
-	return gain != nil && gain.proven(failures(attempts))
+	return gain != nil && len(evidence(attempts, true)) > 0 && gain.proven(failures(attempts))
 }
 
 func (r *reading) reckon() *Reckoning {
