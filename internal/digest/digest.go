@@ -28,8 +28,28 @@ type Records func(visit func(harness.Record)) error
 type group struct {
 	cause   string
 	trials  int
-	tasks   []string // each with its trial numbers
+	tasks   []pointer
 	example harness.Record
+}
+
+// A pointer is one task's trials in a group.
+type pointer struct {
+	id     string
+	trials []string
+}
+
+// heading names the group and, in about room bytes, the tasks that it hit most.
+func (g *group) heading(rank, room int) string {
+	slices.SortStableFunc(g.tasks, func(a, b pointer) int { return len(b.trials) - len(a.trials) })
+	out := fmt.Sprintf("\n%d. %s: %s\n", rank, text.Count(g.trials, "trial"), text.Line(g.cause))
+	for i, p := range g.tasks {
+		line := fmt.Sprintf("   in %s (trials %s)\n", text.Line(p.id), text.Some(p.trials))
+		if i > 0 && len(out)+len(line) > room {
+			return out + fmt.Sprintf("   and in %d more\n", len(g.tasks)-i)
+		}
+		out += line
+	}
+	return out
 }
 
 // Write returns the digest of a report's trials of these tasks, in at most limit
@@ -37,10 +57,13 @@ type group struct {
 func Write(report *schema.Report, records Records, tasks []*schema.Task, limit int) (string, error) {
 	byID := map[string]*schema.Task{}
 	byCause := map[string]*group{}
-	failed, all := 0, 0
+	failed, all, changed := 0, 0, 0
 	for _, task := range tasks {
 		result := report.Task(task.ID)
-		if result == nil || result.Digest != task.Digest {
+		if result == nil {
+			continue
+		} else if result.Digest != task.Digest {
+			changed++
 			continue
 		}
 		byID[task.ID] = task
@@ -55,6 +78,9 @@ func Write(report *schema.Report, records Records, tasks []*schema.Task, limit i
 	}
 	head := fmt.Sprintf("%d of %s on %s did not pass, from %s. See one with: evalgate show --task ID --trial N\n",
 		failed, text.Count(all, "trial"), text.Count(len(byID), "task"), text.Count(len(groups), "cause"))
+	if changed > 0 {
+		head += fmt.Sprintf("Left out: %s that changed since the run.\n", text.Count(changed, "task"))
+	}
 	return fit(head, groups, byID, limit), nil
 }
 
@@ -73,7 +99,7 @@ func sortInto(groups map[string]*group, task *schema.Task, attempts []schema.Sam
 		g.trials, failed, numbers[g] = g.trials+1, failed+1, append(numbers[g], fmt.Sprint(s.Index))
 	}
 	for g, trials := range numbers {
-		g.tasks = append(g.tasks, fmt.Sprintf("%s (trials %s)", task.ID, text.Some(trials)))
+		g.tasks = append(g.tasks, pointer{task.ID, trials})
 	}
 	return failed
 }
@@ -102,9 +128,9 @@ func fit(head string, groups []*group, tasks map[string]*schema.Task, limit int)
 	for i, g := range groups {
 		left := limit - closing - len(out)
 		room := min(max(left/(len(groups)-i), leastPerGroup), left)
-		section := text.Block(fmt.Sprintf("\n%d. %s: %s\n   in %s\n", i+1, text.Count(g.trials, "trial"), g.cause, text.Some(g.tasks)))
+		section := g.heading(i+1, room/2)
 		if len(section) > left {
-			return out + fmt.Sprintf("\nand %s with fewer trials\n", text.Count(len(groups)-i, "cause"))
+			return out + fmt.Sprintf("\nand %s left out for room\n", text.Count(len(groups)-i, "cause"))
 		}
 		out += section + example(tasks[g.example.TaskID], g.example, room-len(section))
 	}
