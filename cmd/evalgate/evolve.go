@@ -11,7 +11,7 @@ import (
 func init() { commands = append(commands, (*app).evolveCommand) }
 
 func (a *app) evolveCommand() *cobra.Command {
-	rounds := 1
+	var rounds int
 	cmd := &cobra.Command{
 		Use:   "evolve",
 		Short: "Let an optimiser edit the candidate, and keep what the gate confirms",
@@ -34,6 +34,6 @@ short or the gain does not show on the held-out tasks.`,
 	}
 	a.trialFlags(cmd)
 	a.formatFlag(cmd, "json", "table")
-	cmd.Flags().Var(count{&rounds, 1, 1000}, "rounds", "give the optimiser `N` turns")
+	cmd.Flags().Var(count{&rounds, 1, 1000}, "rounds", "give the optimiser `N` turns in all (default 1)")
 	return cmd
 }

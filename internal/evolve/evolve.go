@@ -4,6 +4,7 @@
 package evolve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,7 @@ type Result struct {
 type Round struct {
 	Problem string   `json:"problem,omitempty"` // why none of its changes could be tried
 	Changes []*Trial `json:"changes"`
+	Dropped []string `json:"dropped,omitempty"` // edited files that no change lists
 }
 
 // A Trial is what became of one change.
@@ -41,6 +43,9 @@ type Trial struct {
 	Why         string            `json:"why,omitempty"` // it was not kept
 	Predictions []gate.Prediction `json:"predictions,omitempty"`
 	Commit      string            `json:"commit,omitempty"`
+
+	Broke []string `json:"broke,omitempty"` // the tasks that regressed
+	Tried bool     `json:"tried"`           // it broke no rule, and was measured
 
 	patch harness.Patch
 }
@@ -59,18 +64,22 @@ type evolution struct {
 	budget           *harness.Budget
 }
 
-// Run evolves the candidate for so many rounds in all.
+// Run evolves the candidate for so many rounds in all. 0 stands for one, or
+// for as many as the evolution that is resumed set out to make.
 func Run(ctx context.Context, c runner.Config, rounds int) (*Result, error) {
 	e, err := begin(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	defer e.lock.Close()
+	defer e.close()
+	if e.Wanted = cmp.Or(rounds, e.Wanted, 1); len(e.Rounds) >= e.Wanted {
+		e.Proposal, e.Alone = nil, nil
+	}
 	d := gate.NewDecision()
 	result := &Result{}
 	unsound, err := c.Soundness(ctx)
 	if d.Add(unsound...); err == nil && d.Verdict == gate.Pass {
-		if err = e.evolve(ctx, rounds); err == nil {
+		if err = e.evolve(ctx); err == nil {
 			err = e.conclude(ctx, result, d)
 		}
 	}
@@ -114,15 +123,15 @@ func begin(ctx context.Context, c runner.Config) (e *evolution, err error) {
 	return e, e.openState(ctx)
 }
 
-func (e *evolution) evolve(ctx context.Context, rounds int) (err error) {
+func (e *evolution) evolve(ctx context.Context) (err error) {
 	if e.Baseline == nil {
-		if e.Baseline, _, err = e.record(ctx, "start", e.Files, e.visible, nil); err != nil {
+		if e.Baseline, _, err = e.record(ctx, "the baseline", e.Files, e.visible, nil); err != nil {
 			return err
 		}
 		e.Start = e.Baseline
 	}
-	for err = e.save(); err == nil && len(e.Rounds) < rounds; err = e.save() {
-		e.Progress.Noticef("round %d of %d", len(e.Rounds)+1, rounds)
+	for err = e.save(); err == nil && len(e.Rounds) < e.Wanted; err = e.save() {
+		e.Progress.Noticef("round %d of %d", len(e.Rounds)+1, e.Wanted)
 		if e.Proposal == nil {
 			if err = e.propose(ctx); err == nil {
 				err = e.save()
@@ -145,7 +154,7 @@ func (e *evolution) failures(ctx context.Context) (string, error) {
 	if e.Digest != "" {
 		return e.Digest, nil
 	}
-	m, err := e.measure(ctx, "digest", e.Files, runner.Measurement{Tasks: e.visible, More: func(t *schema.Task, attempts []schema.Sample) int {
+	m, err := e.measure(ctx, "trials for the digest", e.Files, runner.Measurement{Tasks: e.visible, More: func(t *schema.Task, attempts []schema.Sample) int {
 		return harness.Fixed(e.Suite.Planned(t))(attempts)
 	}})
 	if err == nil {
@@ -158,21 +167,25 @@ func (e *evolution) failures(ctx context.Context) (string, error) {
 func (e *evolution) conclude(ctx context.Context, result *Result, d *gate.Decision) error {
 	switch {
 	case e.Kept == 0:
-		d.Notices = append(d.Notices, "no change was kept")
+		if d.Notices = append(d.Notices, "no change was kept"); e.Start.PassAt1 == 0 {
+			d.Notices = append(d.Notices, "the copy of the candidate passed no trial; check that it finds its files through $EVALGATE_ROOT")
+		}
 		return e.finish()
 	case len(e.heldOut) == 0:
 		d.Notices = append(d.Notices, fmt.Sprintf("no task has the tag %q, so nothing shows that the gain goes beyond the tasks that the optimiser saw", e.Suite.Evolve.HeldOut))
 	default:
-		before, _, err := e.record(ctx, "held out before", e.source.files, e.heldOut, nil)
+		before, _, err := e.record(ctx, "the held-out tasks, before", e.source.files, e.heldOut, nil)
 		if err != nil {
 			return err
 		}
-		_, judged, err := e.record(ctx, "held out after", e.Files, e.heldOut, e.gate(before, e.heldOut, true))
+		_, judged, err := e.record(ctx, "the held-out tasks, after", e.Files, e.heldOut, e.gate(before, e.heldOut, true))
 		if err != nil {
 			return err
 		}
 		d.Add(judged.Findings...)
-		if c := judged.Change; c != nil && c.Baseline < 1 && c.Interval.Low <= 0 {
+		if c := judged.Change; c != nil && c.Baseline == 1 {
+			d.Notices = append(d.Notices, "the held-out tasks always passed before, so they cannot show a gain; hold out some that fail")
+		} else if c != nil && c.Interval.Low <= 0 {
 			d.Add(gate.Finding{
 				Verdict: gate.Inconclusive, Message: fmt.Sprintf("the gain does not show on the held-out tasks: pass@1 went from %v", c),
 				Remedy: "read the branch for answers that are hard-coded to the visible tasks",

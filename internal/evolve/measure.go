@@ -17,13 +17,14 @@ import (
 // an optimiser has edited are its own to answer for, and end nothing.
 func (e *evolution) measure(ctx context.Context, step string, files fileset.Set, m runner.Measurement) (*runner.Measured, error) {
 	c := e.Config
-	staged, err := e.source.stage(files)
+	staged, err := e.source.stage(e.Temp, files)
 	if err != nil {
 		return nil, err
 	}
 	defer staged.remove()
 	c.Suite, c.Candidate = staged.suite, staged.spec
 	m.Name, m.Budget = fmt.Sprintf("evolve %s, round %d, %s", e.Branch, len(e.Rounds)+1, step), e.budget
+	e.Progress.Noticef("measuring: %s", step)
 	measured, err := c.Measure(ctx, e.Suite.Root, m)
 	if err != nil {
 		return nil, err

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	"evalgate/internal/fileset"
@@ -64,7 +61,7 @@ func (e *evolution) propose(ctx context.Context) error {
 	var p *proposal
 	var last harness.Record
 	job := &harness.Job{
-		Task:      &schema.Task{ID: fmt.Sprintf("round-%d", len(e.Rounds)+1), Goal: brief + failures, Setup: e.Files},
+		Task:      &schema.Task{ID: fmt.Sprintf("round-%d", len(e.Rounds)+1), Goal: brief + e.lessons() + failures, Setup: e.Files},
 		Candidate: optimiser, More: harness.Fixed(1), Collect: func(edits []workspace.Edit) { p = collect(edits) },
 	}
 	stopped := engine.Run(ctx, []*harness.Job{job}, harness.Options{Budget: e.budget, Finished: func(_ *harness.Job, r harness.Record) error {
@@ -102,77 +99,30 @@ func collect(edits []workspace.Edit) *proposal {
 	return p
 }
 
-// review splits a proposal into its changes, and rejects those that break a
-// rule. An edit that no change lists is dropped.
-func (e *evolution) review(p *proposal) Round {
-	round := Round{Problem: p.Problem, Changes: []*Trial{}}
-	if p.Problem != "" {
-		return round
-	}
-	manifest, err := schema.ParseManifest(manifestFile, []byte(p.Manifest), e.visible)
-	if err == nil && len(manifest.Changes) > maxChanges {
-		err = fmt.Errorf("%s has more than %d changes", manifestFile, maxChanges)
-	}
-	if err != nil {
-		round.Problem = err.Error()
-		return round
-	}
-	taken := map[string]bool{}
-	for _, change := range manifest.Changes {
-		t := &Trial{Change: change, patch: harness.Patch{Write: fileset.Set{}}}
-		t.Why = e.gather(t, p, taken)
-		round.Changes = append(round.Changes, t)
-	}
-	return round
-}
-
-// gather fills in a change's patch, or says why it is rejected.
-func (e *evolution) gather(t *Trial, p *proposal, taken map[string]bool) string {
-	for _, name := range t.Files {
-		name = path.Clean(name)
-		f, written := p.Written[name]
-		switch {
-		case !e.source.editable(name):
-			return fmt.Sprintf("denied: %s is not among the candidate's files", name)
-		case slices.Contains(p.Refused, name):
-			return fmt.Sprintf("denied: %s is a link, a device or too large", name)
-		case taken[name]:
-			return fmt.Sprintf("%s belongs to an earlier change too", name)
-		case written:
-			if id := e.namedTask(name, f); id != "" {
-				return fmt.Sprintf("rejected: its edit of %s names task %q", name, id)
+// lessons tells the optimiser what was rolled back, or it would propose the same
+// again. It gives no counts, which would show where the baseline was unlucky.
+func (e *evolution) lessons() string {
+	const lastRounds, lineBytes = 5, 400
+	var out strings.Builder
+	for _, round := range e.Rounds[max(len(e.Rounds)-lastRounds, 0):] {
+		if round.Problem != "" {
+			fmt.Fprintf(&out, "- a whole round: %s\n", text.Line(text.Clip(round.Problem, lineBytes)))
+		}
+		for _, t := range round.Changes {
+			why := t.Why
+			switch {
+			case t.Kept:
+				continue
+			case len(t.Broke) > 0:
+				why = "it broke " + text.Some(t.Broke)
+			case t.Tried:
+				why = "it did not hold up when measured"
 			}
-			t.patch.Write[name] = f
-		case slices.Contains(p.Deleted, name):
-			t.patch.Delete = append(t.patch.Delete, name)
-		}
-		taken[name] = true
-	}
-	switch _, clash := apply(e.Files, t).Clash(); {
-	case len(t.patch.Write)+len(t.patch.Delete) == 0:
-		return "none of its files was edited"
-	case clash:
-		return "it puts a file where a folder is, or the reverse"
-	case len(t.Fixes) == 0:
-		return "it claims no fix"
-	}
-	return ""
-}
-
-// namedTask returns a task whose id the file, or its name, holds as a word more often than before.
-func (e *evolution) namedTask(name string, f fileset.File) string {
-	before, after := "", name+"\n"+string(f.Data)
-	if old, existed := e.Files[name]; existed {
-		before = name + "\n" + string(old.Data)
-	}
-	for _, task := range e.Suite.Tasks {
-		if !strings.Contains(after, task.ID) {
-			continue
-		}
-		word := regexp.MustCompile(`(?:^|[^\pL\pN])` + regexp.QuoteMeta(task.ID) + `(?:[^\pL\pN]|$)`)
-		if len(word.FindAllStringIndex(after, -1)) > len(word.FindAllStringIndex(before, -1)) {
-			return task.ID
+			fmt.Fprintf(&out, "- %s: %s\n", text.Line(text.Clip(t.Reason, lineBytes)), text.Line(text.Clip(why, lineBytes)))
 		}
 	}
-	return ""
+	if out.Len() == 0 {
+		return ""
+	}
+	return "Rolled back in earlier rounds:\n" + out.String() + "\n"
 }

@@ -17,26 +17,13 @@ import (
 // playRound tries each proposed change alone, then those that pass together.
 func (e *evolution) playRound(ctx context.Context) error {
 	round := e.review(e.Proposal)
-	// The round's claims share one false-alarm rate, however they are spread over its changes.
-	claims := 0
-	for _, t := range round.Changes {
-		claims += len(gate.Claimed(t.Change))
+	if err := e.tryEach(ctx, round.Changes); err != nil {
+		return err
 	}
-	var good []*Trial
-	for i, t := range round.Changes {
-		if t.Why == "" {
-			rate := e.Suite.Gate.FalseAlarmRate * float64(len(gate.Claimed(t.Change))) / float64(claims)
-			if err := e.tryAlone(ctx, fmt.Sprintf("change %d", i+1), t, rate); err != nil {
-				return err
-			}
-		}
-		if t.Why == "" {
-			good = append(good, t)
-		}
-	}
+	good := slices.DeleteFunc(slices.Clone(round.Changes), func(t *Trial) bool { return t.Why != "" })
 	// Gains do not add up. If the changes fail together, the first is tried on its own.
 	for len(good) > 0 {
-		why, err := e.tryTogether(ctx, good)
+		why, broke, err := e.tryTogether(ctx, good)
 		if err != nil {
 			return err
 		} else if why == "" {
@@ -44,11 +31,37 @@ func (e *evolution) playRound(ctx context.Context) error {
 		}
 		keep := min(len(good)-1, 1)
 		for _, t := range good[keep:] {
-			t.Why = why
+			t.Why, t.Broke = why, broke
 		}
 		good = good[:keep]
 	}
-	e.Rounds, e.Proposal = append(e.Rounds, round), nil
+	e.Rounds, e.Proposal, e.Alone = append(e.Rounds, round), nil, nil
+	return nil
+}
+
+// tryEach tries each change that broke no rule. The round's claims share one
+// false-alarm rate, however they are spread over its changes.
+func (e *evolution) tryEach(ctx context.Context, changes []*Trial) error {
+	claims := 0
+	for _, t := range changes {
+		claims += len(gate.Claimed(t.Change))
+	}
+	for i, t := range changes {
+		if i < len(e.Alone) {
+			e.Alone[i].patch, changes[i] = t.patch, e.Alone[i]
+			continue
+		}
+		if t.Why == "" {
+			rate := e.Suite.Gate.FalseAlarmRate * float64(len(gate.Claimed(t.Change))) / float64(claims)
+			if err := e.tryAlone(ctx, fmt.Sprintf("change %d", i+1), t, rate); err != nil {
+				return err
+			}
+		}
+		e.Alone = append(e.Alone, t)
+		if err := e.save(); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -60,9 +73,10 @@ func (e *evolution) tryAlone(ctx context.Context, step string, t *Trial, falseAl
 	g.Predict(&schema.Manifest{Changes: []schema.Change{t.Change}}, falseAlarmRate)
 	var d *gate.Decision
 	report := &schema.Report{}
-	for _, claims := range []bool{true, false} {
+	for i, part := range []string{"the tasks that it claims", "the other tasks"} {
+		claims := i == 0
 		tasks := slices.DeleteFunc(slices.Clone(e.visible), func(task *schema.Task) bool { return slices.Contains(claimed, task.ID) != claims })
-		m, err := e.measure(ctx, fmt.Sprintf("%s, claimed %t", step, claims), apply(e.Files, t), runner.Measurement{
+		m, err := e.measure(ctx, step+", on "+part, apply(e.Files, t), runner.Measurement{
 			Tasks: tasks, More: func(task *schema.Task, attempts []schema.Sample) int { return g.More(task.ID, attempts) },
 			Done: func(job *harness.Job) error {
 				if g.Proven(job.Task.ID, job.Attempts) {
@@ -80,8 +94,17 @@ func (e *evolution) tryAlone(ctx context.Context, step string, t *Trial, falseAl
 			break
 		}
 	}
-	t.Predictions, t.Why = d.Manifest.Predictions, objection(d, 1)
+	t.Tried, t.Predictions, t.Why, t.Broke = true, d.Manifest.Predictions, objection(d, 1), regressed(d)
 	return nil
+}
+
+func regressed(d *gate.Decision) (ids []string) {
+	for _, t := range d.Tasks {
+		if t.Status == gate.Regressed && t.Quarantine == "" {
+			ids = append(ids, t.TaskID)
+		}
+	}
+	return ids
 }
 
 // objection says why a decision on so many changes does not let them stay; "" if it does.
@@ -103,26 +126,26 @@ func objection(d *gate.Decision, changes int) string {
 }
 
 // tryTogether measures changes afresh and, if they hold, commits them and makes that the baseline.
-func (e *evolution) tryTogether(ctx context.Context, changes []*Trial) (why string, err error) {
+func (e *evolution) tryTogether(ctx context.Context, changes []*Trial) (why string, broke []string, err error) {
 	g, manifest, files := e.gate(e.Baseline, e.visible, true), &schema.Manifest{}, apply(e.Files, changes...)
 	for _, t := range changes {
 		manifest.Changes = append(manifest.Changes, t.Change)
 	}
 	g.Predict(manifest, e.Suite.Gate.FalseAlarmRate)
-	baseline, d, err := e.record(ctx, text.Count(len(changes), "change")+" together", files, e.visible, g)
+	baseline, d, err := e.record(ctx, text.Count(len(changes), "change")+" again, as a new baseline", files, e.visible, g)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	if why = objection(d, len(changes)); why != "" && len(changes) > 1 {
-		return "it helps alone, but together with the round's other changes: " + why, nil
+		return "it helps alone, but together with the round's other changes: " + why, regressed(d), nil
 	} else if why != "" {
-		return "when it was measured again: " + why, nil
+		return "when it was measured again: " + why, regressed(d), nil
 	}
 	if err := e.commit(ctx, changes); err != nil {
-		return "", err
+		return "", nil, err
 	}
 	e.Files, e.Baseline, e.Digest, e.Kept = files, baseline, "", e.Kept+len(changes)
-	return "", nil
+	return "", nil, nil
 }
 
 func apply(files fileset.Set, changes ...*Trial) fileset.Set {
@@ -137,8 +160,7 @@ func apply(files fileset.Set, changes ...*Trial) fileset.Set {
 
 func (e *evolution) commit(ctx context.Context, changes []*Trial) (err error) {
 	if e.Kept == 0 {
-		// What was measured is the work tree, which may differ from HEAD.
-		if e.Commit, err = e.repo.CommitFiles(ctx, e.Commit, "Start from the candidate's uncommitted edits", e.source.files, nil); err != nil {
+		if err := e.commitStart(ctx); err != nil {
 			return err
 		}
 	}
@@ -153,4 +175,14 @@ func (e *evolution) commit(ctx context.Context, changes []*Trial) (err error) {
 		t.Kept, t.Commit = true, e.Commit
 	}
 	return e.repo.SetBranch(ctx, e.Branch, e.Commit)
+}
+
+// commitStart commits what was measured at the start: the work tree, which may differ from HEAD.
+func (e *evolution) commitStart(ctx context.Context) error {
+	deleted, err := e.repo.Deleted(ctx, e.Commit)
+	if err == nil {
+		deleted = slices.DeleteFunc(deleted, func(name string) bool { return !e.source.editable(name) })
+		e.Commit, err = e.repo.CommitFiles(ctx, e.Commit, "Start from the candidate's uncommitted edits", e.source.files, deleted)
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package evolve
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -8,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +20,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/history"
+	"evalgate/internal/sandbox"
 	"evalgate/schema"
 )
 
@@ -27,49 +30,92 @@ type state struct {
 	Fingerprint string // of the tasks and the candidate that it began with
 	Branch      string
 	Commit      string
+	Wanted      int // rounds in all
 	Kept        int
+	Temp        string         // the folder that versions are staged in
 	Files       fileset.Set    // with the kept changes
 	Start       *schema.Report // the baseline of the files that it began with
 	Baseline    *schema.Report // that of Files
 	Digest      string         // of Files; "" until it is needed
 	Proposal    *proposal      // of the round under way
+	Alone       []*Trial       // its first changes, as far as they have been tried alone
 	Rounds      []Round
 
 	file string
 	lock *flock.Flock
 }
 
-func (e *evolution) openState(ctx context.Context) error {
+// fingerprint stands for all that must stay as it is for an evolution to be resumed.
+func (e *evolution) fingerprint() (string, error) {
 	h := sha256.New()
 	for _, t := range e.Suite.Tasks {
 		fmt.Fprintf(h, "%q %s %q\n", t.ID, t.Digest, t.Tags)
 	}
+	fmt.Fprintf(h, "%q\n", e.Suite.Evolve.HeldOut)
 	e.source.files.Hash(h)
+	err := json.NewEncoder(h).Encode(e.Candidate)
+	return fmt.Sprintf("%x", h.Sum(nil)), err
+}
+
+// openState locks the candidate's state, and begins or resumes it.
+func (e *evolution) openState(ctx context.Context) error {
 	dir, err := history.Store{Root: e.Suite.Root}.Prepare()
-	if err = errors.Join(err, json.NewEncoder(h).Encode(e.Candidate)); err != nil {
+	if err != nil {
 		return err
 	}
-	fresh := state{
-		Fingerprint: fmt.Sprintf("%x", h.Sum(nil)), Commit: e.repo.Head(ctx), Files: e.source.files,
-		Branch: "evolve/" + time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4]),
-		file:   filepath.Join(dir, "evolve-"+e.Candidate.Name+".json"), lock: flock.New(filepath.Join(dir, "evolve-"+e.Candidate.Name+".lock")),
+	name := filepath.Join(dir, "evolve-"+url.PathEscape(e.Candidate.Name))
+	e.state = &state{file: name + ".json", lock: flock.New(name + ".lock")}
+	if locked, err := e.lock.TryLock(); !locked {
+		return cmp.Or(err, fmt.Errorf("candidate %q is being evolved already; wait for that to end", e.Candidate.Name))
 	}
-	if locked, err := fresh.lock.TryLock(); !locked {
-		return errors.Join(err, fmt.Errorf("candidate %q is being evolved already; wait for that to end", e.Candidate.Name))
+	if err = e.load(ctx); err == nil {
+		err = e.save()
 	}
-	e.state = &fresh
-	data, err := os.ReadFile(fresh.file)
-	if !e.Resume || errors.Is(err, fs.ErrNotExist) {
-		return e.save()
+	if err != nil {
+		e.close()
 	}
-	stored := state{file: fresh.file, lock: fresh.lock}
-	if err = errors.Join(err, json.Unmarshal(data, &stored)); err == nil && stored.Fingerprint != fresh.Fingerprint {
-		err = errors.New("the tasks or the candidate have changed")
+	return err
+}
+
+func (e *evolution) load(ctx context.Context) error {
+	fingerprint, err := e.fingerprint()
+	if err != nil {
+		return err
 	}
-	if e.state = &stored; err != nil {
-		return errors.Join(fmt.Errorf("cannot resume: %w; start again without --resume", err), fresh.lock.Close())
+	data, err := os.ReadFile(e.file)
+	if err == nil {
+		err = json.Unmarshal(data, e.state)
 	}
-	return nil
+	e.removeTemp() // of an evolution that was killed
+	switch {
+	case !e.Resume, errors.Is(err, fs.ErrNotExist):
+		if e.Resume {
+			e.Progress.Noticef("there is no unfinished evolution to resume; starting a new one")
+		}
+		e.state = &state{
+			Fingerprint: fingerprint, Commit: e.repo.Head(ctx), Files: e.source.files, file: e.file, lock: e.lock,
+			Branch: "evolve/" + time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4]),
+		}
+	case err != nil:
+		return fmt.Errorf("cannot resume from %s: %w; start again without --resume", e.file, err)
+	case e.Fingerprint != fingerprint:
+		return errors.New("cannot resume: the tasks or the candidate have changed; undo that, or start again without --resume")
+	}
+	e.Temp, err = os.MkdirTemp("", tempPrefix)
+	return err
+}
+
+const tempPrefix = sandbox.TempPrefix + "evolve-"
+
+func (s *state) removeTemp() {
+	if strings.HasPrefix(filepath.Base(s.Temp), tempPrefix) {
+		_ = sandbox.Remove(s.Temp) // it holds only copies
+	}
+}
+
+func (s *state) close() {
+	s.removeTemp()
+	_ = s.lock.Close() // the process is about to end
 }
 
 func (s *state) save() error {

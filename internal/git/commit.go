@@ -12,10 +12,23 @@ import (
 
 // CheckIdentity returns an error if git would not know whom to commit as.
 func (r Repo) CheckIdentity(ctx context.Context) error {
-	if _, err := r.run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
-		return fmt.Errorf("git has no identity to commit with; set user.name and user.email: %w", err)
+	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		if _, err := r.run(ctx, "var", role); err != nil {
+			return fmt.Errorf("git has no identity to commit with; set user.name and user.email: %w", err)
+		}
 	}
 	return nil
+}
+
+// Deleted returns the files of a commit that the work tree no longer has, relative to Dir.
+func (r Repo) Deleted(ctx context.Context, commit string) (names []string, err error) {
+	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--name-only", commit)
+	for name := range strings.SplitSeq(out, "\x00") {
+		if _, err := os.Lstat(filepath.Join(r.Dir, name)); err != nil {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 // CommitFiles returns a new commit on parent in which files are written and

@@ -37,6 +37,9 @@ func Evolution(w io.Writer, r *evolve.Result) error {
 				t.linef("    %s", prediction(p))
 			}
 		}
+		if len(round.Dropped) > 0 {
+			t.linef("  dropped, since no change lists them: %s", text.Some(round.Dropped))
+		}
 	}
 	t.raw("\n")
 	if r.Visible != nil {

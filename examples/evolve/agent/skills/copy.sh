@@ -1,0 +1,1 @@
+if [ "$verb" = copy ]; then answer=$text; fi
