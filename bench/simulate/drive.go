@@ -62,11 +62,16 @@ func (s *suite) baseline(random *rand.Rand, rates []float64) (*gate.Gate, *schem
 
 // run gates an agent with these true rates as `evalgate gate` does.
 func (s *suite) run(random *rand.Rand, g *gate.Gate, rates []float64) *gate.Decision {
+	return s.drive(random, g, rates, g.More)
+}
+
+// drive has g judge the trials that more asks for.
+func (s *suite) drive(random *rand.Rand, g *gate.Gate, rates []float64, more func(string, []schema.Sample) int) *gate.Decision {
 	report := &schema.Report{Tasks: make([]schema.TaskResult, len(s.tasks))}
 	var attempts []schema.Sample
 	for i, t := range s.tasks {
 		report.Tasks[i] = schema.TaskResult{TaskID: t.ID, Digest: t.Digest, Planned: t.Planned}
-		attempts = attempt(attempts[:0], random, t.ID, rates[i], g.More)
+		attempts = attempt(attempts[:0], random, t.ID, rates[i], more)
 		report.Tasks[i].Record(attempts, t.Planned)
 	}
 	return g.Decide(report)

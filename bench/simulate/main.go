@@ -29,6 +29,7 @@ type bench struct {
 
 var parts = map[string]func(*bench){
 	"power": (*bench).power, "alarms": (*bench).alarms, "quiet": (*bench).quiet, "passk": (*bench).passAll,
+	"evolve": (*bench).evolve,
 }
 
 func main() {
@@ -53,9 +54,9 @@ func (b *bench) run(args, only []string) (err error) {
 	b.population = newPopulation(b.systems)
 	for _, name := range only {
 		if parts[name] == nil {
-			return fmt.Errorf("-only: no part %q; want power, alarms, quiet or passk", name)
+			return fmt.Errorf("-only: no part %q; want power, alarms, quiet, passk or evolve", name)
 		}
-		if len(b.population) == 0 && (name == "power" || name == "quiet") {
+		if len(b.population) == 0 && (name == "power" || name == "quiet" || name == "evolve") {
 			return fmt.Errorf("%s: no system passes at least %s, so there are no rates to draw; use -only alarms,passk", args[0], percent(minPassRate))
 		}
 	}
