@@ -105,7 +105,7 @@ func (c *checker) explain(user, def cue.Value, name string) bool {
 }
 
 func (c *checker) explainFields(user, def cue.Value, name string) bool {
-	it, err := user.Fields()
+	it, err := structFields(user)
 	if err != nil || def.IncompleteKind() != cue.StructKind {
 		return false
 	}

@@ -49,7 +49,7 @@ func (l *Loader) inlineJobs(c *checker, tasks cue.Value) []taskJob {
 	if !tasks.Exists() {
 		return nil
 	}
-	it, err := tasks.Fields()
+	it, err := structFields(tasks)
 	if err != nil {
 		if !c.explain(tasks, definition("#Suite").LookupPath(cue.MakePath(cue.Str("tasks").Optional())), "tasks") {
 			c.addCUE(err)

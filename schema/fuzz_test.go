@@ -65,3 +65,18 @@ func TestManifestIsPlainData(t *testing.T) {
 	_, err := ParseManifest("m.cue", make([]byte, maxManifestBytes+1), nil)
 	wantError(t, err, "m.cue is larger than the limit of 1.0 MiB")
 }
+
+func TestBrokenListInPlaceOfAStruct(t *testing.T) {
+	const broken = "[{a: 1 & 2}]"
+	for _, files := range []tree{
+		{SuiteFile: broken},
+		{SuiteFile: head + "\ntasks: " + broken},
+		{SuiteFile: head + "\ntasks: inline: " + broken},
+		{SuiteFile: head + "\ngate: tags: " + broken},
+		{SuiteFile: `suite: "s", candidates: ` + broken},
+		{taskFile: broken},
+	} {
+		_, err := (&Loader{Root: files.write(t)}).Load()
+		wantError(t, err, "conflicting values")
+	}
+}

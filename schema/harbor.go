@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"evalgate/internal/fileset"
-	"evalgate/internal/text"
 )
 
 // The files of a Harbor task.
@@ -71,10 +70,8 @@ func (t *taskLoader) loadHarbor() {
 }
 
 func (t *taskLoader) harborText(name string) string {
-	data, err := os.ReadFile(filepath.Join(t.dir, name))
-	if err == nil {
-		data, err = text.Decode(data)
-	}
+	data, err := ReadText(filepath.Join(t.dir, name), maxSourceBytes)
+	t.checkUTF8(filepath.Join(t.dir, name), data)
 	if errors.Is(err, fs.ErrNotExist) {
 		t.addf(t.fallback, "the task has no %s; add one", name)
 	} else if err != nil {
@@ -95,6 +92,8 @@ func (t *taskLoader) harborFolder(folder, script string) fileset.Set {
 		t.addf(t.fallback, "the task has no %s/%s; add one", folder, script)
 	case strings.HasSuffix(first, "\r"):
 		t.addf(t.fallback, "%s/%s has CRLF line endings, which no shell runs; convert it to LF", folder, script)
+	case strings.HasPrefix(first, "\ufeff"):
+		t.addf(t.fallback, "%s/%s starts with a byte order mark, which no shell runs; save it without one", folder, script)
 	default:
 		f.Exec = true
 		files[script] = f

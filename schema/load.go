@@ -101,7 +101,7 @@ func (l *Loader) evaluateSuite(c *checker) (file *suiteFile, ok bool) {
 	name := filepath.Join(l.Root, SuiteFile)
 	user, sources, ok := c.evaluate(name)
 	if ok {
-		_, err := user.Fields()
+		_, err := structFields(user)
 		if ok = err == nil; !ok {
 			c.addCUE(err)
 		}

@@ -53,7 +53,7 @@ func field(v cue.Value, names ...string) cue.Value {
 // fieldNames lists the fields of v, optional ones included.
 func fieldNames(v cue.Value) []string {
 	var names []string
-	if it, err := v.Fields(cue.Optional(true)); err == nil {
+	if it, err := structFields(v, cue.Optional(true)); err == nil {
 		for it.Next() {
 			names = append(names, it.Selector().Unquoted())
 		}

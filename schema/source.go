@@ -111,6 +111,16 @@ func (c *checker) evaluate(name string) (v cue.Value, sources []string, ok bool)
 	return cuecontext.New().BuildInstance(instance), sources, true
 }
 
+// structFields is v.Fields, which takes a list with an error inside for a struct.
+func structFields(v cue.Value, options ...cue.Option) (*cue.Iterator, error) {
+	if broken := v.Err(); broken != nil {
+		if it, err := v.Fields(); err == nil && it.Next() && it.Selector().Type() == cue.IndexLabel {
+			return nil, broken
+		}
+	}
+	return v.Fields(options...)
+}
+
 // checkUTF8 records where a file stops being UTF-8, if it does.
 func (c *checker) checkUTF8(name string, data []byte) bool {
 	if utf8.Valid(data) {
