@@ -100,7 +100,7 @@ func (d Drift) Findings(against string) []Finding {
 	add := func(id, format string, args ...any) {
 		findings = append(findings, Finding{
 			Verdict: Drifted, TaskID: id, Message: fmt.Sprintf(format, args...),
-			Remedy: "undo the change to the tasks, or accept it: evalgate baseline update",
+			Remedy: "undo the change to the tasks, or accept it: evalgate baseline update --only-drifted",
 		})
 	}
 	for _, id := range d.Removed {

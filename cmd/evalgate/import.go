@@ -48,7 +48,7 @@ passes and trials. Exits 5, with the report, if the run was not finished.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.Var(choice{&o.Format, importer.Formats()}, "input-format", "read the files as `FORMAT`, if it is not recognised: "+strings.Join(importer.Formats(), ", "))
+	flags.Var(choice{&o.Format, importer.Formats()}, "input-format", "read as `FORMAT`, if not recognised: "+strings.Join(importer.Formats(), ", "))
 	flags.StringVar(&o.System, "system", "", "the system, model, agent or provider of this `NAME`, if there are several")
 	flags.StringVar(&o.Prompt, "prompt", "", "the promptfoo prompt with this number or `LABEL`, if there are several")
 	flags.StringVar(&o.Scorer, "scorer", "", "the Inspect scorer or Harbor reward of this `NAME`, if there are several")

@@ -45,7 +45,7 @@ With --workflow, also write the GitHub workflows, or only those if the suite is 
 		},
 	}
 	cmd.Flags().BoolVar(&workflow, "workflow", false, "write the GitHub workflows that gate and record baselines")
-	cmd.Flags().StringVar(&action, "action", workflows.Action, "where the workflows find the action: `OWNER/REPO@REF` or ./FOLDER")
+	cmd.Flags().StringVar(&action, "action", workflows.Action, "the action to use: `OWNER/REPO@REF` or ./FOLDER")
 	cmd.AddCommand(a.initTaskCommand())
 	return cmd
 }

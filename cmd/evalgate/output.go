@@ -43,7 +43,7 @@ func (c choice) Set(s string) error {
 
 func (a *app) formatFlag(cmd *cobra.Command, names ...string) {
 	a.format = "table"
-	cmd.Flags().Var(choice{&a.format, names}, "format", "print the result as `FORMAT`: "+strings.Join(names, ", "))
+	cmd.Flags().Var(choice{&a.format, names}, "format", "print as `FORMAT`: "+strings.Join(names, ", "))
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 }
 

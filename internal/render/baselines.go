@@ -26,9 +26,12 @@ func Update(w io.Writer, u *baseline.Update) error {
 	}
 	t.report(u.Report)
 	t.changes(u)
-	if spent := text.Count(u.TrialsRun, "trial"); u.Written {
+	switch spent := text.Count(u.TrialsRun, "trial"); {
+	case u.Written:
 		t.headline(gate.Pass, "WROTE", u.Path+", in "+spent+"; commit it")
-	} else {
+	case u.TrialsRun == 0: // as with --from, which has nothing to resume
+		t.headline(gate.Pass, "DRY RUN", "would write "+u.Path+"; leave out --dry-run to write it")
+	default:
 		t.headline(gate.Pass, "DRY RUN", "would write "+u.Path+"; --resume in place of --dry-run does, from these "+spent)
 	}
 	return t.err

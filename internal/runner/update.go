@@ -190,7 +190,7 @@ func (u *updater) write(report *schema.Report) error {
 		report.Baseline.AcceptedRegressions = u.AcceptRegressions
 	}
 	if report.PassAt1 == 0 {
-		u.result.Notices = append(u.result.Notices, "no trial passed, so this baseline guards nothing; see why with: evalgate show")
+		u.result.Notices = append(u.result.Notices, "no trial passed, so this baseline guards nothing; see why with: evalgate run, then evalgate show")
 	}
 	u.result.Report, u.result.BaselineVersion, u.result.Path = report, baseline.Name(version), store.Path(version)
 	if u.DryRun {
