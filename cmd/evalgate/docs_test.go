@@ -238,7 +238,7 @@ func TestHelpFitsOneScreen(t *testing.T) {
 	const rows, columns = 36, 120
 	for queue := []*cobra.Command{new(app).rootCommand()}; len(queue) > 0; queue = queue[1:] {
 		queue = slices.Concat(queue, queue[0].Commands())
-		args := append(strings.Fields(queue[0].CommandPath())[1:], "--help")
+		args := strings.Fields(queue[0].CommandPath() + " --help")[1:]
 		lines := slices.Collect(strings.Lines(expectExit(t, 0, args...)))
 		widest := slices.MaxFunc(lines, func(a, b string) int { return len(a) - len(b) })
 		if width := len(widest) - 1; len(lines) > rows || width > columns {
