@@ -27,7 +27,11 @@ func (b *bench) reports() {
 	}
 	b.tookUnder("`merge`, "+tasks+" in folders", b.once(dir, merge...), reportLimit)
 	report := b.keepOutput("report.json")
-	b.tookUnder("`compare`, "+tasks+", in their suite", b.once(dir, "compare", report, report), reportLimit)
+	const inconclusive = 5 // three trials guard none of so many tasks, so each is listed
+	compare := b.time(command(dir, b.evalgate, "compare", report, report), inconclusive)
+	b.expectPassed(b.large * trials)
+	b.tookUnder("`compare`, "+tasks+", in their suite", compare, reportLimit)
+	b.tookUnder("`compare`, "+tasks+", with no suite", b.time(command(b.dir, b.evalgate, "compare", report, report), inconclusive), reportLimit)
 	for _, format := range []string{"table", "json", "markdown", "github", "junit", "html"} {
 		b.tookUnder(fmt.Sprintf("`show --format %s`, %s", format, tasks), b.once(dir, "show", report, "--format", format), reportLimit)
 	}

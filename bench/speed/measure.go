@@ -24,8 +24,8 @@ func (u usage) per(n int) usage {
 	return usage{u.wall / time.Duration(n), u.cpu / time.Duration(n), u.peak}
 }
 
-// time runs cmd, which must exit 0. Its output goes to a file, as it would in CI.
-func (b *bench) time(cmd *exec.Cmd) usage {
+// time runs cmd, which must exit 0 or with one of the codes. Its output goes to a file.
+func (b *bench) time(cmd *exec.Cmd, codes ...int) usage {
 	if b.err != nil {
 		return usage{}
 	}
@@ -39,7 +39,7 @@ func (b *bench) time(cmd *exec.Cmd) usage {
 	start := time.Now()
 	err = cmd.Run()
 	wall := time.Since(start)
-	if err != nil {
+	if err != nil && !slices.Contains(codes, cmd.ProcessState.ExitCode()) {
 		printed, _ := os.ReadFile(b.lastOutput())
 		b.check(fmt.Errorf("%v: %w\n%s%s", cmd, err, tail(printed), tail(stderr.Bytes())))
 		return usage{}

@@ -65,7 +65,7 @@ func duration(d time.Duration) string {
 	case d < time.Second:
 		return fmt.Sprintf("%.0f ms", d.Seconds()*1000)
 	}
-	return fmt.Sprintf("%v s", d.Round(10*time.Millisecond).Seconds())
+	return fmt.Sprintf("%.3g s", d.Seconds())
 }
 
 func count(n int) string { return humanize.Comma(int64(n)) }

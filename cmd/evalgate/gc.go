@@ -7,4 +7,4 @@ import "github.com/spf13/cobra"
 // A higher GOGC would do the same, but multiply the peak of a large suite.
 var ballast []byte //nolint:unused // it only has to be reachable
 
-func init() { cobra.OnInitialize(func() { ballast = make([]byte, 24<<20) }) }
+func init() { cobra.OnInitialize(func() { ballast = make([]byte, 16<<20) }) }
