@@ -35,6 +35,9 @@ func Watch(subject string) (done func()) { return process.watch(subject) }
 // passes a limit. Handlers run as deferred calls do, the latest first.
 func OnOverrun(handle func(error)) (remove func()) { return process.onOverrun(handle) }
 
+// SetHeapLimit lets a test see an overrun without gigabytes. Call it before any evaluation.
+func SetHeapLimit(bytes int64) { process.limit.heap = bytes }
+
 type evaluation struct {
 	subject string
 	spent   usage

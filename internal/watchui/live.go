@@ -53,7 +53,7 @@ func drive(outer context.Context, s screen, commands <-chan watch.Command, run W
 	}()
 	defer watchdog.OnOverrun(func(error) { // the process is about to end, with the watch still stuck
 		cancel()
-		<-closed
+		<-closed //nolint:errcheck // the overrun is what is reported
 	})()
 	latest := make(chan watch.Event, 1)
 	go func() {
