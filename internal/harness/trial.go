@@ -124,6 +124,10 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 	if err := t.unstarted(job, a, found); err != nil {
 		return err
 	}
+	if job.Collect != nil {
+		job.Collect(found)
+		return nil
+	}
 	discards, err := edits.Apply(t.task, t.work, found)
 	if err != nil {
 		return fmt.Errorf("undo the edits that the task does not allow: %w", err)
