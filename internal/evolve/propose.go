@@ -49,11 +49,15 @@ func (e *evolution) propose(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	optimiser, err := harness.NewCandidate(ctx, e.Suite, e.optimiser)
+	// The optimiser's task has no image, so it needs this machine's sandbox whatever the others use.
+	task := &schema.Task{ID: fmt.Sprintf("round-%d", len(e.Rounds)+1), Goal: brief + e.lessons() + failures, Setup: e.Files}
+	host := *e.Suite
+	host.Tasks = append([]*schema.Task{task}, host.Tasks...)
+	optimiser, err := harness.NewCandidate(ctx, &host, e.optimiser)
 	if err != nil {
 		return err
 	}
-	engine, _, err := harness.Open(ctx, e.Suite, e.optimiser, 1)
+	engine, _, err := harness.Open(ctx, &host, e.optimiser, 1)
 	if err != nil {
 		return err
 	}
@@ -61,8 +65,7 @@ func (e *evolution) propose(ctx context.Context) error {
 	var p *proposal
 	var last harness.Record
 	job := &harness.Job{
-		Task:      &schema.Task{ID: fmt.Sprintf("round-%d", len(e.Rounds)+1), Goal: brief + e.lessons() + failures, Setup: e.Files},
-		Candidate: optimiser, More: harness.Fixed(1), Collect: func(edits []workspace.Edit) { p = collect(edits) },
+		Task: task, Candidate: optimiser, More: harness.Fixed(1), Collect: func(edits []workspace.Edit) { p = collect(edits) },
 	}
 	stopped := engine.Run(ctx, []*harness.Job{job}, harness.Options{Budget: e.budget, Finished: func(_ *harness.Job, r harness.Record) error {
 		last = r

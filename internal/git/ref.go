@@ -33,7 +33,7 @@ func (r Repo) Commit(ctx context.Context, ref string) (string, error) {
 	}
 	remote, branch := "origin", ref
 	remotes, _ := r.run(ctx, "remote")
-	for name := range strings.FieldsSeq(remotes) {
+	for name := range strings.FieldsSeq(remote + " " + remotes) {
 		if rest, ok := strings.CutPrefix(ref, name+"/"); ok {
 			remote, branch = name, rest
 		}
