@@ -55,6 +55,8 @@ func (c *checker) addCUE(err error) {
 // validate returns user as JSON with def's defaults filled in. If user does
 // not satisfy def, it records why and ok is false. name is user's field path.
 func (c *checker) validate(user, def cue.Value, name string) (data []byte, ok bool) {
+	unifying.Lock()
+	defer unifying.Unlock()
 	defer c.watch()()
 	unified := user.Unify(def) // in this order: only user's context knows its imports
 	err := unified.Validate(cue.Concrete(true))

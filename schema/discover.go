@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"cuelang.org/go/cue"
 	"golang.org/x/sync/errgroup"
@@ -57,9 +58,12 @@ func (l *Loader) inlineJobs(c *checker, tasks cue.Value) []taskJob {
 		return nil
 	}
 	var jobs []taskJob
+	var graph sync.Mutex // the tasks share the parts of their file that CUE has yet to evaluate
 	for it.Next() {
 		id, v := it.Selector().Unquoted(), it.Value()
 		jobs = append(jobs, func(t *taskLoader) {
+			graph.Lock()
+			defer graph.Unlock()
 			if recalled, ok := l.Cache.recallInline(id); ok {
 				*t = recalled
 			} else {

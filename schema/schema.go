@@ -18,7 +18,11 @@ import (
 //go:embed *.cue
 var Sources embed.FS
 
-// definitions is the compiled schema. CUE values may be shared between goroutines.
+// unifying is held while the schema is unified with a user's value. That
+// evaluates parts of both on demand, which two goroutines may not do at once.
+var unifying sync.Mutex
+
+// definitions is the compiled schema.
 var definitions = sync.OnceValue(func() cue.Value {
 	instance := build.NewContext().NewInstance("", nil)
 	entries, _ := Sources.ReadDir(".")

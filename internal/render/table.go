@@ -100,9 +100,17 @@ func summary(r *schema.Report) []string {
 
 // headline sums a decision up in one line, after the verdict's word.
 func headline(d *gate.Decision) string {
+	const quarantined gate.Status = "quarantined" // whatever its status, such a task has no say in the verdict
+	tasks := map[gate.Status]int{}
+	for _, v := range d.Tasks {
+		if v.Quarantine != "" {
+			v.Status = quarantined
+		}
+		tasks[v.Status]++
+	}
 	var counts []string
-	for _, status := range gate.Statuses {
-		if n := d.Count(status); n > 0 {
+	for _, status := range append(slices.Clip(gate.Statuses), quarantined) {
+		if n := tasks[status]; n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, status))
 		}
 	}
