@@ -53,7 +53,8 @@ func openCell(s setup, attr *syscall.SysProcAttr) (Cell, error) {
 	// In a session of its own, it survives whatever ends evalgate, and cleans up.
 	attr.Setsid = true
 	c := &cell{process: &exec.Cmd{
-		Path: self, Args: []string{supervisorName}, Dir: "/", Env: []string{"GORACE=atexit_sleep_ms=0"},
+		// A supervisor does one thing at a time; with more processors it only spins.
+		Path: self, Args: []string{supervisorName}, Dir: "/", Env: []string{"GORACE=atexit_sleep_ms=0", "GOMAXPROCS=1"},
 		ExtraFiles: []*os.File{theirs}, SysProcAttr: attr,
 	}}
 	if err == nil {
