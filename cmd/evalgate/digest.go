@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"evalgate/internal/digest"
-	"evalgate/internal/harness"
 	"evalgate/internal/runner"
 )
 
@@ -24,10 +23,7 @@ func (a *app) printDigest(stored runner.Result, limit int) error {
 	}
 	var records digest.Records
 	if stored.Run != nil {
-		records = func(visit func(harness.Record)) error {
-			_, err := stored.Run.Records(visit)
-			return err
-		}
+		records = stored.Run.Records
 	}
 	visible, _ := suite.Split()
 	written, err := digest.Write(stored.Report, records, visible, limit)

@@ -87,7 +87,7 @@ func taskRecords(stored runner.Result, id string) ([]harness.Record, error) {
 	logs := map[int]harness.Log{}
 	var err error
 	if stored.Run != nil {
-		_, err = stored.Run.Records(func(r harness.Record) {
+		err = stored.Run.Records(func(r harness.Record) {
 			if r.TaskID == id {
 				logs[r.Sample.Index] = r.Log
 			}

@@ -12,7 +12,6 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/git"
-	"evalgate/internal/harness"
 	"evalgate/internal/history"
 	"evalgate/internal/progress"
 	"evalgate/internal/render"
@@ -104,10 +103,7 @@ func readResult(name string) (result runner.Result, err error) {
 func (a *app) views(result runner.Result, old *schema.Report) func(format string) render.View {
 	v := render.View{Report: result.Report, Decision: result.Decision, Baseline: old}
 	if result.Run != nil {
-		v.Records = func(visit func(harness.Record)) error {
-			_, err := result.Run.Records(visit)
-			return err
-		}
+		v.Records = result.Run.Records
 	}
 	root, noSuite := schema.FindRoot(a.dir)
 	addFiles := sync.OnceFunc(func() { v.Files = a.taskFiles(root, v) })

@@ -25,8 +25,6 @@ type source struct {
 	lent  []string    // what git ignores among them, such as a venv: used in place, never edited
 }
 
-func within(path, dir string) bool { return dir == "/" || strings.HasPrefix(path+"/", dir+"/") }
-
 func readSource(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (*source, error) {
 	if len(spec.Files) == 0 {
 		return nil, fmt.Errorf("candidate %q has no files for an optimiser to edit; list them in its files", spec.Name)
@@ -36,7 +34,7 @@ func readSource(ctx context.Context, suite *schema.Suite, spec *schema.Candidate
 		if resolved, _ := filepath.EvalSymlinks(suite.Path(file)); !filepath.IsLocal(strings.ReplaceAll(file, "../", "")) || resolved != suite.Path(file) || file[0] == '~' {
 			return nil, fmt.Errorf("evolve runs a copy of the candidate, so %q in its files must be a relative path through no link", file)
 		}
-		for !within(suite.Path(file), s.base) {
+		for !fileset.Within(suite.Path(file), s.base) {
 			s.base = filepath.Dir(s.base)
 		}
 		for path := range (git.Repo{Dir: suite.Path(file)}).Ignored(ctx) {
@@ -63,13 +61,13 @@ func readSource(ctx context.Context, suite *schema.Suite, spec *schema.Candidate
 
 // owns reports whether an absolute path lies among the candidate's files.
 func (s *source) owns(path string) bool {
-	return slices.ContainsFunc(s.spec.Files, func(name string) bool { return within(path, s.suite.Path(name)) })
+	return slices.ContainsFunc(s.spec.Files, func(name string) bool { return fileset.Within(path, s.suite.Path(name)) })
 }
 
 // lost returns an entry of the candidate's files of which after has nothing left, or "".
 func (s *source) lost(after fileset.Set) string {
 	for _, entry := range s.spec.Files {
-		under := func(name string) bool { return within(filepath.Join(s.base, name), s.suite.Path(entry)) }
+		under := func(name string) bool { return fileset.Within(filepath.Join(s.base, name), s.suite.Path(entry)) }
 		if slices.ContainsFunc(s.files.Paths(), under) && !slices.ContainsFunc(after.Paths(), under) {
 			return entry
 		}
@@ -80,7 +78,7 @@ func (s *source) lost(after fileset.Set) string {
 // editable reports whether a path relative to base is the candidate's to change.
 func (s *source) editable(name string) bool {
 	path := filepath.Join(s.base, name)
-	under := func(dir string) bool { return within(path, s.suite.Path(dir)) }
+	under := func(dir string) bool { return fileset.Within(path, s.suite.Path(dir)) }
 	// A further CUE file beside the suite could join its package.
 	joinsSuite := filepath.Dir(path) == s.suite.Root && filepath.Ext(path) == ".cue" || under("cue.mod")
 	return filepath.IsLocal(name) && s.owns(path) && !joinsSuite && !slices.Contains(strings.Split(name, "/"), ".git") &&

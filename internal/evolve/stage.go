@@ -73,7 +73,7 @@ func (s *source) link(laid fileset.Set, path string) {
 			return
 		}
 	}
-	holds := func(name string) bool { return within(s.suite.Path(name), path) }
+	holds := func(name string) bool { return fileset.Within(s.suite.Path(name), path) }
 	if !holds(".") && !slices.ContainsFunc(s.spec.Files, holds) {
 		s.lend(laid, path)
 		return
@@ -89,7 +89,7 @@ func (s *source) link(laid fileset.Set, path string) {
 // folder is one of links, and a file that the candidate may read is a copy.
 func (s *source) lend(laid fileset.Set, path string) {
 	info, err := os.Lstat(path)
-	bare := err == nil && within(s.suite.Root, filepath.Dir(path))
+	bare := err == nil && fileset.Within(s.suite.Root, filepath.Dir(path))
 	if bare && info.IsDir() {
 		entries, _ := os.ReadDir(path) // as in link
 		for _, entry := range entries {
@@ -109,7 +109,7 @@ func (s *source) lend(laid fileset.Set, path string) {
 // mayCopy reports whether the sandbox would surely let the candidate read a file in place.
 func (s *source) mayCopy(path string) bool {
 	for _, private := range s.suite.Private() {
-		if resolved, err := filepath.EvalSymlinks(private); err == nil && within(path, resolved) {
+		if resolved, err := filepath.EvalSymlinks(private); err == nil && fileset.Within(path, resolved) {
 			return false
 		}
 	}

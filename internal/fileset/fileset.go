@@ -149,3 +149,9 @@ func (r *reader) readFile(name, as string) error {
 	r.set[as] = File{Data: data, Exec: info.Mode()&0o100 != 0}
 	return err
 }
+
+// Within reports whether path is dir or lies under it. Both must be clean.
+func Within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}

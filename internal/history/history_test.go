@@ -36,7 +36,7 @@ func TestResumeDropsATornLine(t *testing.T) {
 	r, finished, err := s.Resume(Header{})
 	must(t, err, r.Append(harness.Record{TaskID: "c"}), r.Finish(), r.Close())
 	ids := ""
-	_, err = r.Records(func(r harness.Record) { ids += r.TaskID })
+	err = r.Records(func(r harness.Record) { ids += r.TaskID })
 	if _, ok := finished.Sample("a", 0); !ok || len(finished) != 1 || ids != "ac" || err != nil {
 		t.Errorf("resumed with %v, then journalled %q, %v; want a, then ac", finished, ids, err)
 	}

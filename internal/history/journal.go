@@ -25,9 +25,14 @@ func (r *Run) Append(record harness.Record) error {
 	return json.NewEncoder(r.journal).Encode(record)
 }
 
-// Records calls visit for each journalled trial, and returns how many bytes
-// they take. A last line that was cut short is left out.
-func (r *Run) Records(visit func(harness.Record)) (size int64, err error) {
+// Records calls visit for each journalled trial. A last line that was cut short is left out.
+func (r *Run) Records(visit func(harness.Record)) error {
+	_, err := r.readJournal(visit)
+	return err
+}
+
+// readJournal is Records, and also returns how many bytes the trials take.
+func (r *Run) readJournal(visit func(harness.Record)) (size int64, err error) {
 	f, err := os.Open(r.path(journalFile))
 	if errors.Is(err, os.ErrNotExist) {
 		return 0, nil
@@ -96,7 +101,7 @@ func (s Store) Resume(h Header) (*Run, Finished, error) {
 			return nil, nil, err
 		}
 		finished := Finished{}
-		size, err := r.Records(func(record harness.Record) {
+		size, err := r.readJournal(func(record harness.Record) {
 			finished[trialKey{record.TaskID, record.Sample.Index}] = record.Sample
 		})
 		if err == nil {

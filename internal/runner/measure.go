@@ -47,10 +47,7 @@ func (c Config) Measure(ctx context.Context, stateRoot string, m Measurement) (*
 		return r.report(out.Jobs, out.Stopped, 0, record)
 	}
 	if r.stored != nil {
-		out.Records = func(visit func(harness.Record)) error {
-			_, err := r.stored.Records(visit)
-			return err
-		}
+		out.Records = r.stored.Records
 	}
 	return out, nil
 }

@@ -135,7 +135,7 @@ func (r *runner) carryLogs(d *gate.Decision) (err error) {
 			err = cmp.Or(err, r.stored.Append(record))
 		}
 	case r.Shard != nil:
-		_, err = r.stored.Records(func(record harness.Record) {
+		err = r.stored.Records(func(record harness.Record) {
 			if slices.ContainsFunc(d.Findings, func(f gate.Finding) bool {
 				return f.TaskID == record.TaskID && f.Trial != nil && *f.Trial == record.Sample.Index
 			}) {

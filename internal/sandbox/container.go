@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"evalgate/internal/fileset"
 )
 
 // A Container says what a command's container is made from, and its limits.
@@ -48,7 +50,7 @@ func (r *Runtime) Confine(p Policy) Containers {
 	// A path that was named by way of a link must work under that name too.
 	for _, name := range slices.Concat(p.Read, p.Own) {
 		for _, target := range resolve(name) {
-			if g.opens(target, true) && !slices.ContainsFunc(c.binds, func(b bind) bool { return within(name, b.to) }) {
+			if g.opens(target, true) && !slices.ContainsFunc(c.binds, func(b bind) bool { return fileset.Within(name, b.to) }) {
 				c.binds = append(c.binds, bind{target, name, !g.opens(target, false)})
 			}
 		}

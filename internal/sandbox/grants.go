@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"evalgate/internal/fileset"
 )
 
 // A grant opens a file or a whole tree for reading. Landlock can only grant,
@@ -27,14 +29,8 @@ type confinement struct {
 	Namespaces bool // Linux: the supervisor has mount and PID namespaces of its own
 }
 
-// within reports whether path is dir or lies under it.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
 func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return fileset.Within(path, dir) })
 }
 
 // resolve returns the paths that exist, with links resolved.
@@ -53,7 +49,7 @@ func outermost(paths []string) []string {
 	slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(a+"/", b+"/") })
 	var kept []string
 	for _, path := range paths {
-		if len(kept) == 0 || !within(path, kept[len(kept)-1]) {
+		if len(kept) == 0 || !fileset.Within(path, kept[len(kept)-1]) {
 			kept = append(kept, path)
 		}
 	}
@@ -110,7 +106,7 @@ func (g *granter) addNamed(paths []string, own bool) {
 		g.add(grant{Path: path, Own: own}, true)
 		// Python finds a module beside a script by listing their folder.
 		dir := filepath.Dir(path)
-		if siblings[dir]++; siblings[dir] == 2 && dir != "/" && !slices.ContainsFunc(g.closed, func(c string) bool { return within(c, dir) }) {
+		if siblings[dir]++; siblings[dir] == 2 && dir != "/" && !slices.ContainsFunc(g.closed, func(c string) bool { return fileset.Within(c, dir) }) {
 			g.Grants = append(g.Grants, grant{Path: dir, ListOnly: true, Own: own})
 		}
 	}
@@ -121,7 +117,7 @@ func (g *granter) add(wanted grant, listable bool) {
 	if withinAny(wanted.Path, g.Private) || g.opens(wanted.Path, wanted.Own) {
 		return
 	}
-	inside := func(path string) bool { return within(path, wanted.Path) }
+	inside := func(path string) bool { return fileset.Within(path, wanted.Path) }
 	if !slices.ContainsFunc(g.Private, inside) && !slices.ContainsFunc(g.closed, inside) {
 		g.Grants = append(g.Grants, wanted)
 		return
@@ -146,14 +142,14 @@ const TempPrefix = "evalgate-"
 
 // opens reports whether path can be read.
 func (c *confinement) opens(path string, own bool) bool {
-	return slices.ContainsFunc(c.Grants, func(g grant) bool { return !g.ListOnly && (own || !g.Own) && within(path, g.Path) })
+	return slices.ContainsFunc(c.Grants, func(g grant) bool { return !g.ListOnly && (own || !g.Own) && fileset.Within(path, g.Path) })
 }
 
 // Denies implements Sandbox.
 func (c *confinement) Denies(path string, own bool) bool {
 	for _, resolved := range resolve(path) {
 		holdsGrant := slices.ContainsFunc(c.Grants, func(g grant) bool { return g.Path == resolved && (own || !g.Own) })
-		return !holdsGrant && !c.opens(resolved, own) && !withinAny(resolved, c.Private) && !within(resolved, "/dev") && resolved != "/"
+		return !holdsGrant && !c.opens(resolved, own) && !withinAny(resolved, c.Private) && !fileset.Within(resolved, "/dev") && resolved != "/"
 	}
 	return false
 }

@@ -5,6 +5,8 @@ import (
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"evalgate/internal/fileset"
 )
 
 // The versions of Landlock that added what the sandbox relies on.
@@ -80,7 +82,7 @@ func (j *jail) standingRules() []rule {
 		for _, dir := range j.view.private {
 			access := uint64(writeAccess)
 			// This rule also covers what is carried in from the host's folder, where a read-only mount does not close a socket.
-			if slices.ContainsFunc(j.Grants, func(g grant) bool { return within(g.Path, dir) }) {
+			if slices.ContainsFunc(j.Grants, func(g grant) bool { return fileset.Within(g.Path, dir) }) {
 				access &^= ll.AccessFSResolveUnix
 			}
 			add(access, false, dir)

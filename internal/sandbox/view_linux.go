@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"evalgate/internal/fileset"
 )
 
 // maxScratchBytes caps a private /tmp or /dev/shm, which is held in memory.
@@ -90,7 +92,7 @@ func (v *view) attach(trees map[string]int) error {
 // makeMountPoint makes path if a private folder has covered it. The way there
 // is put on a mount of its own, so that no command can leave anything in it.
 func (v *view) makeMountPoint(path string, dir bool) error {
-	i := slices.IndexFunc(v.private, func(p string) bool { return within(path, p) })
+	i := slices.IndexFunc(v.private, func(p string) bool { return fileset.Within(path, p) })
 	if i < 0 || exists(path) {
 		return nil
 	}
@@ -121,7 +123,7 @@ func mask(c *confinement) (err error) {
 	var masked []string
 	for _, g := range c.Grants {
 		for _, path := range c.Private {
-			if info, statErr := os.Stat(path); g.ListOnly && within(path, g.Path) && statErr == nil && info.IsDir() {
+			if info, statErr := os.Stat(path); g.ListOnly && fileset.Within(path, g.Path) && statErr == nil && info.IsDir() {
 				masked = append(masked, path)
 			}
 		}

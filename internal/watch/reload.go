@@ -119,7 +119,7 @@ func fingerprint(values ...any) string {
 
 // loadBaseline reads the baseline if it may have changed, and reports whether it has.
 func (w *watcher) loadBaseline(suite *schema.Suite, spec *schema.Candidate, edited []string) bool {
-	touched := slices.ContainsFunc(edited, func(path string) bool { return within(path, suite.Path(schema.BaselinesDir)) })
+	touched := slices.ContainsFunc(edited, func(path string) bool { return fileset.Within(path, suite.Path(schema.BaselinesDir)) })
 	if !touched && w.problem == nil && w.suite != nil && spec.Name == w.spec.Name && suite.Gate.Baseline.String() == w.suite.Gate.Baseline.String() {
 		return false
 	}

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"evalgate/internal/fileset"
@@ -174,9 +173,6 @@ func under(path string, dirs map[string]bool) bool {
 	}
 	return dirs[path]
 }
-
-// within reports whether path is dir or lies under it.
-func within(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
 
 // racy reports whether a file is so fresh that a further write could leave its time unchanged.
 func racy(info fs.FileInfo) bool { return time.Since(info.ModTime()).Abs() < 2*time.Second }
