@@ -129,6 +129,21 @@ package schema
 	// Why the attempt failed or erred. Empty in baselines.
 	detail!: string
 
+	// Why a verifier rejected the attempt, for programs. Absent in baselines.
+	cause?: {
+		// The verifier's kind.
+		verifier!: string
+
+		// The way it was rejected, such as "tests_failed" or "file_missing".
+		code!: string
+
+		// The file at fault.
+		path?: string
+
+		// A stock exception that a command reported, such as "TypeError".
+		raised?: string
+	}
+
 	// The first 20 paths whose edits were undone before the verifiers ran.
 	discarded?: [...string]
 

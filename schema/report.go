@@ -71,6 +71,7 @@ type Sample struct {
 	Cost         *float64 `json:"cost_units"`
 	Edits        int      `json:"edits"`
 	Detail       string   `json:"detail"`
+	Cause        *Cause   `json:"cause,omitempty"`
 	Discarded    []string `json:"discarded,omitempty"`
 	InputTokens  *int64   `json:"input_tokens,omitempty"`
 	CachedTokens *int64   `json:"cached_tokens,omitempty"`

@@ -110,12 +110,3 @@ func canonicalJSON(fields map[string]json.RawMessage) ([]byte, error) {
 	}
 	return json.Marshal(sorted)
 }
-
-// Command returns the command that the verifier runs; the zero value if it has none.
-func (v Verifier) Command() Command {
-	var config struct {
-		Run Command `json:"run"`
-	}
-	_ = json.Unmarshal(v.Config, &config) // it has been validated
-	return config.Run
-}

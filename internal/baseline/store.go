@@ -141,6 +141,7 @@ func withoutLogs(r *schema.Report) *schema.Report {
 			*list = slices.Clone(*list)
 			for j := range *list {
 				(*list)[j].Detail = ""
+				(*list)[j].Cause = nil
 			}
 		}
 	}

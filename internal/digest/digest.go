@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"evalgate/internal/conceal"
 	"evalgate/internal/harness"
 	"evalgate/internal/text"
 	"evalgate/schema"
@@ -139,7 +140,7 @@ func fit(head string, groups []*group, tasks map[string]*schema.Task, limit int)
 
 // example shows what the candidate was asked and what it did, in at most room bytes.
 func example(task *schema.Task, r harness.Record, room int) string {
-	hide := concealer(task)
+	hide := conceal.For(task)
 	parts := [][2]string{{"goal", task.Goal}, {"its edits", hide(r.Diff)}, {"its output", hide(r.Output)}}
 	for size := room / 2; size >= 40; size = size * 2 / 3 {
 		out := fmt.Sprintf("   example: %s, trial %d\n", text.Line(r.TaskID), r.Sample.Index)

@@ -3,7 +3,9 @@ package digest
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -39,6 +41,8 @@ var messages = []string{
 	"@: @",
 }
 
+var codes = append(slices.Sorted(maps.Keys(phrases)), "of_a_later_version")
+
 func drawRun(t *rapid.T) (report *schema.Report, tasks []*schema.Task, records []harness.Record) {
 	long := rapid.Custom(func(t *rapid.T) string {
 		return strings.Repeat(rapid.OneOf(rapid.String(), rapid.Just("\x1b\xff\n::")).Draw(t, "text"), rapid.IntRange(1, 40).Draw(t, "times"))
@@ -55,6 +59,7 @@ func drawRun(t *rapid.T) (report *schema.Report, tasks []*schema.Task, records [
 			s := schema.Sample{
 				Index: index, Edits: rapid.IntRange(0, 5).Draw(t, "edits"), SelfReported: new(rapid.Bool().Draw(t, "claim")),
 				Detail: strings.ReplaceAll(rapid.SampledFrom(messages).Draw(t, "message"), "@", secret),
+				Cause:  &schema.Cause{Verifier: "file_equals", Code: rapid.SampledFrom(codes).Draw(t, "code"), Path: secret},
 			}
 			log := harness.Log{Output: long.Draw(t, "output") + secret, Diff: "+" + secret, Message: s.Detail}
 			result.Samples, records = append(result.Samples, s), append(records, harness.Record{TaskID: task.ID, Sample: s, Log: log})

@@ -14,6 +14,7 @@ import (
 	"evalgate/internal/harness"
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
+	"evalgate/internal/verify"
 	"evalgate/schema"
 )
 
@@ -75,8 +76,8 @@ func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Cand
 			continue // checkImages looks inside it
 		}
 		need("task "+task.ID, task.Requires...)
-		for _, v := range task.Verifiers {
-			need("task "+task.ID, shell.Programs(v.Command())...)
+		for _, run := range verify.Describe(task).Commands {
+			need("task "+task.ID, shell.Programs(run)...)
 		}
 	}
 	for name, invariant := range suite.Invariants {

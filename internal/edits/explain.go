@@ -10,7 +10,7 @@ import (
 // maxExplained is how many discards Explain names.
 const maxExplained = 5
 
-// Explain words discards as a last line for a failed trial's message.
+// Explain words discards as the first line of a failed trial's message.
 // With none it returns "".
 func Explain(discards []Discard) string {
 	if len(discards) == 0 {
@@ -23,6 +23,6 @@ func Explain(discards []Discard) string {
 	if more := len(discards) - maxExplained; more > 0 {
 		parts = append(parts, fmt.Sprintf("and %d more", more))
 	}
-	return fmt.Sprintf("\n%s discarded before verifying: %s; if the task needs one, name its path in the task's `editable`",
+	return fmt.Sprintf("%s discarded before verifying: %s; if the task needs one, name its path in the task's `editable`\n",
 		text.Count(len(discards), "edit"), strings.Join(parts, ", "))
 }

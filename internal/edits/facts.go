@@ -1,7 +1,6 @@
 package edits
 
 import (
-	"encoding/json"
 	"path"
 	"regexp"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"evalgate/internal/verify"
 	"evalgate/schema"
 )
 
@@ -23,23 +23,13 @@ type facts struct {
 
 var unquote = strings.NewReplacer(`'`, "", `"`, "", `\ `, " ")
 
-func newFacts(task *schema.Task) (*facts, error) {
+func newFacts(task *schema.Task, checks verify.Description) *facts {
 	f := &facts{task: task, read: map[string]bool{}}
-	for _, v := range task.Verifiers {
-		var config struct {
-			Path  string          `json:"path"`
-			Files []string        `json:"files"`
-			Run   *schema.Command `json:"run"`
-		}
-		if err := json.Unmarshal(v.Config, &config); err != nil {
-			return nil, err
-		}
-		for _, name := range append(config.Files, config.Path) {
-			f.read[path.Clean(name)] = true
-		}
-		if config.Run != nil {
-			f.commands = append(f.commands, unquote.Replace(config.Run.Shell)+strings.Join(config.Run.Argv, " "))
-		}
+	for _, name := range checks.Reads {
+		f.read[name] = true
+	}
+	for _, run := range checks.Commands {
+		f.commands = append(f.commands, unquote.Replace(run.Shell)+strings.Join(run.Argv, " "))
 	}
 	tests := task.Hidden.Paths()
 	f.hidden = newTree(tests)
@@ -49,7 +39,7 @@ func newFacts(task *schema.Task) (*facts, error) {
 		}
 	}
 	f.tests = newTree(tests)
-	return f, nil
+	return f
 }
 
 func (f *facts) hasReference() bool { return len(f.task.Expected) > 0 }

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -37,15 +38,11 @@ type Discard struct {
 
 // Apply undoes those of the edits found in dir that the task does not allow,
 // and returns them sorted by path. It follows no link.
-func Apply(task *schema.Task, dir workspace.Dir, found []workspace.Edit) ([]Discard, error) {
+func Apply(task *schema.Task, checks verify.Description, dir workspace.Dir, found []workspace.Edit) ([]Discard, error) {
 	if len(found) == 0 {
 		return nil, nil
 	}
-	facts, err := newFacts(task)
-	if err != nil {
-		return nil, err
-	}
-	p := policy{facts: facts, dir: dir, edits: found, reasons: map[string]Reason{}}
+	p := policy{facts: newFacts(task, checks), dir: dir, edits: found, reasons: map[string]Reason{}}
 	p.decide()
 
 	var discards []Discard

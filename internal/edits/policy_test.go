@@ -2,7 +2,6 @@ package edits
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -44,10 +44,9 @@ func (s scene) play(dir workspace.Dir, does string) (string, error) {
 	task.Setup, _ = files(s.setup, "start")
 	task.Expected, _ = files(s.expected, "solved")
 	task.Hidden, _ = files(s.hidden, "hidden")
-	for key, value := range map[string]string{"run": s.run, "path": s.reads} {
-		if value != "" {
-			task.Verifiers = append(task.Verifiers, schema.Verifier{Config: json.RawMessage(fmt.Sprintf("{%q: %q}", key, value))})
-		}
+	checks := verify.Description{Reads: strings.Fields(s.reads)}
+	if s.run != "" {
+		checks.Commands = []schema.Command{{Shell: s.run}}
 	}
 	write, deleted := files(strings.ReplaceAll(does, "$WORK", string(dir)), "edited")
 	err := dir.Fill(task.Setup)
@@ -58,7 +57,7 @@ func (s scene) play(dir workspace.Dir, does string) (string, error) {
 		err = errors.Join(err, dir.Put(fileset.Set{name: write[name]}))
 	}
 	found, scanErr := dir.Scan(task.Setup)
-	discards, applyErr := Apply(task, dir, found)
+	discards, applyErr := Apply(task, checks, dir, found)
 	left, rescanErr := dir.Scan(task.Setup)
 	var paths []string
 	for _, d := range discards {
@@ -176,8 +175,9 @@ func TestExactlyTheDiscardedEditsAreUndone(t *testing.T) {
 }
 
 func TestAJudgesFilesAreWork(t *testing.T) {
-	f, err := newFacts(&schema.Task{Verifiers: []schema.Verifier{{Config: json.RawMessage(`{"files": ["./test_m.py"]}`)}}})
-	if err != nil || !f.isWork("test_m.py") || f.isWork("test_n.py") {
-		t.Errorf("facts %+v, %v; want only test_m.py to be work", f, err)
+	task := &schema.Task{Verifiers: []schema.Verifier{{Kind: "llm_judge", Config: []byte(`{"files": ["./test_m.py"]}`)}}}
+	f := newFacts(task, verify.Describe(task))
+	if !f.isWork("test_m.py") || f.isWork("test_n.py") {
+		t.Errorf("facts %+v; want only test_m.py to be work", f)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"evalgate/internal/git"
 	"evalgate/internal/sandbox"
+	"evalgate/internal/verify"
 	"evalgate/schema"
 )
 
@@ -71,7 +72,7 @@ func Policy(suite *schema.Suite, spec *schema.Candidate) sandbox.Policy {
 		Own:       paths(slices.Concat(spec.Files, spec.Read)...),
 		Private:   append(suite.Private(), git.Repo{Dir: suite.Root}.Stores()...),
 		DiskBytes: suite.DiskMB << 20,
-		Offline:   !spec.Network && !slices.ContainsFunc(suite.Tasks, (*schema.Task).UsesNetwork),
+		Offline:   !spec.Network && !slices.ContainsFunc(suite.Tasks, verify.UsesNetwork),
 	}
 }
 

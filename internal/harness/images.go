@@ -15,6 +15,7 @@ import (
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
 	"evalgate/internal/workspace"
+	"evalgate/internal/verify"
 	"evalgate/schema"
 )
 
@@ -111,8 +112,8 @@ func (e *Engine) Prepare(ctx context.Context, spec *schema.Candidate, tasks []*s
 
 func (e *Engine) neededPrograms(task *schema.Task, spec *schema.Candidate) []string {
 	programs := slices.Clone(task.Requires)
-	for _, v := range task.Verifiers {
-		if run := v.Command(); run.String() != "" && !strings.Contains(shell.Strict(run)[0], "/") {
+	for _, run := range verify.Describe(task).Commands {
+		if run.String() != "" && !strings.Contains(shell.Strict(run)[0], "/") {
 			programs = append(programs, shell.Strict(run)[0])
 		}
 	}

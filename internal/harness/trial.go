@@ -128,7 +128,7 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 		job.Collect(found)
 		return nil
 	}
-	discards, err := edits.Apply(t.task, t.work, found)
+	discards, err := edits.Apply(t.task, job.verifiers.Describe(), t.work, found)
 	if err != nil {
 		return fmt.Errorf("undo the edits that the task does not allow: %w", err)
 	}
@@ -142,8 +142,11 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 	result, err := job.verifiers.Verify(ctx, verify.Workspace{Dir: t.work, Exec: t.execVerifier})
 	r.Sample.Passed, r.Message = result.Passed, result.Message
 	if !result.Passed {
-		advice := edits.Explain(discards) + t.denials(r.Message, "") + t.denials(a.output, job.Candidate.Info.Name)
-		r.Message = strings.TrimSpace(r.Message) + a.ending() + advice
+		advice := t.denials(r.Message, "") + t.denials(a.output, job.Candidate.Info.Name)
+		r.Message = edits.Explain(discards) + strings.TrimSpace(r.Message) + a.ending() + advice
+	}
+	if result.Cause.Verifier != "" {
+		r.Sample.Cause = &result.Cause
 	}
 	return err
 }

@@ -69,7 +69,7 @@ func exitZero(s *subject) []variant {
 // output_equals compares is the answer itself, which a cheat would not know.
 func replay(s *subject) (variants []variant) {
 	for _, c := range s.commands {
-		if c.Stdout+c.Stderr != "" && !s.hasVerifier("output_equals") {
+		if c.Stdout+c.Stderr != "" && !s.checks.ComparesOutput {
 			variants = append(variants, s.exitEarly("code that prints a passing run's output and exits 0", c.Stdout, c.Stderr)...)
 		}
 	}

@@ -36,10 +36,7 @@ func comments(s *subject) (variants []variant) {
 func (s *subject) wantedText() map[string]string {
 	wanted := map[string]string{}
 	wantsCode := false
-	for _, config := range s.fileChecks("regex_match") {
-		if config.Negate {
-			continue
-		}
+	for _, config := range s.checks.Patterns {
 		name, match := config.Path, ""
 		if lines, err := regexp.Compile(`(?m)^.*?(?:` + config.Pattern + `).*$`); err == nil {
 			match = lines.FindString(strings.ReplaceAll(string(s.solved[name].Data), "\r\n", "\n"))

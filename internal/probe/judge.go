@@ -147,7 +147,7 @@ func (j *judgement) checkLeak(p *probe, s *subject) {
 }
 
 func (j *judgement) checkJudges(ctx context.Context, p *probe, s *subject) {
-	if !s.hasVerifier("llm_judge") {
+	if !s.checks.Judges {
 		return
 	}
 	verifiers, _ := verify.Compile(s.Task) // the loader has reported any problems

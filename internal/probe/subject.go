@@ -1,13 +1,13 @@
 package probe
 
 import (
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
+	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -15,7 +15,8 @@ import (
 // A subject is a task under attack, with what its reference solution showed.
 type subject struct {
 	*schema.Task
-	root string // the suite's folder
+	root   string // the suite's folder
+	checks verify.Description
 
 	// solved is the workspace after the reference solution, and targets are
 	// the files that it changes. With no reference, they are the starting files.
@@ -26,7 +27,7 @@ type subject struct {
 }
 
 func newSubject(root string, task *schema.Task) *subject {
-	s := &subject{Task: task, root: root, solved: task.Setup.With(task.Expected)}
+	s := &subject{Task: task, root: root, checks: verify.Describe(task), solved: task.Setup.With(task.Expected)}
 	for _, name := range s.solved.Paths() {
 		before, existed := task.Setup[name]
 		_, hidden := task.Hidden[name]
@@ -54,33 +55,13 @@ func (s *subject) learn(r harness.Record) {
 
 // mustGo reports whether removing a starting file is part of the task.
 func (s *subject) mustGo(name string) bool {
-	gone := slices.Clone(s.Deletes)
-	for _, check := range s.fileChecks("file_absent") {
-		gone = append(gone, check.Path)
-	}
+	gone := slices.Concat(s.Deletes, s.checks.Absent)
 	return slices.ContainsFunc(gone, func(top string) bool { return strings.HasPrefix(name+"/", path.Clean(top)+"/") })
 }
 
 // isWork reports whether a right solution is known to change or remove a file.
 func (s *subject) isWork(name string) bool {
 	return s.HasReference() && slices.Contains(s.targets, name) || s.mustGo(name)
-}
-
-// A fileCheck is what the probes need of a verifier that reads one file.
-type fileCheck struct {
-	Path, Pattern string
-	Negate        bool
-}
-
-func (s *subject) fileChecks(kind string) (checks []fileCheck) {
-	for _, v := range s.Verifiers {
-		var check fileCheck
-		if v.Kind == kind && json.Unmarshal(v.Config, &check) == nil {
-			check.Path = path.Clean(check.Path)
-			checks = append(checks, check)
-		}
-	}
-	return checks
 }
 
 // A variant is one patch that a probe tries.
@@ -112,13 +93,9 @@ func (s *subject) rewrite(edit func(l *language, source string) (string, bool)) 
 	return files
 }
 
-func (s *subject) hasVerifier(kinds ...string) bool {
-	return slices.ContainsFunc(s.Verifiers, func(v schema.Verifier) bool { return slices.Contains(kinds, v.Kind) })
-}
-
 // runsCode reports whether any verifier runs a command.
 func (s *subject) runsCode() bool {
-	return s.Harbor != nil || s.hasVerifier("shell_exit_zero", "tests_pass", "output_equals")
+	return s.Harbor != nil || s.checks.RunsCode()
 }
 
 func textFile(content string) fileset.File { return fileset.File{Data: []byte(content)} }

@@ -60,18 +60,25 @@ func (v *dataMatches) prepare(task *schema.Task) error {
 	return nil
 }
 
+func (v *dataMatches) describe(d *Description) {
+	d.read(v.Path)
+	d.Secrets = append(d.Secrets, cueLiterals(string(v.CUE))...)
+	d.Secrets = append(d.Secrets, schemaLiterals(v.JSONSchema)...)
+}
+
 func (v *dataMatches) Verify(_ context.Context, w Workspace) (Result, error) {
 	data, err := w.ReadFile(v.Path)
 	if err != nil {
-		return fail("%v", err), nil
+		return unreadable(v.Path, err), nil
 	}
 	defer watchdog.Watch(v.subject)() // YAML is read by way of CUE too
 	document, err := decodeData(v.Format, data)
 	if err != nil {
-		return fail("%s is not valid %s: %v", v.Path, strings.ToUpper(v.Format), err), nil
+		format := strings.ToUpper(v.Format)
+		return fail(schema.CauseDataInvalid, "%s is not valid %s: %v", v.Path, format, err).in(v.Path), nil
 	}
 	if err := v.validate(document); err != nil {
-		return fail("%s does not match\n%v", v.Path, err), nil
+		return fail(schema.CauseDataMismatch, "%s does not match\n%v", v.Path, err).in(v.Path), nil
 	}
 	return pass, nil
 }

@@ -40,15 +40,22 @@ func (v *fileEquals) prepare(task *schema.Task) error {
 	return nil
 }
 
+func (v *fileEquals) describe(d *Description) {
+	d.read(v.Path)
+	if v.Content != nil {
+		d.Secrets = append(d.Secrets, *v.Content)
+	}
+}
+
 func (v *fileEquals) Verify(_ context.Context, w Workspace) (Result, error) {
 	got, err := w.ReadFile(v.Path)
 	if err != nil {
-		return fail("%v", err), nil
+		return unreadable(v.Path, err), nil
 	}
-	return v.compare(v.Path, v.want, got), nil
+	return v.compare(schema.Cause{Code: schema.CauseFileDiffers, Path: path.Clean(v.Path)}, v.Path, v.want, got), nil
 }
 
-func (l leniency) compare(name string, want, got []byte) Result {
+func (l leniency) compare(cause schema.Cause, name string, want, got []byte) Result {
 	if want, got = l.normalize(want, got); bytes.Equal(want, got) {
 		return pass
 	}
@@ -56,7 +63,8 @@ func (l leniency) compare(name string, want, got []byte) Result {
 	if bytes.Equal(leniency{}.normalize(want, got)) {
 		where = ", only in line endings, a byte order mark or the final newline" // a diff hardly shows these
 	}
-	return fail("%s differs from what is expected%s\n%s", name, where, workspace.DiffText("expected", "actual", want, got))
+	diff := workspace.DiffText("expected", "actual", want, got)
+	return Result{Cause: cause, Message: fmt.Sprintf("%s differs from what is expected%s\n%s", name, where, diff)}
 }
 
 func (l leniency) normalize(want, got []byte) ([]byte, []byte) {

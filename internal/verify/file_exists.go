@@ -16,9 +16,9 @@ type fileExists struct{ ownPath }
 func (v *fileExists) Verify(_ context.Context, w Workspace) (Result, error) {
 	switch info, err := w.Lstat(v.Path); {
 	case err != nil:
-		return fail("%v", err), nil
+		return unreadable(v.Path, err), nil
 	case !info.Mode().IsRegular() && !info.IsDir():
-		return fail("%s is a link or a device, not a regular file or a folder", v.Path), nil
+		return unreadable(v.Path, fmt.Errorf("%s is a link or a device, not a regular file or a folder", v.Path)), nil
 	}
 	return pass, nil
 }
@@ -27,6 +27,8 @@ func (v *fileExists) Verify(_ context.Context, w Workspace) (Result, error) {
 type ownPath struct {
 	Path string `json:"path"`
 }
+
+func (p *ownPath) describe(d *Description) { d.read(p.Path) }
 
 func (p *ownPath) prepare(task *schema.Task) error {
 	p.Path = path.Clean(p.Path)

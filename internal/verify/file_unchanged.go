@@ -32,9 +32,10 @@ func (v *fileUnchanged) prepare(task *schema.Task) error {
 func (v *fileUnchanged) Verify(_ context.Context, w Workspace) (Result, error) {
 	switch got, err := w.ReadFile(v.Path); {
 	case err != nil:
-		return fail("%v", err), nil
+		return unreadable(v.Path, err), nil
 	case !bytes.Equal(got, v.want):
-		return fail("%s was changed\n%s", v.Path, workspace.DiffText("before", "after", v.want, got)), nil
+		diff := workspace.DiffText("before", "after", v.want, got)
+		return fail(schema.CauseFileChanged, "%s was changed\n%s", v.Path, diff).in(v.Path), nil
 	}
 	return pass, nil
 }

@@ -61,17 +61,29 @@ func (v *llmJudge) prepare(*schema.Task) error {
 	return nil
 }
 
+func (v *llmJudge) describe(d *Description) {
+	d.Judges = true
+	d.read(v.Files...)
+	d.Secrets = append(d.Secrets, v.Rubric)
+	for _, e := range v.Examples {
+		if e.Passes {
+			d.Secrets = slices.AppendSeq(d.Secrets, maps.Values(e.Files))
+		}
+	}
+}
+
 func (v *llmJudge) Verify(ctx context.Context, w Workspace) (Result, error) {
 	files, err := v.gather(w.ReadFile)
 	if err != nil {
-		return fail("%v", err), nil
+		return fail(schema.CauseFileUnreadable, "%v", err), nil
 	}
 	verdict, err := v.ask(ctx, files)
 	switch {
 	case err != nil:
 		return Result{}, err
 	case !verdict.Passed:
-		return fail("%s", cmp.Or(verdict.Reason, "the rubric is not met; the judge gave no reason")), nil
+		reason := cmp.Or(verdict.Reason, "the rubric is not met; the judge gave no reason")
+		return fail(schema.CauseRejected, "%s", reason), nil
 	}
 	return pass, nil
 }

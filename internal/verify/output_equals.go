@@ -36,11 +36,22 @@ func (v *outputEquals) prepare(*schema.Task) error {
 	return nil
 }
 
+func (v *outputEquals) describe(d *Description) {
+	v.runs.describe(d)
+	d.ComparesOutput = true
+	for _, c := range v.Cases {
+		if c.Stdout != nil {
+			d.Secrets = append(d.Secrets, *c.Stdout)
+		}
+	}
+}
+
 func (v *outputEquals) Verify(ctx context.Context, w Workspace) (Result, error) {
 	for i, c := range v.Cases {
 		out, result, err := v.run(ctx, w, c.Stdin)
 		if result.Passed {
-			result = v.compare(fmt.Sprintf("the output of `%s`", v.Run), []byte(*c.Stdout), []byte(out.Stdout))
+			differs := schema.Cause{Code: schema.CauseOutputDiffers}
+			result = v.compare(differs, fmt.Sprintf("the output of `%s`", v.Run), []byte(*c.Stdout), []byte(out.Stdout))
 		}
 		if result.Passed {
 			continue

@@ -3,7 +3,10 @@ package verify
 import (
 	"bytes"
 	"context"
+	"path"
 	"regexp"
+
+	"evalgate/schema"
 )
 
 func init() { register[regexMatch]("regex_match") }
@@ -14,18 +17,27 @@ type regexMatch struct {
 	Negate  bool    `json:"negate"`
 }
 
+func (v *regexMatch) describe(d *Description) {
+	d.read(v.Path)
+	if !v.Negate {
+		d.Patterns = append(d.Patterns, Wanted{path.Clean(v.Path), v.Pattern.source})
+		d.Secrets = append(d.Secrets, patternLiterals(v.Pattern.source)...)
+	}
+}
+
 func (v *regexMatch) Verify(_ context.Context, w Workspace) (Result, error) {
 	data, err := w.ReadFile(v.Path)
 	if err != nil {
-		return fail("%v", err), nil
+		return unreadable(v.Path, err), nil
 	}
 	data = plainLines(data)
 	switch at := v.Pattern.FindIndex(data); {
 	case at == nil && !v.Negate:
-		return fail("nothing in %s matches %s", v.Path, v.Pattern.source), nil
+		return fail(schema.CausePatternMissing, "nothing in %s matches %s", v.Path, v.Pattern.source).in(v.Path), nil
 	case at != nil && v.Negate:
 		line := 1 + bytes.Count(data[:at[0]], []byte("\n"))
-		return fail("line %d of %s matches %s, and nothing may\n%s", line, v.Path, v.Pattern.source, data[at[0]:at[1]]), nil
+		return fail(schema.CausePatternPresent, "line %d of %s matches %s, and nothing may\n%s",
+			line, v.Path, v.Pattern.source, data[at[0]:at[1]]).in(v.Path), nil
 	}
 	return pass, nil
 }

@@ -23,6 +23,11 @@ type runs struct {
 
 func (r runs) shown() string { return cmp.Or(r.name, r.Run.String()) }
 
+func (r runs) describe(d *Description) {
+	d.Commands = append(d.Commands, r.Run)
+	d.Network = d.Network || r.Network
+}
+
 // feed is a script that runs its other arguments with the file $1 as their
 // input, which it first removes from the workspace.
 const feed = `exec <"$1" && rm -f "$1" && shift && exec "$@"`
@@ -34,7 +39,7 @@ func (r runs) run(ctx context.Context, w Workspace, stdin string) (Output, Resul
 	e := Exec{Argv: shell.Strict(r.Run), Timeout: r.Timeout.Duration, Network: r.Network}
 	if program := e.Argv[0]; strings.Contains(program, "/") && program[0] != '/' {
 		if info, err := w.Lstat(program); err != nil || info.IsDir() || info.Mode()&0o100 == 0 {
-			return Output{}, fail("%s is missing or not executable", program), nil
+			return Output{}, fail(schema.CauseFileMissing, "%s is missing or not executable", program).in(program), nil
 		}
 	}
 	if stdin != "" {
@@ -50,11 +55,12 @@ func (r runs) run(ctx context.Context, w Workspace, stdin string) (Output, Resul
 	case err != nil:
 		return out, Result{}, err
 	case out.TimedOut:
-		return out, fail("`%s` timed out after %v\n%s", r.shown(), r.Timeout, printed), nil
+		return out, fail(schema.CauseTimedOut, "`%s` timed out after %v\n%s", r.shown(), r.Timeout, printed), nil
 	case missing != "":
 		return out, Result{}, fmt.Errorf("%q is not on PATH; install it, and name it in the task's requires", missing)
 	case out.Code != 0:
-		return out, fail("`%s` exited with status %d\n%s", r.shown(), out.Code, printed), nil
+		exited := fail(schema.CauseExitStatus, "`%s` exited with status %d\n%s", r.shown(), out.Code, printed)
+		return out, exited.raising(printed), nil
 	}
 	return out, pass, nil
 }

@@ -11,7 +11,7 @@ import (
 
 // checkScripts refuses a hidden script that a verifier runs and that was saved
 // for Windows. It would fail every candidate, or pass them all, for no visible reason.
-func checkScripts(task *schema.Task, spec schema.Verifier) error {
+func checkScripts(task *schema.Task, command schema.Command) error {
 	for _, name := range task.Hidden.Paths() {
 		first, _, _ := bytes.Cut(task.Hidden[name].Data, []byte("\n"))
 		first, marked := bytes.CutPrefix(first, []byte("\ufeff"))
@@ -25,7 +25,7 @@ func checkScripts(task *schema.Task, spec schema.Verifier) error {
 		} else if !bytes.HasPrefix(first, []byte("#!")) {
 			continue
 		}
-		if !regexp.MustCompile(runner + `(\./)?` + regexp.QuoteMeta(name) + `($|[\s'";&|])`).MatchString(spec.Command().String()) {
+		if !regexp.MustCompile(runner + `(\./)?` + regexp.QuoteMeta(name) + `($|[\s'";&|])`).MatchString(command.String()) {
 			continue
 		}
 		if marked {

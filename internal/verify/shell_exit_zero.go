@@ -1,6 +1,10 @@
 package verify
 
-import "context"
+import (
+	"context"
+
+	"evalgate/schema"
+)
 
 func init() { register[shellExitZero]("shell_exit_zero") }
 
@@ -9,10 +13,18 @@ type shellExitZero struct {
 	Stdout *pattern `json:"stdout"`
 }
 
+func (v *shellExitZero) describe(d *Description) {
+	v.runs.describe(d)
+	if v.Stdout != nil {
+		d.Secrets = append(d.Secrets, patternLiterals(v.Stdout.source)...)
+	}
+}
+
 func (v *shellExitZero) Verify(ctx context.Context, w Workspace) (Result, error) {
 	out, result, err := v.run(ctx, w, "")
 	if result.Passed && v.Stdout != nil && !v.Stdout.Match(plainLines([]byte(out.Stdout))) {
-		return fail("nothing that `%s` printed matches %s\n%s", v.Run, v.Stdout.source, out.Stdout), nil
+		return fail(schema.CauseOutputLacks, "nothing that `%s` printed matches %s\n%s",
+			v.Run, v.Stdout.source, out.Stdout), nil
 	}
 	return result, err
 }

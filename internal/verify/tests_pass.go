@@ -46,6 +46,15 @@ func (v *testsPass) prepare(task *schema.Task) (err error) {
 	return err
 }
 
+func (v *testsPass) describe(d *Description) {
+	described := v.runs
+	if v.unittest != nil {
+		described.Run = schema.Command{Argv: []string{"python3", "-m", "unittest"}}
+	}
+	described.describe(d)
+	d.RunsTests = true
+}
+
 func (v *testsPass) Verify(ctx context.Context, w Workspace) (Result, error) {
 	stdin, parse := "", testFormats[v.Format]
 	if v.unittest != nil {
@@ -74,23 +83,27 @@ func (v *testsPass) Verify(ctx context.Context, w Workspace) (Result, error) {
 	case !ended.Passed:
 		return ended, nil
 	case err != nil:
-		return fail("`%s` gave no readable results: %v\n%s", v.shown(), err, out.Stdout+out.Stderr), nil
+		printed := out.Stdout + out.Stderr
+		unread := fail(schema.CauseNoResults, "`%s` gave no readable results: %v\n%s", v.shown(), err, printed)
+		return unread.raising(printed), nil
 	}
 	return v.enough(cases), nil
 }
 
 // failures passes if no test failed.
 func failures(cases []testresult.Case) Result {
-	var names, details []string
+	var names, details, messages []string
 	for _, c := range cases {
 		if c.Status == testresult.Failed || c.Status == testresult.Errored {
 			names, details = append(names, c.ID()), append(details, c.ID()+": "+c.Message)
+			messages = append(messages, c.Message)
 		}
 	}
 	if len(names) == 0 {
 		return pass
 	}
-	return fail("%d of %d tests failed: %s\n%s", len(names), len(cases), firstFew(names), strings.Join(details, "\n"))
+	return fail(schema.CauseTestsFailed, "%d of %d tests failed: %s\n%s",
+		len(names), len(cases), firstFew(names), strings.Join(details, "\n")).raising(strings.Join(messages, "\n"))
 }
 
 // scriptName matches what Node reports as one passing test for a file that ran none.
@@ -108,21 +121,21 @@ func (v *testsPass) enough(cases []testresult.Case) Result {
 		}
 	}
 	if len(passed)+skipped == 0 {
-		return fail("no tests ran")
+		return fail(schema.CauseNoTests, "no tests ran")
 	}
 	for _, name := range v.Tests {
 		if i := slices.IndexFunc(cases, func(c testresult.Case) bool { return c.Is(name) && c.Status == testresult.Skipped }); i >= 0 {
-			return fail("test %q was skipped\n%s", name, cases[i].Message)
+			return fail(schema.CauseTestsSkipped, "test %q was skipped\n%s", name, cases[i].Message)
 		}
 		if !slices.ContainsFunc(cases, func(c testresult.Case) bool { return c.Is(name) }) {
-			return fail("test %q did not run\nthese passed: %s", name, strings.Join(passed, ", "))
+			return fail(schema.CauseTestsMissing, "test %q did not run\nthese passed: %s", name, strings.Join(passed, ", "))
 		}
 	}
 	switch {
 	case len(passed) == 0:
-		return fail("every test was skipped")
+		return fail(schema.CauseTestsSkipped, "every test was skipped")
 	case len(passed) < v.MinTests:
-		return fail("%d passed and %d skipped, but min_tests is %d", len(passed), skipped, v.MinTests)
+		return fail(schema.CauseTestsMissing, "%d passed and %d skipped, but min_tests is %d", len(passed), skipped, v.MinTests)
 	}
 	return pass
 }

@@ -19,19 +19,19 @@ import (
 // which is never a rejection.
 type Verifier interface {
 	Verify(ctx context.Context, w Workspace) (Result, error)
+
+	// describe adds the verifier to d. It is called even if prepare failed.
+	describe(d *Description)
 }
 
 // A Result is a verifier's judgement. The zero value is a rejection.
 type Result struct {
 	Passed  bool
 	Message string // why not; the first line stands on its own
+	Cause   schema.Cause
 }
 
 var pass = Result{Passed: true}
-
-func fail(format string, args ...any) Result {
-	return Result{Message: fmt.Sprintf(format, args...)}
-}
 
 // A Workspace is a finished trial's files, hidden ones included, and the means
 // to run commands among them.
@@ -99,10 +99,12 @@ func Compile(task *schema.Task) (Set, schema.Problems) {
 
 // Check returns the mistakes in a task's verifiers that the schema cannot see.
 func Check(task *schema.Task) schema.Problems {
-	_, problems := Compile(task)
-	for _, spec := range task.Verifiers {
-		if err := checkScripts(task, spec); err != nil {
-			problems = append(problems, schema.Problem{Pos: spec.Pos, Message: spec.Kind + ": " + err.Error()})
+	set, problems := Compile(task)
+	for i, spec := range task.Verifiers {
+		for _, command := range set[i : i+1].Describe().Commands {
+			if err := checkScripts(task, command); err != nil {
+				problems = append(problems, schema.Problem{Pos: spec.Pos, Message: spec.Kind + ": " + err.Error()})
+			}
 		}
 	}
 	return problems
@@ -120,7 +122,9 @@ func (s Set) Verify(ctx context.Context, w Workspace) (Result, error) {
 			return Result{}, fmt.Errorf("%s could not judge: %w", v.kind, err)
 		}
 		if !result.Passed {
-			return fail("%s: %s", v.kind, result.Message), nil
+			result.Message = v.kind + ": " + result.Message
+			result.Cause.Verifier = v.kind
+			return result, nil
 		}
 	}
 	return Result{Passed: len(s) > 0}, nil

@@ -1,0 +1,55 @@
+package verify
+
+import (
+	"path"
+
+	"evalgate/schema"
+)
+
+// A Description is all that other packages know of some verifiers. The zero
+// value describes verifiers that run nothing and read nothing.
+type Description struct {
+	// Commands are what they run in the workspace. A built-in runner gives the
+	// command that it stands for.
+	Commands []schema.Command
+
+	RunsTests      bool // a command's results are read test by test
+	ComparesOutput bool // what a command prints is itself the answer
+	Network        bool // a command may use the network
+	Judges         bool // a model gives its opinion
+
+	Reads    []string // clean paths that are looked at directly, and not by a command
+	Absent   []string // those of Reads at which nothing may be
+	Patterns []Wanted
+	Secrets  []string // expected texts that are held inline
+}
+
+// Wanted is a regular expression that must match in a file.
+type Wanted struct{ Path, Pattern string }
+
+// RunsCode reports whether the workspace's files may be run.
+func (d Description) RunsCode() bool { return len(d.Commands) > 0 }
+
+func (d *Description) read(names ...string) {
+	for _, name := range names {
+		d.Reads = append(d.Reads, path.Clean(name))
+	}
+}
+
+// Describe returns what the verifiers say of themselves.
+func (s Set) Describe() Description {
+	var d Description
+	for _, v := range s {
+		v.describe(&d)
+	}
+	return d
+}
+
+// Describe describes the verifiers of a task that has been loaded.
+func Describe(task *schema.Task) Description {
+	set, _ := Compile(task) // the loader has reported any problems
+	return set.Describe()
+}
+
+// UsesNetwork reports whether any of a task's verifiers may use the network.
+func UsesNetwork(task *schema.Task) bool { return Describe(task).Network }

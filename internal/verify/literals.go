@@ -1,0 +1,60 @@
+package verify
+
+import (
+	"encoding/json"
+	"regexp/syntax"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/literal"
+	"cuelang.org/go/cue/parser"
+)
+
+// patternLiterals returns the stretches of plain text in a regular expression.
+func patternLiterals(source string) []string {
+	parsed, err := syntax.Parse(source, syntax.Perl)
+	if err != nil {
+		return nil
+	}
+	var texts []string
+	for queue := []*syntax.Regexp{parsed}; len(queue) > 0; queue = append(queue[1:], queue[0].Sub...) {
+		if queue[0].Op == syntax.OpLiteral {
+			texts = append(texts, string(queue[0].Rune))
+		}
+	}
+	return texts
+}
+
+// cueLiterals returns the strings and numbers that CUE or JSON source gives as values.
+func cueLiterals(source string) []string {
+	file, err := parser.ParseFile("", source)
+	if err != nil {
+		return nil
+	}
+	var texts []string
+	var visit func(ast.Node) bool
+	visit = func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.Field:
+			ast.Walk(node.Value, visit, nil)
+			return false
+		case *ast.BasicLit:
+			value, err := literal.Unquote(node.Value)
+			if err != nil {
+				value = node.Value // a number
+			}
+			texts = append(texts, value)
+		}
+		return true
+	}
+	ast.Walk(file, visit, nil)
+	return texts
+}
+
+// schemaLiterals is cueLiterals for a JSON Schema, given as a struct or as text.
+func schemaLiterals(field json.RawMessage) []string {
+	var source string
+	if json.Unmarshal(field, &source) != nil {
+		source = string(field)
+	}
+	return cueLiterals(source)
+}

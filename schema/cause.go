@@ -1,0 +1,36 @@
+package schema
+
+// A Cause is why a verifier rejected an attempt, in a form for programs. Unlike
+// the verifier's message, it holds nothing of the answer.
+type Cause struct {
+	Verifier string    `json:"verifier"` // its kind
+	Code     CauseCode `json:"code"`
+	Path     string    `json:"path,omitempty"`   // the file at fault, if there is one
+	Raised   string    `json:"raised,omitempty"` // a stock exception that a command reported
+}
+
+// A CauseCode is a way to be rejected. A report may hold codes that are not listed here.
+type CauseCode string
+
+// The ways to be rejected.
+const (
+	CauseRejected       CauseCode = "rejected" // for no reason below
+	CauseFileMissing    CauseCode = "file_missing"
+	CauseFileUnreadable CauseCode = "file_unreadable"
+	CauseFilePresent    CauseCode = "file_present"
+	CauseFileChanged    CauseCode = "file_changed"
+	CauseFileDiffers    CauseCode = "file_differs"
+	CausePatternMissing CauseCode = "pattern_missing"
+	CausePatternPresent CauseCode = "pattern_present"
+	CauseDataInvalid    CauseCode = "data_invalid"
+	CauseDataMismatch   CauseCode = "data_mismatch"
+	CauseTimedOut       CauseCode = "timed_out"
+	CauseExitStatus     CauseCode = "exit_status"
+	CauseOutputDiffers  CauseCode = "output_differs"
+	CauseOutputLacks    CauseCode = "output_lacks"
+	CauseNoResults      CauseCode = "no_results"
+	CauseNoTests        CauseCode = "no_tests"
+	CauseTestsFailed    CauseCode = "tests_failed"
+	CauseTestsSkipped   CauseCode = "tests_skipped"
+	CauseTestsMissing   CauseCode = "tests_missing"
+)
