@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"evalgate/internal/agents"
-	"evalgate/internal/fileset"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
@@ -54,7 +53,7 @@ type command struct {
 	spec       *schema.Candidate
 	program    string // the path of spec.Program
 	env        []string
-	work, home fileset.Set // what it lays in each
+	work, home laidFiles // what it lays in each
 }
 
 func newCommand(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (c *command, err error) {
@@ -111,7 +110,7 @@ func (c *command) run(ctx context.Context, t *trial, process sandbox.Command) (s
 			}
 		}
 		process.Own, process.Env = true, slices.Concat(env, c.env, process.Env)
-		return process, workspace.Dir(home).Fill(c.home)
+		return process, workspace.Dir(home).Fill(c.home.Set)
 	})
 }
 

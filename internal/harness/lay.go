@@ -21,10 +21,16 @@ import (
 	"evalgate/schema"
 )
 
+// laidFiles is what a candidate lays in one place.
+type laidFiles struct {
+	fileset.Set
+	folders []string // all that were laid, the empty ones too; outer ones first
+}
+
 // readLaid loads what a candidate lays in one place: the very files that are hashed.
-func readLaid(ctx context.Context, suite *schema.Suite, laid map[string]schema.Laid) (fileset.Set, error) {
+func readLaid(ctx context.Context, suite *schema.Suite, laid map[string]schema.Laid) (laidFiles, error) {
 	if len(laid) == 0 {
-		return nil, nil
+		return laidFiles{}, nil
 	}
 	r := laidReader{set: fileset.Set{}, hidden: suite.Hides()}
 	for _, to := range slices.Sorted(maps.Keys(laid)) {
@@ -40,22 +46,23 @@ func readLaid(ctx context.Context, suite *schema.Suite, laid map[string]schema.L
 			})
 		}
 		if err != nil {
-			return nil, err
+			return laidFiles{}, err
 		}
 	}
 	if _, ok := r.set["."]; ok {
-		return nil, errors.New(`only a folder can be laid at "."; give the file a name`)
+		return laidFiles{}, errors.New(`only a folder can be laid at "."; give the file a name`)
 	}
 	if name, ok := r.set.Clash(); ok {
-		return nil, fmt.Errorf("%q is both a file and a folder; rename one", name)
+		return laidFiles{}, fmt.Errorf("%q is both a file and a folder; rename one", name)
 	}
-	return r.set, nil
+	return laidFiles{r.set, r.folders}, nil
 }
 
 type laidReader struct {
-	set    fileset.Set
-	hidden func(string) bool
-	bytes  int64
+	set     fileset.Set
+	folders []string
+	hidden  func(string) bool
+	bytes   int64
 }
 
 // add reads name, which lies in the source top that is laid at to. A link is
@@ -69,6 +76,7 @@ func (r *laidReader) add(top, name string, entry fs.DirEntry, to string) error {
 	case r.hidden(name):
 		return fmt.Errorf("%s is or leads to a private file of the suite, which no trial may see; move it out", name)
 	case entry.IsDir():
+		r.folders = append(r.folders, path.Join(to, rel))
 		return nil
 	case entry.Type()&fs.ModeSymlink != 0:
 		target, err := filepath.EvalSymlinks(name)
@@ -94,9 +102,42 @@ const gitInit = `export GIT_CONFIG_NOSYSTEM=1 GIT_AUTHOR_DATE='2000-01-01T00:00:
 git init -q -b main --template= && git config user.name evalgate && git config user.email evalgate@localhost &&
 git config maintenance.auto false && git add -A -f && git commit -q --allow-empty -m 'Starting files'`
 
+// covers returns the laid folders that replace the task's. The workspace itself
+// is never replaced. Of a folder that is laid there, nor is a subfolder in which
+// the reference solution works: what these hold is laid entry by entry.
+func (c *command) covers(task *schema.Task) []string {
+	if len(c.work.folders) == 0 {
+		return nil
+	}
+	solved := slices.Clone(task.Deletes)
+	for name, f := range task.Expected {
+		if start, ok := task.Setup[name]; !ok || !start.Equal(f) {
+			solved = append(solved, name)
+		}
+	}
+	var covers []string
+	for _, dir := range c.work.folders {
+		_, named := c.spec.Lay.Workspace[dir]
+		workedIn := slices.ContainsFunc(solved, func(name string) bool { return fileset.Within(name, dir) })
+		if dir != "." && (named || !workedIn) && !withinAny(dir, covers) {
+			covers = append(covers, dir)
+		}
+	}
+	return covers
+}
+
+func withinAny(name string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return fileset.Within(name, dir) })
+}
+
 // furnish lays the candidate's files in the workspace and, if it asks, commits all.
 func (c *command) furnish(ctx context.Context, t *trial) error {
-	if err := t.work.Put(c.work); err != nil || !c.spec.Git {
+	for _, name := range c.covers(t.task) {
+		if err := t.work.Empty(name); err != nil {
+			return err
+		}
+	}
+	if err := t.work.Put(c.work.Set); err != nil || !c.spec.Git {
 		return err
 	}
 	if err := t.work.Delete(".git"); err != nil {
@@ -113,11 +154,11 @@ func (c *command) furnish(ctx context.Context, t *trial) error {
 // unfurnish undoes furnish, whatever the candidate has done at those paths,
 // and puts back the starting files that they covered.
 func (c *command) unfurnish(t *trial) error {
-	added := c.work.Paths()
+	added, covers := c.work.Paths(), c.covers(t.task)
 	if c.spec.Git {
 		added = append(added, ".git")
 	}
-	if len(added) == 0 {
+	if len(added)+len(covers) == 0 {
 		return nil
 	}
 	// A scan makes the workspace a real folder again, with nothing locked.
@@ -136,6 +177,11 @@ func (c *command) unfurnish(t *trial) error {
 			folders[dir] = true
 		}
 	}
+	for _, cover := range covers {
+		for dir := cover; dir != "."; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(folders))) {
 		if info, err := t.work.Lstat(dir); err == nil && info.IsDir() {
 			_ = os.Remove(filepath.Join(string(t.work), dir)) // it stays if it holds anything else
@@ -144,7 +190,7 @@ func (c *command) unfurnish(t *trial) error {
 	covered := fileset.Set{}
 	for name, f := range t.task.Setup {
 		for at := name; at != "."; at = path.Dir(at) {
-			if files[at] || folders[name] {
+			if files[at] || folders[name] || slices.Contains(covers, at) {
 				covered[name] = f
 			}
 		}

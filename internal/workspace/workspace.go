@@ -80,6 +80,14 @@ func (d Dir) clear(name string) error {
 	return sandbox.Remove(d.path(name))
 }
 
+// Empty puts an empty folder in place of whatever is at name, following no link.
+func (d Dir) Empty(name string) error {
+	if err := d.clear(name); err != nil {
+		return err
+	}
+	return os.Mkdir(d.path(name), 0o755)
+}
+
 // Delete removes the file or folder at name, unless the way there is through a link.
 func (d Dir) Delete(name string) error {
 	for _, parent := range parents(name) {
