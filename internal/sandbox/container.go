@@ -27,6 +27,7 @@ type Containers struct {
 	Container
 	runtime   *Runtime
 	binds     []bind
+	root      string // Policy.Root, unless a bind makes it exist
 	diskBytes int64
 }
 
@@ -54,6 +55,10 @@ func (r *Runtime) Confine(p Policy) Containers {
 				c.binds = append(c.binds, bind{target, name, !g.opens(target, false)})
 			}
 		}
+	}
+	makesRoot := func(b bind) bool { return fileset.Within(b.to, p.Root) || fileset.Within(p.Root, b.to) }
+	if !slices.ContainsFunc(c.binds, makesRoot) {
+		c.root = p.Root
 	}
 	return c
 }
@@ -143,6 +148,9 @@ func (c *containerCell) create(ctx context.Context, image string, command Comman
 			args = append(args, mount(b.from, b.to)+",readonly")
 		}
 	}
+	if command.Own && c.root != "" && len(c.binds) > 0 {
+		args = append(args, fmt.Sprintf(`--mount=type=tmpfs,"target=%s",readonly`, csvQuote(c.root)))
+	}
 	for _, dir := range command.Write {
 		args = append(args, mount(dir, dir))
 	}
@@ -152,6 +160,7 @@ func (c *containerCell) create(ctx context.Context, image string, command Comman
 
 // mount returns the flag that binds from at to. Its value is a line of CSV.
 func mount(from, to string) string {
-	quote := strings.NewReplacer(`"`, `""`).Replace
-	return fmt.Sprintf(`--mount=type=bind,"source=%s","target=%s"`, quote(from), quote(to))
+	return fmt.Sprintf(`--mount=type=bind,"source=%s","target=%s"`, csvQuote(from), csvQuote(to))
 }
+
+func csvQuote(s string) string { return strings.ReplaceAll(s, `"`, `""`) }

@@ -25,6 +25,9 @@ type confinement struct {
 	Private []string
 	Offline bool
 
+	Root  string   // as in Policy
+	Links []string // links that lead to what may be open, and lie in no tree that is granted whole
+
 	ABI        int  // Linux: the version of Landlock to use
 	Namespaces bool // Linux: the supervisor has mount and PID namespaces of its own
 }
@@ -67,6 +70,7 @@ type granter struct {
 func newGranter(p Policy, secrets []string) *granter {
 	home, _ := os.UserHomeDir()
 	g := &granter{home: strings.Join(resolve(home), ""), closed: resolve(home, os.TempDir(), "/tmp")}
+	g.Root, g.closed = p.Root, append(g.closed, resolve(p.Closed...)...)
 	private := slices.Concat(p.Private, resolve(p.Private...), resolve(secrets...))
 	for _, dir := range p.Private {
 		entries, _ := os.ReadDir(dir)
@@ -100,6 +104,11 @@ func (g *granter) addImplied(paths []string, own bool) {
 }
 
 func (g *granter) addNamed(paths []string, own bool) {
+	for _, path := range paths {
+		for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+			g.addLink(path)
+		}
+	}
 	paths = resolve(paths...)
 	siblings := map[string]int{}
 	for _, path := range paths {
@@ -131,9 +140,20 @@ func (g *granter) add(wanted grant, listable bool) {
 		dotfile := wanted.Path == g.home && e.Name()[0] == '.'
 		trials := slices.Contains(g.closed, wanted.Path) && strings.HasPrefix(e.Name(), TempPrefix)
 		// A link needs no grant: its target is open or closed in its own right.
-		if e.Type()&fs.ModeSymlink == 0 && !dotfile && !trials && !slices.Contains(g.closed, child) {
+		switch {
+		case dotfile || trials || slices.Contains(g.closed, child):
+		case e.Type()&fs.ModeSymlink != 0:
+			g.addLink(child)
+		default:
 			g.add(grant{Path: child, Own: wanted.Own}, false)
 		}
+	}
+}
+
+// addLink notes path if it is a link.
+func (g *granter) addLink(path string) {
+	if _, err := os.Readlink(path); err == nil && !withinAny(path, g.Private) {
+		g.Links = append(g.Links, path)
 	}
 }
 

@@ -61,6 +61,8 @@ type Policy struct {
 	Read      []string // for every command
 	Own       []string // for the candidate alone
 	Private   []string // for none, whatever the other fields say
+	Closed    []string // folders that are not opened with one around them, though they and their parts can be named
+	Root      string   // a folder that paths lead through, as in Root/../agent: it exists even if nothing in it is open
 	Offline   bool     // no command will be given the network, whatever it asks
 	DiskBytes int64    // the most that one command's folders may hold; 0 for no cap
 }

@@ -52,13 +52,20 @@ func newView(s setup) (*view, error) {
 			}
 		}
 	}
+	links := map[string]string{} // read while the host's folders can be seen
+	for _, link := range s.Confine.Links {
+		dir, target := resolve(filepath.Dir(link)), resolve(link)
+		if dir != nil && target != nil {
+			links[filepath.Join(dir[0], filepath.Base(link))] = target[0]
+		}
+	}
 	size := fmt.Sprintf("mode=1777,size=%d", min(cmp.Or(s.DiskBytes, maxScratchBytes)+1<<20, maxScratchBytes))
 	for _, dir := range v.private {
 		if err := unix.Mount("tmpfs", dir, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, size); err != nil {
 			return nil, err
 		}
 	}
-	return v, errors.Join(v.attach(trees), mountKernelFolders(), mask(s.Confine))
+	return v, errors.Join(v.attach(trees), v.pave(s.Confine.Root, links), v.seal(), mountKernelFolders(), mask(s.Confine))
 }
 
 func readOnly(path string, flags uint) error {
@@ -79,6 +86,32 @@ func (v *view) attach(trees map[string]int) error {
 			return err
 		}
 	}
+	return nil
+}
+
+// pave restores what a private folder has covered of the way to the trees: root, and links by their targets.
+func (v *view) pave(root string, links map[string]string) error {
+	if err := v.makeFolder(root); err != nil {
+		return err
+	}
+	for link, target := range links {
+		dir := filepath.Dir(link)
+		// One that lay directly in a private folder would be a command's to replace.
+		if !withinAny(dir, v.private) || slices.Contains(v.private, dir) || exists(link) {
+			continue
+		}
+		if err := v.makeFolder(dir); err != nil {
+			return err
+		}
+		if err := os.Symlink(target, link); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// seal makes the carriers read-only.
+func (v *view) seal() error {
 	for _, carrier := range v.carriers {
 		if carrier != v.cell {
 			if err := readOnly(carrier, 0); err != nil {
@@ -89,26 +122,41 @@ func (v *view) attach(trees map[string]int) error {
 	return nil
 }
 
-// makeMountPoint makes path if a private folder has covered it. The way there
-// is put on a mount of its own, so that no command can leave anything in it.
+// makeMountPoint makes path if a private folder has covered it.
 func (v *view) makeMountPoint(path string, dir bool) error {
-	i := slices.IndexFunc(v.private, func(p string) bool { return fileset.Within(path, p) })
-	if i < 0 || exists(path) {
+	if !withinAny(path, v.private) || exists(path) {
 		return nil
 	}
-	first, _, _ := strings.Cut(path[len(v.private[i])+1:], "/")
-	if carrier := v.private[i] + "/" + first; !slices.Contains(v.carriers, carrier) {
-		v.carriers = append(v.carriers, carrier)
-		if carrier != path {
-			if err := errors.Join(os.Mkdir(carrier, 0o755), unix.Mount("tmpfs", carrier, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755")); err != nil {
-				return err
-			}
-		}
+	parent := filepath.Dir(path)
+	if slices.Contains(v.private, parent) {
+		v.carriers = append(v.carriers, path)
+	} else if err := v.makeFolder(parent); err != nil {
+		return err
 	}
 	if dir {
-		return os.MkdirAll(path, 0o755)
+		return os.Mkdir(path, 0o755)
 	}
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, nil, 0o644))
+	return os.WriteFile(path, nil, 0o644)
+}
+
+// makeFolder makes dir if a private folder has covered it. It is put on a mount
+// of its own, so that no command can leave anything in it.
+func (v *view) makeFolder(dir string) error {
+	i := slices.IndexFunc(v.private, func(p string) bool { return fileset.Within(dir, p) })
+	if i < 0 || exists(dir) {
+		return nil
+	}
+	first, _, _ := strings.Cut(dir[len(v.private[i])+1:], "/")
+	if carrier := v.private[i] + "/" + first; !slices.Contains(v.carriers, carrier) {
+		v.carriers = append(v.carriers, carrier)
+		if err := os.Mkdir(carrier, 0o755); err != nil {
+			return err
+		}
+		if err := unix.Mount("tmpfs", carrier, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755"); err != nil {
+			return err
+		}
+	}
+	return os.MkdirAll(dir, 0o755)
 }
 
 func mountKernelFolders() error {
