@@ -1,5 +1,19 @@
 package schema
 
+import "encoding/json"
+
+// KeyVariable names the variable that holds the verifier's key; "" if it is no judge.
+func (v Verifier) KeyVariable() string {
+	if v.Kind != "llm_judge" {
+		return ""
+	}
+	var config struct {
+		Name string `json:"api_key_env"`
+	}
+	_ = json.Unmarshal(v.Config, &config) // it has been validated
+	return config.Name
+}
+
 // JudgeInfo is the settings of an llm_judge verifier, as a report records them.
 type JudgeInfo struct {
 	Model      string          `json:"model"`

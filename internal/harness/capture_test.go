@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -16,8 +17,9 @@ func TestNoPartOfASecretSurvivesWritesOrTheCut(t *testing.T) {
 	t.Setenv("key", long)
 	t.Setenv("a_part_of_the_key", inner)
 	r := newRedactor(&schema.Suite{Candidates: map[string]*schema.Candidate{"a": {Env: []string{"key", "a_part_of_the_key"}}}})
+	pieces := []string{long, inner, "%51RSTUVWXY%5A", "UVJTVFVWV1hZWg==", "x", "xx\n", strings.Repeat("x", 3000)}
 	rapid.Check(t, func(t *rapid.T) {
-		output := strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{long, inner, "x", "xx\n"}), 0, 60).Draw(t, "output"), "")
+		output := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 60).Draw(t, "output"), "")
 		limit := rapid.IntRange(2, 60).Draw(t, "limit")
 		c := r.newCapture(limit)
 		for chunk := range slices.Chunk([]byte(output), rapid.IntRange(1, 99).Draw(t, "write size")) {
@@ -29,7 +31,7 @@ func TestNoPartOfASecretSurvivesWritesOrTheCut(t *testing.T) {
 		}
 		head, rest, cut := strings.Cut(got, "\n[... ")
 		_, tail, _ := strings.Cut(rest, " ...]\n")
-		if !cut && got != output || !strings.HasPrefix(output, head) || !strings.HasSuffix(output, tail) || len(head+tail) > limit+2*len(long) {
+		if !cut && got != output || !strings.HasPrefix(output, head) || !strings.HasSuffix(output, tail) || len(head+tail) > limit {
 			t.Fatalf("kept %q of %q", got, output)
 		}
 	})
@@ -58,5 +60,16 @@ func TestATrialsRecordIsRedacted(t *testing.T) {
 		if strings.Contains(kept, "hunter2") || !strings.Contains(kept, "+[redacted KEY]") {
 			t.Errorf("kept %q; want the key redacted", kept)
 		}
+	}
+}
+
+func TestAnInvariantShowsNoJudgesKey(t *testing.T) {
+	t.Setenv("GRADER", "opensesame")
+	e := newEngine(t, &schema.Suite{Root: t.TempDir()}, 1)
+	defer e.Close()
+	e.suite.Tasks = []*schema.Task{{Verifiers: []schema.Verifier{{Kind: "llm_judge", Config: []byte(`{"api_key_env": "GRADER"}`)}}}}
+	invariant := schema.Invariant{Run: schema.Command{Shell: "echo $GRADER"}, Timeout: schema.Duration{Duration: time.Minute}}
+	if _, got, err := e.CheckInvariant(t.Context(), invariant); err != nil || got != "[redacted GRADER]\n" {
+		t.Errorf("the invariant printed %q, %v; want the key redacted", got, err)
 	}
 }

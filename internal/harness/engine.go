@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"evalgate/internal/redact"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
 	"evalgate/internal/workspace"
@@ -69,7 +70,8 @@ func (e *Engine) Close() (err error) {
 func (e *Engine) CheckInvariant(ctx context.Context, inv schema.Invariant) (failure, output string, err error) {
 	s := &slot{box: sandbox.None{}, dir: filepath.Join(e.dir, "invariant")}
 	defer s.close() //nolint:errcheck // the command has ended either way
-	printed := e.newCapture(maxOutputBytes)
+	hider := newRedactor(e.suite, redact.Guess(os.Environ())...)
+	printed := hider.newCapture(maxOutputBytes)
 	exit, err := s.run(ctx, sandbox.Command{
 		Argv: shell.Argv(inv.Run, e.suite.Root), Dir: e.suite.Root, Timeout: inv.Timeout.Duration, Stdout: printed,
 		Env: mergeEnv(os.Environ(), []string{"EVALGATE_ROOT=" + e.suite.Root, "PWD=" + e.suite.Root}), Network: true,
@@ -84,5 +86,5 @@ func (e *Engine) CheckInvariant(ctx context.Context, inv schema.Invariant) (fail
 	case exit.Code != 0:
 		failure = fmt.Sprintf("exited with status %d", exit.Code)
 	}
-	return failure, e.keep(printed.String(), maxDetailBytes), nil
+	return failure, hider.keep(printed.String(), maxDetailBytes), nil
 }

@@ -7,17 +7,15 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
+
+	"evalgate/internal/redact"
 )
 
 const (
 	baseURLEnv     = "OPENAI_BASE_URL"
 	defaultBaseURL = "https://api.openai.com/v1"
 	defaultKeyEnv  = "OPENAI_API_KEY" //nolint:gosec // a name, not a key
-
-	// minSecretBytes is the shortest value that is redacted.
-	minSecretBytes = 4
 )
 
 // An Endpoint is an address and its credentials. It prints without them.
@@ -66,11 +64,9 @@ func (e Endpoint) redact(s string) string {
 	for _, values := range e.url.Query() {
 		secrets = append(secrets, values...)
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	var unnamed []redact.Secret
 	for _, secret := range secrets {
-		if len(secret) >= minSecretBytes {
-			s = strings.ReplaceAll(s, secret, "[redacted]")
-		}
+		unnamed = append(unnamed, redact.Secret{Value: secret})
 	}
-	return s
+	return redact.New(unnamed...).Redact(s)
 }
