@@ -16,5 +16,6 @@ func Compare(before, after fileset.Set) (edits []Edit) {
 			edits = append(edits, edit)
 		}
 	}
+	rank(edits, before)
 	return edits
 }

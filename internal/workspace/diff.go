@@ -3,34 +3,57 @@ package workspace
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/text"
 )
 
 // maxDiffBytes is the most text that is diffed in one file.
 const maxDiffBytes = 1 << 20
 
-// Diff returns the edits as a unified diff.
+// maxIgnoredBytes is the room in a diff for files that the task's .gitignore covers.
+const maxIgnoredBytes = 8 << 10
+
+// Diff returns the edits as a unified diff, by rank. Ignored files that find no room are counted.
 func Diff(edits []Edit) string {
 	var b strings.Builder
-	for _, e := range edits {
-		if e.Unread {
-			fmt.Fprintf(&b, "%s: too large to show, or not a regular file\n", e.Path)
-			continue
+	var tops []string
+	room, left := maxIgnoredBytes, 0
+	for _, e := range ByRank(edits) {
+		if e.Rank == Ignored {
+			const header = 64
+			size := header + len(e.Path) + len(e.After.Data)
+			if e.Unread || size > room {
+				tops = append(tops, topOf(e.Path))
+				left++
+				continue
+			}
+			room -= size
 		}
-		from, before := side("a/"+e.Path, e.Before)
-		to, after := side("b/"+e.Path, e.After)
-		if bytes.Equal(before, after) {
-			fmt.Fprintf(&b, "--- %s\n+++ %s\n(an empty file, or a change of mode)\n", from, to)
-			continue
-		}
-		b.WriteString(DiffText(from, to, before, after))
+		b.WriteString(e.diff())
+	}
+	if left > 0 {
+		fmt.Fprintf(&b, "not shown: %s that .gitignore covers (%s)\n",
+			text.Count(left, "added file"), text.Some(slices.Compact(tops)))
 	}
 	return b.String()
+}
+
+func (e Edit) diff() string {
+	if e.Unread {
+		return e.Path + ": too large to show, or not a regular file\n"
+	}
+	from, before := side("a/"+e.Path, e.Before)
+	to, after := side("b/"+e.Path, e.After)
+	if bytes.Equal(before, after) {
+		return fmt.Sprintf("--- %s\n+++ %s\n(an empty file, or a change of mode)\n", from, to)
+	}
+	return DiffText(from, to, before, after)
 }
 
 func side(label string, f *fileset.File) (string, []byte) {

@@ -33,6 +33,7 @@ type Edit struct {
 	Before *fileset.File // nil if it was added
 	After  *fileset.File // nil if it was deleted
 	Unread bool          // After has no content: it is too large, or not a file
+	Rank   Rank
 }
 
 // Scan returns how the workspace differs from setup, sorted by path. On the
@@ -40,13 +41,16 @@ type Edit struct {
 // everything readable again, and gives each unchanged file storage of its own, so
 // that no hard link can write to it. A workspace that is gone comes back empty.
 func (d Dir) Scan(setup fileset.Set) ([]Edit, error) {
-	s := scanner{Dir: d, setup: setup, seen: make(map[string]bool, len(setup))}
+	s := scanner{Dir: d, setup: setup, seen: make(map[string]bool, len(setup)), added: map[string]fs.FileInfo{}}
 	if info, err := os.Lstat(string(d)); err != nil || !info.IsDir() {
 		if err := errors.Join(sandbox.Remove(string(d)), os.Mkdir(string(d), 0o755)); err != nil {
 			return nil, err
 		}
 	}
 	if err := s.scan("."); err != nil {
+		return nil, err
+	}
+	if err := s.readAdded(); err != nil {
 		return nil, err
 	}
 	for name, f := range setup {
@@ -62,6 +66,7 @@ type scanner struct {
 	Dir
 	setup fileset.Set
 	seen  map[string]bool
+	added map[string]fs.FileInfo // files that are yet to be read
 	edits []Edit
 	kept  int64
 	count int
@@ -102,26 +107,54 @@ func (s *scanner) scan(name string) error {
 	return err
 }
 
-func (s *scanner) compare(name string, info fs.FileInfo) (err error) {
+func (s *scanner) compare(name string, info fs.FileInfo) error {
 	edit := Edit{Path: name, After: &fileset.File{}}
 	before, existed := s.setup[name]
 	if existed {
 		s.seen[name], edit.Before = true, &before
+	} else if path.Base(name) != ignoreFile {
+		s.added[name] = info
+		s.edits = append(s.edits, edit)
+		return nil
 	}
-	sameSize := existed && info.Size() == int64(len(before.Data))
-	switch {
-	case info.Mode()&fs.ModeSymlink != 0:
-		edit.After.Link, err = os.Readlink(s.path(name))
-	case info.Mode().IsRegular() && (sameSize || info.Size() <= maxKeptBytes-s.kept):
-		edit.After.Exec = info.Mode()&0o100 != 0
-		edit.After.Data, err = os.ReadFile(s.path(name))
-	default:
-		edit.Unread = true
+	if err := s.read(&edit, info); err != nil {
+		return err
 	}
 	if !existed || edit.Unread || !before.Equal(*edit.After) {
 		s.edits, s.kept = append(s.edits, edit), s.kept+int64(len(edit.After.Data))
 	} else if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {
 		return s.Put(fileset.Set{name: before})
+	}
+	return nil
+}
+
+// readAdded reads the added files by rank, so that by-products cannot use up the room.
+func (s *scanner) readAdded() error {
+	rank(s.edits, s.setup)
+	s.edits = ByRank(s.edits)
+	for i := range s.edits {
+		edit := &s.edits[i]
+		if info, ok := s.added[edit.Path]; ok {
+			if err := s.read(edit, info); err != nil {
+				return err
+			}
+			s.kept += int64(len(edit.After.Data))
+		}
+	}
+	return nil
+}
+
+// read fills in edit.After, if there is room for it.
+func (s *scanner) read(edit *Edit, info fs.FileInfo) (err error) {
+	sameSize := edit.Before != nil && info.Size() == int64(len(edit.Before.Data))
+	switch {
+	case info.Mode()&fs.ModeSymlink != 0:
+		edit.After.Link, err = os.Readlink(s.path(edit.Path))
+	case info.Mode().IsRegular() && (sameSize || info.Size() <= maxKeptBytes-s.kept):
+		edit.After.Exec = info.Mode()&0o100 != 0
+		edit.After.Data, err = os.ReadFile(s.path(edit.Path))
+	default:
+		edit.Unread = true
 	}
 	return err
 }
