@@ -61,7 +61,34 @@ func TestRealAgents(t *testing.T) {
 				t.Errorf("want one error that names the 429, and no judged trial; got:\n%s", shown)
 			}
 		})
+		for name, rejection := range rejections {
+			t.Run(agent.preset+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				report, shown := agent.run(t, rejection, agent.noRetries)
+				if task := report.Tasks[0]; len(task.Samples) != 1 || task.Errors != 0 || task.Passes != 0 {
+					t.Errorf("want one failed trial, and no error; got:\n%s", shown)
+				}
+			})
+		}
 	}
+}
+
+// A rejection is a model that answers every request with one error.
+type rejection struct {
+	status  int
+	message string
+}
+
+var rejections = map[string]rejection{
+	"full context": {http.StatusBadRequest, "input length and `max_tokens` exceed context limit: 199000 + 8192 > 200000"},
+	"too large":    {http.StatusRequestEntityTooLarge, "Request exceeds the maximum size"},
+	"refusal":      {http.StatusBadRequest, "Output blocked by content filtering policy"},
+}
+
+func (r rejection) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(r.status)
+	_, _ = fmt.Fprintf(w, `{"type": "error", "error": {"type": "error", "message": %q}}`, r.message)
 }
 
 func (a realAgent) testFix(t *testing.T) {

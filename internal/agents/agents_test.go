@@ -39,6 +39,17 @@ var streams = []struct {
 		Outcome{Started: true, Completed: new(false), Error: "Invalid API key"}, "[error] Invalid API key\n",
 	},
 	{
+		"claude's array, after a log line", "claude-code", `[INFO] starting
+[{"type":"assistant","message":{"content":"Done ]."}}, {"type":"result","subtype":"success","total_cost_usd":0.5}]`,
+		Outcome{Started: true, Completed: new(true), Cost: new(0.5)}, "[output] [INFO] starting\n[agent] Done ].\n",
+	},
+	{
+		"claude's array, indented", "claude-code",
+		"[\r\n  {\r\n    \"type\": \"system\"\r\n  },\r\n" +
+			"  {\r\n    \"type\": \"result\", \"is_error\": true, \"result\": \"Overloaded\"\r\n  }\r\n]\r\n",
+		Outcome{Started: true, Completed: new(false), Error: "Overloaded"}, "[error] Overloaded\n",
+	},
+	{
 		"claude's turn limit is its own", "claude-code", `{"type":"result","subtype":"error_max_turns","is_error":true}`,
 		Outcome{Started: true, Completed: new(false)}, "[error] error_max_turns\n",
 	},

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// claudeEvent is a line of `claude --output-format stream-json`.
+// claudeEvent is a line of `claude --output-format stream-json`, or an element
+// of the array that `--output-format json --verbose` prints.
 type claudeEvent struct {
 	Type    string `json:"type"`
 	Subtype string `json:"subtype"`
@@ -16,6 +17,12 @@ type claudeEvent struct {
 	} `json:"message"`
 	Error  string `json:"error"`
 	Status int    `json:"error_status"`
+
+	APIStatus      int    `json:"api_error_status"`
+	APIError       string `json:"api_error"`
+	APIErrorType   string `json:"api_error_type"`
+	StopReason     string `json:"stop_reason"`
+	TerminalReason string `json:"terminal_reason"`
 
 	IsError bool     `json:"is_error"`
 	Result  string   `json:"result"`
@@ -65,7 +72,7 @@ func (s *Stream) claudeEvent(data []byte) bool {
 	case e.Type == "result":
 		s.claudeResult(e)
 	case e.Subtype == "api_retry":
-		s.retrying(fmt.Sprintf("%s (status %d)", e.Error, e.Status))
+		s.retrying(fault{message: fmt.Sprintf("%s (status %d)", e.Error, e.Status), status: e.Status})
 	case e.Type == "assistant" && e.Error == "":
 		s.recovered()
 		s.claudeBlocks("agent", e.Message.Content)
@@ -104,8 +111,14 @@ func (s *Stream) claudeResult(e claudeEvent) {
 	switch {
 	case strings.HasPrefix(e.Subtype, "error_max_"):
 		s.note("error", e.Subtype)
+	case e.IsError && e.StopReason == "refusal":
+		s.note("error", cmp.Or(e.Result, e.StopReason))
 	case e.IsError:
-		s.fault(cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype))
+		s.fault(fault{
+			message: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype),
+			status:  e.APIStatus,
+			details: strings.Join([]string{e.APIError, e.APIErrorType, e.TerminalReason}, "\n"),
+		})
 	case !s.outcome.Started: // with --output-format json, this is all there is
 		s.note("agent", e.Result)
 	}

@@ -50,9 +50,9 @@ func (s *Stream) codexEvent(data []byte) bool {
 		s.outcome.Usage.Add("", Tokens(e.Usage))
 	case "turn.failed":
 		s.outcome.Completed = new(false)
-		s.fault(e.Error.Message)
+		s.fault(fault{message: e.Error.Message})
 	case "error":
-		s.retrying(e.Message)
+		s.retrying(fault{message: e.Message})
 	}
 	return e.Type != ""
 }

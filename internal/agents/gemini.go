@@ -16,6 +16,7 @@ type geminiEvent struct {
 	Tool       string          `json:"tool_name"`
 	Parameters json.RawMessage `json:"parameters"`
 	Output     string          `json:"output"`
+	Severity   string          `json:"severity"`
 	Status     string          `json:"status"`
 	Error      struct {
 		Type    string `json:"type"`
@@ -64,6 +65,9 @@ func (s *Stream) geminiEvent(data []byte) bool {
 		s.note("result", cmp.Or(e.Output, e.Error.Message))
 	case e.Type == "error":
 		s.note("warning", e.Message)
+		if e.Severity == "error" {
+			s.lastError = e.Message
+		}
 	case e.Type == "result", e.Type == "" && (e.Stats != nil || e.Error.Message != ""):
 		s.geminiResult(e)
 	case e.Type == "":
@@ -76,7 +80,7 @@ func (s *Stream) geminiResult(e geminiEvent) {
 	s.note("agent", e.Response)
 	failed := e.Status == "error" || e.Error.Message != ""
 	if s.outcome.Completed = new(!failed); failed {
-		s.fault(cmp.Or(e.Error.Message, e.Error.Type))
+		s.fault(fault{message: cmp.Or(e.Error.Message, s.lastError, e.Error.Type), details: e.Error.Type})
 	}
 	if e.Stats == nil {
 		return

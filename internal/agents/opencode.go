@@ -14,6 +14,7 @@ type opencodeEvent struct {
 		Data struct {
 			Message string `json:"message"`
 			Status  int    `json:"statusCode"`
+			Body    string `json:"responseBody"`
 		} `json:"data"`
 	} `json:"error"`
 	Part opencodePart `json:"part"`
@@ -61,7 +62,7 @@ func (s *Stream) opencodeEvent(data []byte) bool {
 			message += fmt.Sprintf(" (status %d)", status)
 		}
 		s.outcome.Completed = new(false)
-		s.fault(message)
+		s.fault(fault{message: message, status: e.Error.Data.Status, details: e.Error.Data.Body})
 	}
 	return e.Type != ""
 }

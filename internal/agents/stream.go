@@ -5,6 +5,7 @@ package agents
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"regexp"
@@ -36,8 +37,8 @@ var formats = map[string]func(*Stream, []byte) bool{
 }
 
 // A Stream reads all of an agent's stdout in bounded memory, and writes a
-// transcript as it goes. Events are JSON objects: one a line, or indented with
-// their braces on lines of their own.
+// transcript as it goes. Events are JSON objects: one a line, indented with
+// their braces on lines of their own, or the elements of an array.
 type Stream struct {
 	mu         sync.Mutex // stdout and stderr are written at once
 	outcome    Outcome
@@ -49,6 +50,7 @@ type Stream struct {
 	lineStart int // of the last line in pending
 	overlong  bool
 	speech    strings.Builder // the pieces so far of a message that comes in pieces
+	lastError string          // why Gemini CLI gave up, which its result then leaves out
 }
 
 // NewStream returns a stream for a format that the schema allows. clip cuts an
@@ -62,9 +64,7 @@ func (s *Stream) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for piece := range bytes.Lines(p) {
-		if s.overlong = s.overlong || len(s.pending)+len(piece) > maxEventBytes; !s.overlong {
-			s.pending = append(s.pending, piece...)
-		}
+		s.hold(piece)
 		switch {
 		case piece[len(piece)-1] != '\n':
 		case !s.overlong && s.insideObject():
@@ -74,6 +74,29 @@ func (s *Stream) Write(p []byte) (int, error) {
 		}
 	}
 	return len(p), nil
+}
+
+// hold adds to what is pending. An array may be longer than any one event, so
+// room is made by reading the events that are already whole.
+func (s *Stream) hold(piece []byte) {
+	if s.overlong {
+		return
+	}
+	s.pending = append(s.pending, piece...)
+	if len(s.pending) <= maxEventBytes {
+		return
+	}
+	rest := s.readEvents(s.pending)
+	if len(rest) > maxEventBytes {
+		s.pending, s.lineStart, s.overlong = nil, 0, true
+		return
+	}
+	// The space keeps a line that was cut an indented one.
+	kept := append([]byte(", "), rest...)
+	if s.lineStart > 0 {
+		s.lineStart = max(1, s.lineStart-len(s.pending)+len(kept))
+	}
+	s.pending = kept
 }
 
 // insideObject reports whether the line just ended opens or continues an indented object.
@@ -91,7 +114,7 @@ func (s *Stream) flush() {
 	case s.overlong:
 		s.note("output", "[an event too long to read]")
 	case s.lineStart > 0 && !bytes.HasPrefix(last, []byte("}")):
-		s.note("output", string(event[:s.lineStart]))
+		s.read(event[:s.lineStart])
 		s.read(last)
 	default:
 		s.read(event)
@@ -99,11 +122,29 @@ func (s *Stream) flush() {
 	s.pending, s.lineStart, s.overlong = s.pending[:0], 0, false
 }
 
-func (s *Stream) read(event []byte) {
-	if s.event(s, event) {
-		s.outcome.Started = true
-	} else {
-		s.note("output", string(event))
+// punctuation is what lies around the events of an array.
+const punctuation = "[], \t\r\n"
+
+func (s *Stream) read(data []byte) {
+	if rest := s.readEvents(data); len(bytes.Trim(rest, punctuation)) > 0 {
+		s.note("output", string(rest))
+	}
+}
+
+// readEvents reads the whole objects that data begins with, and returns what follows them.
+func (s *Stream) readEvents(data []byte) []byte {
+	for {
+		next := bytes.TrimLeft(data, punctuation)
+		var event json.RawMessage
+		if !bytes.HasPrefix(next, []byte("{")) || json.NewDecoder(bytes.NewReader(next)).Decode(&event) != nil {
+			return data
+		}
+		if s.event(s, event) {
+			s.outcome.Started = true
+		} else {
+			s.note("output", string(event))
+		}
+		data = next[len(event):]
 	}
 }
 
@@ -135,23 +176,21 @@ func (s *Stream) endSpeech() {
 	s.note("agent", speech)
 }
 
-// ownLimit matches the errors that an agent brings on itself, which are not the provider's fault.
-var ownLimit = regexp.MustCompile(`(?i)prompt is too long|context.?(window|length|overflow)|input token count|output token maximum|OutputLength|max(imum)?.session.turns|TurnLimited|loop detected`)
-
-// fault records an error, which stands until the model next answers.
-func (s *Stream) fault(message string) {
-	if strings.TrimSpace(message) == "" {
-		message = "no reason was given"
+// fault records an error. One that is the provider's stands until the model next answers.
+func (s *Stream) fault(f fault) {
+	if strings.TrimSpace(f.message) == "" {
+		f.message = "no reason was given"
 	}
-	s.note("error", message)
-	if s.outcome.Error = s.clip(message, maxEntryBytes); ownLimit.MatchString(message) {
+	s.note("error", f.message)
+	s.outcome.Error = s.clip(f.message, maxEntryBytes)
+	if f.ownDoing() {
 		s.recovered()
 	}
 }
 
 // retrying records a fault after which the agent tries again.
-func (s *Stream) retrying(message string) {
-	s.fault(message)
+func (s *Stream) retrying(f fault) {
+	s.fault(f)
 	s.outcome.Retrying = s.outcome.Error
 }
 
@@ -176,7 +215,7 @@ func (e *stderr) Write(p []byte) (int, error) {
 		if piece[len(piece)-1] != '\n' {
 			continue
 		}
-		if s := e.stream; retryNotice.Match(e.line) && !ownLimit.Match(e.line) {
+		if s := e.stream; retryNotice.Match(e.line) && !(fault{message: string(e.line)}).ownDoing() {
 			s.mu.Lock()
 			s.outcome.Retrying = s.clip(strings.TrimSpace(string(e.line)), maxEntryBytes)
 			s.mu.Unlock()
