@@ -1,20 +1,27 @@
 package schema
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/build"
 	"cuelang.org/go/cue/cuecontext"
+	"cuelang.org/go/cue/load"
+	"go.yaml.in/yaml/v3"
 )
 
 // An embeddedFile is one that an @embed attribute names.
 type embeddedFile struct {
-	name   string
-	binary bool
+	name string
+	kind string // its type, or else its extension
 }
 
 // instanceSources lists the CUE files of an instance and of its imports, and
@@ -50,7 +57,7 @@ func embeddedFiles(dir string, attr *ast.Attribute) (files []embeddedFile) {
 	for _, name := range names {
 		// CUE skips hidden files unless the pattern spells out their dot.
 		if found || !hidden(name) || hidden(pattern) {
-			files = append(files, embeddedFile{filepath.Join(dir, name), kind == "binary"})
+			files = append(files, embeddedFile{filepath.Join(dir, name), cmp.Or(kind, strings.TrimPrefix(filepath.Ext(name), "."))})
 		}
 	}
 	return files
@@ -60,15 +67,58 @@ func hidden(name string) bool { return strings.Contains("/"+name, "/.") }
 
 // checkEmbedded refuses what CUE would read without a limit, or misread: it
 // silently replaces the bytes that are not UTF-8. Other faults are CUE's to report.
-func (c *checker) checkEmbedded(e embeddedFile) bool {
+// YAML that CUE would crash on is added to respelt, in a form that it can read.
+func (c *checker) checkEmbedded(e embeddedFile, respelt map[string]load.Source) bool {
 	info, err := os.Stat(e.name)
 	if err != nil || !info.Mode().IsRegular() {
 		return true
 	}
 	data, err := ReadText(e.name, maxSourceBytes)
+	if err == nil && (e.kind == "yaml" || e.kind == "yml") && oddBreak.Match(data) {
+		var plain []byte
+		plain, err = respellYAML(data)
+		respelt[e.name] = load.FromBytes(plain)
+	}
 	if err != nil {
 		c.addf(Pos{File: c.relative(e.name)}, "%v", err)
 		return false
 	}
-	return e.binary || c.checkUTF8(e.name, data)
+	return e.kind == "binary" || c.checkUTF8(e.name, data)
+}
+
+// oddBreak matches what ends a line in YAML, but not for CUE, which then loses its place.
+var oddBreak = regexp.MustCompile(`\r([^\n]|$)|[\x{85}\x{2028}\x{2029}]`)
+
+// respellYAML returns the same documents with no line break but LF.
+func respellYAML(data []byte) ([]byte, error) {
+	var out bytes.Buffer
+	decoder, encoder := yaml.NewDecoder(bytes.NewReader(data)), yaml.NewEncoder(&out)
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			err = encoder.Close()
+			return out.Bytes(), err
+		}
+		if err == nil {
+			escapeBreaks(&document)
+			err = encoder.Encode(&document)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func escapeBreaks(n *yaml.Node) {
+	n.HeadComment = ""
+	n.LineComment = ""
+	n.FootComment = ""
+	n.Style &^= yaml.FlowStyle // where an empty value would be written as a string
+	if strings.Contains(n.Value, "\n") || oddBreak.MatchString(n.Value) {
+		n.Style = n.Style&yaml.TaggedStyle | yaml.DoubleQuotedStyle
+	}
+	for _, child := range n.Content {
+		escapeBreaks(child)
+	}
 }

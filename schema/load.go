@@ -100,6 +100,7 @@ func (l *Loader) evaluateSuite(c *checker) (file *suiteFile, ok bool) {
 	}
 	name := filepath.Join(l.Root, SuiteFile)
 	user, sources, ok := c.evaluate(name)
+	ok = ok && c.checkRows(name, user)
 	if ok {
 		_, err := structFields(user)
 		if ok = err == nil; !ok {

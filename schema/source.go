@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,40 +76,87 @@ func (c *checker) watch() (done func()) {
 // value was drawn from. Errors inside the value are left for validation.
 func (c *checker) evaluate(name string) (v cue.Value, sources []string, ok bool) {
 	defer watchdog.Watch(c.relative(name))()
+	defer func() { // as yaml.Unmarshal does on a stray carriage return
+		if cause := recover(); cause != nil {
+			c.addf(Pos{File: c.relative(name)}, "CUE crashed on this file or on data that it reads: %v", cause)
+			ok = false
+		}
+	}()
+	if filepath.Ext(name) == ".json" {
+		data, ok := c.read(name)
+		if ok {
+			v, ok = c.evaluateJSON(name, data)
+		}
+		return v, nil, ok
+	}
+	source, ok := c.parse(name)
+	if ok {
+		v = source.build()
+	}
+	return v, source.sources, ok
+}
+
+func (c *checker) read(name string) (data []byte, ok bool) {
 	data, err := ReadText(name, maxSourceBytes)
 	if err != nil {
 		c.addf(Pos{File: c.relative(name)}, "%v", err)
-		return v, nil, false
+		return nil, false
 	}
-	if !c.checkUTF8(name, data) {
-		return v, nil, false
-	}
-	if filepath.Ext(name) == ".json" {
-		v, ok = c.evaluateJSON(name, data)
-		return v, nil, ok
+	return data, c.checkUTF8(name, data)
+}
+
+// A parsed is a CUE file that is ready to be evaluated.
+type parsed struct {
+	file     *ast.File
+	instance *build.Instance // nil if the file stands alone
+	sources  []string        // the other files that it draws on
+}
+
+func (c *checker) parse(name string) (p parsed, ok bool) {
+	data, ok := c.read(name)
+	if !ok {
+		return p, false
 	}
 	file, err := parseCUE(name, data)
 	if err != nil {
 		c.addCUE(err)
-		return v, nil, false
+		return p, false
 	}
+	p.file = file
 	if file.PackageName() == "" && !needsModule(file) {
-		return cuecontext.New().BuildFile(file), nil, true
+		return p, true
 	}
-	instance := c.loadInstance(name, file)
-	if instance.Err != nil {
-		c.addCUE(instance.Err)
-		return v, nil, false
+	p.instance = c.loadInstance(name, file, nil)
+	if p.instance.Err != nil {
+		c.addCUE(p.instance.Err)
+		return p, false
 	}
-	sources, embedded := instanceSources(instance)
-	ok = true
+	sources, embedded := instanceSources(p.instance)
+	respelt := map[string]load.Source{}
 	for _, e := range embedded {
-		ok, sources = c.checkEmbedded(e) && ok, append(sources, e.name)
+		ok = c.checkEmbedded(e, respelt) && ok
+		sources = append(sources, e.name)
 	}
-	if !ok {
-		return v, sources, false
+	if ok && len(respelt) > 0 {
+		p.instance = c.loadInstance(name, file, respelt)
 	}
-	return cuecontext.New().BuildInstance(instance), sources, true
+	p.sources = sources
+	return p, ok
+}
+
+// files returns the syntax that build evaluates, less its imports.
+func (p parsed) files() []*ast.File {
+	if p.instance == nil {
+		return []*ast.File{p.file}
+	}
+	return p.instance.Files
+}
+
+func (p parsed) build() cue.Value {
+	if p.instance == nil {
+		return cuecontext.New().BuildFile(p.file)
+	}
+	return cuecontext.New().BuildInstance(p.instance)
 }
 
 // structFields is v.Fields, which takes a list with an error inside for a struct.
@@ -162,9 +210,11 @@ func needsModule(file *ast.File) bool {
 
 // loadInstance loads file together with the files of its package beside it.
 // Those of parent folders are left out, or a task would absorb the suite.
-func (c *checker) loadInstance(name string, file *ast.File) *build.Instance {
+// What overlay holds is read in place of the files that it names.
+func (c *checker) loadInstance(name string, file *ast.File, overlay map[string]load.Source) *build.Instance {
 	dir := filepath.Dir(name)
 	config := &load.Config{Dir: dir, Overlay: map[string]load.Source{name: load.FromFile(file)}}
+	maps.Copy(config.Overlay, overlay)
 	moduleRoot, found := findUpward(dir, "cue.mod")
 	if !found {
 		moduleRoot, config.ModuleRoot = c.root, c.root
