@@ -204,9 +204,3 @@ func (d *Duration) UnmarshalText(data []byte) (err error) {
 	d.Duration, err = time.ParseDuration(string(data))
 	return err
 }
-
-// Private lists what a trial must never read: the paths that hold answers,
-// thresholds and earlier results. Some may not exist.
-func (s *Suite) Private() []string {
-	return slices.Concat([]string{s.Path(TasksDir), s.Path(BaselinesDir), s.Path(StateDir)}, s.Sources, s.repoPaths())
-}

@@ -96,5 +96,6 @@ func (a *app) rootCommand() *cobra.Command {
 		root.AddCommand(command(a))
 	}
 	a.addShardFlags(root)
+	a.noteOutputs(root)
 	return root
 }

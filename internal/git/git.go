@@ -78,14 +78,28 @@ func (r Repo) CheckIgnored(ctx context.Context, paths []string) map[string]bool 
 // Stores returns the .git of each repository around Dir and, for a work tree or
 // a submodule, the folder that it points to. It works without the git program.
 func (r Repo) Stores() (paths []string) {
+	for _, s := range r.stores() {
+		paths = append(paths, s.pointer, s.own, s.common)
+	}
+	return paths
+}
+
+// A store is a work tree's .git, the folder that it leads to, and the one that all work trees share.
+type store struct{ pointer, own, common string }
+
+func (r Repo) stores() (found []store) {
 	for dir := r.Dir; ; dir = filepath.Dir(dir) {
-		store := filepath.Join(dir, ".git")
-		if _, err := os.Lstat(store); err == nil {
-			own := follow(dir, store, "gitdir: ")
-			paths = append(paths, store, own, follow(own, filepath.Join(own, "commondir"), ""))
+		pointer := filepath.Join(dir, ".git")
+		if _, err := os.Lstat(pointer); err == nil {
+			own := follow(dir, pointer, "gitdir: ")
+			common := own
+			if _, err := os.Stat(filepath.Join(own, "commondir")); err == nil {
+				common = follow(own, filepath.Join(own, "commondir"), "")
+			}
+			found = append(found, store{pointer, own, common})
 		}
 		if dir == filepath.Dir(dir) {
-			return paths
+			return found
 		}
 	}
 }

@@ -118,10 +118,10 @@ func Digest(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (s
 }
 
 // WalkFiles visits the files and folders that make up a candidate, in a fixed
-// order. Litter, what git ignores and the suite's own files are left out,
-// unless the candidate names them itself.
+// order. Litter, what git ignores, other work trees and the suite's own files and
+// outputs are left out, unless the candidate names them itself.
 func WalkFiles(ctx context.Context, suite *schema.Suite, spec *schema.Candidate, visit func(string, fs.DirEntry) error) error {
-	private := suite.Private()
+	private := append(suite.Private(), suite.OtherTrees()...)
 	for _, file := range spec.Files {
 		top, err := filepath.EvalSymlinks(suite.Path(file))
 		if err != nil {

@@ -71,6 +71,7 @@ func Policy(suite *schema.Suite, spec *schema.Candidate) sandbox.Policy {
 		Read:      paths(slices.Clone(suite.Read)...),
 		Own:       paths(slices.Concat(spec.Files, spec.Read)...),
 		Private:   append(suite.Private(), git.Repo{Dir: suite.Root}.Stores()...),
+		Closed:    suite.OtherTrees(),
 		Root:      suite.Root,
 		DiskBytes: suite.DiskMB << 20,
 		Offline:   !spec.Network && !slices.ContainsFunc(suite.Tasks, verify.UsesNetwork),
