@@ -23,6 +23,13 @@ quote() {
 	tail -c 8000 "$1" | tr -d '\r' | awk '{ print "    " $0 }'
 } >>"$summary"
 
+# all_committed succeeds if the suite's folder has no file that the repository lacks, and no link, which
+# could lead to one. Otherwise what the loader and the probes print could quote private data.
+all_committed() {
+	[[ -z $(git -C "$INPUT_DIR" ls-files --others --modified --directory --no-empty-directory --exclude=.evalgate 2>&1) ]] &&
+		[[ $(git -C "$INPUT_DIR" ls-files --stage | grep -c '^1[26]0000') == 0 ]]
+}
+
 skip() {
 	local message="The suite's folder, the workflows and the declared paths are as in the base, ${STEP_BASE:0:12}."
 	annotate notice "The gate was skipped. $message"
@@ -34,9 +41,14 @@ skip() {
 # check COMMAND ARG... runs a command that needs no secrets. The first to fail sets the code.
 check() {
 	local result=0
-	evalgate "$@" 2>&1 | tee "$STEP_REPORTS/$1.txt" || result=$?
-	paragraph "\`evalgate $1\` exited $result:"
-	quote "$STEP_REPORTS/$1.txt"
+	if all_committed; then
+		evalgate "$@" 2>&1 | tee "$STEP_REPORTS/$1.txt" || result=$?
+		paragraph "\`evalgate $1\` exited $result:"
+		quote "$STEP_REPORTS/$1.txt"
+	else
+		evalgate "$@" || result=$?
+		paragraph "\`evalgate $1\` exited $result. See the step's log."
+	fi
 	((code != 0)) || code=$result
 }
 
@@ -54,7 +66,7 @@ keyless() {
 }
 
 gate() {
-	local args=(gate --format=github)
+	local args=(gate --public --format=github)
 	args+=("--output=json=$STEP_REPORTS/report.json" "--output=markdown=$summary")
 	args+=("--output=html=$STEP_REPORTS/report.html" "--output=junit=$STEP_REPORTS/junit.xml")
 	[[ -z $INPUT_CANDIDATE ]] || args+=("--candidate=$INPUT_CANDIDATE")
@@ -64,6 +76,9 @@ gate() {
 	{ evalgate "${args[@]}" 2>&1 >&3 | tee "$log" >&2; } 3>&1 || code=$?
 	status=${statuses[code]:-error}
 	if [[ $status == error ]]; then
+		if ! all_committed && ! evalgate vet >/dev/null 2>&1; then
+			echo "The suite does not load. Its errors could quote private data, so see the step's log." >"$log"
+		fi
 		annotate error "evalgate ended with exit code $code: $(tail -n 5 "$log")"
 		[[ -s $summary ]] || paragraph "## evalgate: no verdict"
 		paragraph "evalgate ended with exit code $code:"

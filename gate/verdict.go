@@ -50,6 +50,10 @@ type Finding struct {
 	Detail  string  `json:"detail,omitempty"` // a verifier's message, output or a diff; untrusted
 	Remedy  string  `json:"remedy,omitempty"`
 	Trial   *int    `json:"trial,omitempty"` // a trial of the task that shows the problem
+
+	// Confidential says whether Detail could quote answers that the repository
+	// does not hold. It is nil if that has not been looked into.
+	Confidential *bool `json:"confidential,omitempty"`
 }
 
 // Title is the finding's message, with its task.

@@ -78,6 +78,7 @@ func (l *Loader) inlineJobs(c *checker, tasks cue.Value) []taskJob {
 // so that a limit which names one is not reported as a second mistake.
 func (l *Loader) loadTasks(c *checker, suite *Suite, jobs []taskJob) {
 	loaders, shared := make([]taskLoader, len(jobs)), new(memo)
+	suiteFiles := slices.Clone(suite.Sources)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, job := range jobs {
@@ -87,6 +88,9 @@ func (l *Loader) loadTasks(c *checker, suite *Suite, jobs []taskJob) {
 			t.origin, t.memo = cmp.Or(l.CopyOf, l.Root), shared
 			if job(t); t.recalled {
 				return nil
+			}
+			if t.task != nil {
+				t.task.Origins = t.origins(suiteFiles)
 			}
 			if t.task != nil && len(t.problems) == 0 && l.Check != nil {
 				t.problems = l.Check(t.task)
@@ -112,6 +116,14 @@ func (l *Loader) loadTasks(c *checker, suite *Suite, jobs []taskJob) {
 	if len(suite.Tasks) == 0 && len(jobs) > 0 && len(c.problems) == 0 {
 		c.addf(Pos{File: TasksDir}, "the suite has no tasks; add %s/<id>/task.cue", TasksDir)
 	}
+}
+
+// origins lists what the task was made from. suiteFiles are those of the suite's own CUE.
+func (t *taskLoader) origins(suiteFiles []string) []string {
+	if t.dir != "" {
+		return append(slices.Clip(t.sources), t.dir)
+	}
+	return append(slices.Clip(suiteFiles), t.sources...)
 }
 
 // loadFolder loads tasks/<id>/.

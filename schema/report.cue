@@ -75,6 +75,10 @@ package schema
 	// The task's tags.
 	tags?: [...string]
 
+	// Whether the task is made from files that the repository does not hold, so
+	// that its trials' details are withheld from a pull request.
+	confidential?: bool
+
 	// The k of this task's pass figures.
 	k!: #Count
 

@@ -60,6 +60,8 @@ type TaskResult struct {
 	Samples    []Sample `json:"samples"`
 	Reruns     []Sample `json:"reruns,omitempty"`
 	Errored    []Sample `json:"errored,omitempty"`
+
+	Confidential *bool `json:"confidential,omitempty"` // nil if it has not been looked into
 }
 
 // A Sample is one attempt at a task: a pass, a failure or an error.

@@ -39,6 +39,7 @@ type Task struct {
 	Hidden    fileset.Set `json:"-"`
 	Digest    string      `json:"-"`
 	Pos       Pos         `json:"-"` // where the task is declared
+	Origins   []string    `json:"-"` // absolute paths of the files and folders that it was made from
 }
 
 // A Glob is a valid doublestar pattern for paths in a workspace.

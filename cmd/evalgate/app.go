@@ -31,6 +31,7 @@ type app struct {
 	format    string
 	jobs      int
 	resume    bool
+	public    bool
 	trace     string
 	outputs   []outputFile
 

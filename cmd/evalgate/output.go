@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/conceal"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
@@ -52,6 +54,7 @@ func (a *app) resultFlags(cmd *cobra.Command) {
 	a.formatFlag(cmd, formatNames()...)
 	var specs []string
 	cmd.Flags().StringArrayVar(&specs, "output", nil, "also write a file: `FORMAT=PATH` (repeatable)")
+	cmd.Flags().BoolVar(&a.public, "public", false, "withhold uncommitted answers in every format")
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		a.outputs, err = prepareOutputs(specs)
 		return err
@@ -144,11 +147,18 @@ func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
 			return err
 		}
 	}
+	published := func(f outputFile) bool { return render.IsPublished(f.format) }
+	if a.public || render.IsPublished(a.format) || slices.ContainsFunc(a.outputs, published) {
+		a.markConfidential(result)
+	}
 	views := a.views(result, old)
 	viewFor := func(format string) render.View {
 		v := views(format)
 		if a.shard != nil {
 			v.JSON = shardJSON(a.shard, result)
+		}
+		if a.public {
+			return v.Public()
 		}
 		return v
 	}
@@ -164,6 +174,18 @@ func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
 		return errors.Join(append(errs, a.shardTable(draw))...)
 	}
 	return errors.Join(append(errs, draw())...)
+}
+
+// markConfidential looks into a result that does not say where its answers came
+// from, as an older one does not. If its suite is here and does not load, it may be for want of them.
+func (a *app) markConfidential(result runner.Result) {
+	if _, err := schema.FindRoot(a.dir); err != nil {
+		return
+	}
+	conceal.Mark(context.Background(), func() *schema.Suite {
+		suite, _ := a.loadSuite()
+		return suite
+	}, result.Report, result.Decision)
 }
 
 // printValue prints any other result, as JSON or through table.

@@ -22,7 +22,7 @@ import (
 var shardable = [][]string{{"run"}, {"gate"}, {"baseline", "update"}}
 
 // localFlags bear on where and how a shard runs, and not on its result.
-var localFlags = []string{"dir", "format", "output", "jobs", "resume", "trace", "shard"}
+var localFlags = []string{"dir", "format", "output", "public", "jobs", "resume", "trace", "shard"}
 
 type shardFlag struct{ spec shard.Spec }
 
@@ -47,6 +47,9 @@ func (a *app) addShardFlags(root *cobra.Command) {
 			}
 			if cmd.Flags().Changed("from") || strings.Contains(cmd.Flag("candidate").Value.String(), ",") {
 				return errors.New("--shard splits the trials of one candidate; leave out --from, or the other candidates")
+			}
+			if a.public {
+				return errors.New("a shard's file must hold everything for merge; give --public to merge instead")
 			}
 			a.shard = shard.New(flag.spec, path, sharedFlags(cmd))
 			err := run(cmd, args)

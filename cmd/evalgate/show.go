@@ -44,6 +44,8 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 				return errors.New("--trial needs --task")
 			case task == "":
 				return a.printResult(stored)
+			case a.public:
+				return errors.New("--task shows a task's trials in full; leave out --public")
 			case a.format != "table" && a.format != "json" || cmd.Flags().Changed("output"):
 				return errors.New("--task prints only a table or JSON; leave it out to use other formats or --output")
 			}

@@ -137,6 +137,7 @@ func withoutLogs(r *schema.Report) *schema.Report {
 	clean.Tasks = slices.Clone(r.Tasks)
 	for i := range clean.Tasks {
 		t := &clean.Tasks[i]
+		t.Confidential = nil
 		for _, list := range []*[]schema.Sample{&t.Samples, &t.Reruns, &t.Errored} {
 			*list = slices.Clone(*list)
 			for j := range *list {

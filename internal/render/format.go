@@ -85,6 +85,9 @@ func Draw(w io.Writer, format string, v View) (err error) {
 			err = fmt.Errorf("the %s format broke down: %v", format, cause)
 		}
 	}()
+	if IsPublished(format) {
+		v = v.Public()
+	}
 	return Formats[format](w, v)
 }
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"evalgate/gate"
+	"evalgate/internal/conceal"
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/history"
@@ -240,6 +241,7 @@ func (r *runner) recordPlanned(trials int) func(*schema.TaskResult, *harness.Job
 // save stores a result. A finished run cannot be resumed. Trials have been paid
 // for by now, so a fault here must not keep the result from being printed.
 func (r *runner) save(result Result, finished bool) Result {
+	conceal.Mark(context.Background(), func() *schema.Suite { return r.Suite }, result.Report, result.Decision)
 	if r.stored == nil {
 		return result
 	}
