@@ -156,3 +156,21 @@ func TestBadUse(t *testing.T) {
 	j := p.run(event{}, vars{"command": "install"}).want(0, "")
 	p.exec(filepath.Join(j.path, "evalgate"), "version")
 }
+
+func TestUncommittedAnswersAreNotPublished(t *testing.T) {
+	p := newPull(t)
+	p.commit(".gitignore", "private.json\n")
+	p.edit("evalgate.cue", "suite:", `_rows: _ @embed(file="private.json")`+"\ntrials: _rows.answer\nsuite:")
+	p.edit("evalgate.cue", "", "@extern(embed)\n")
+	p.fetched = vars{suiteDir + "/private.json": `{"answer": "walrus"}`}
+	fork := p.pushed()
+	fork.Pull.Head.Repo.FullName = "someone/agent"
+	for _, j := range []*job{
+		p.run(p.pushed(), nil).want(2, "error", "does not load"),
+		p.run(fork, nil).want(2, "not-run", "See the step's log"),
+	} {
+		if strings.Contains(j.summary, "walrus") || !strings.Contains(j.log, "walrus") {
+			t.Errorf("want the answer in the log alone; the summary is:\n%s\nand the log:\n%s", j.summary, j.log)
+		}
+	}
+}

@@ -65,7 +65,8 @@ type pull struct {
 	base string
 	api  *httptest.Server
 
-	config vars // git's settings in the checkout
+	config  vars // git's settings in the checkout
+	fetched vars // files that an earlier step puts there
 
 	sync.Mutex
 	comments []comment
@@ -116,6 +117,9 @@ func (p *pull) checkout() string {
 	p.git("switch", "topic")
 	dir := p.t.TempDir()
 	p.git("clone", "--depth=1", "--branch=merge", "file://"+p.dir, dir)
+	for name, content := range p.fetched {
+		write(p.t, filepath.Join(dir, name), content)
+	}
 	for key, value := range p.config {
 		p.git("-C", dir, "config", key, value)
 	}
