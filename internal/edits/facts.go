@@ -1,13 +1,14 @@
 package edits
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"evalgate/internal/fileset"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -15,32 +16,45 @@ import (
 // facts are what a task says about its own files.
 type facts struct {
 	task     *schema.Task
-	commands []string        // the verifiers' commands
+	given    fileset.Set // the starting and hidden files
+	solves   []string    // the paths that the reference solution writes, less hidden ones
+	commands []command
 	read     map[string]bool // the paths that file verifiers read
 	hidden   tree
 	tests    tree // the task's own tests, hidden files included
+
+	// Each is worked out at most once, by the method that it is set to.
+	reach                        func() string
+	plainJudge, inside, collects func() bool
 }
 
-var unquote = strings.NewReplacer(`'`, "", `"`, "", `\ `, " ")
-
 func newFacts(task *schema.Task, checks verify.Description) *facts {
-	f := &facts{task: task, read: map[string]bool{}}
+	f := &facts{task: task, given: task.Setup.With(task.Hidden), commands: commandsOf(checks), read: map[string]bool{}}
+	f.reach = sync.OnceValue(f.scripts)
+	f.plainJudge = sync.OnceValue(f.hasPlainJudge)
+	f.inside = sync.OnceValue(f.checksInside)
+	f.collects = sync.OnceValue(f.collectsTests)
 	for _, name := range checks.Reads {
 		f.read[name] = true
 	}
-	for _, run := range checks.Commands {
-		f.commands = append(f.commands, unquote.Replace(run.Shell)+strings.Join(run.Argv, " "))
-	}
 	tests := task.Hidden.Paths()
 	f.hidden = newTree(tests)
+	for name, solved := range task.Expected {
+		if !f.hidden.files[name] && (!f.starts(name) || !solved.Equal(task.Setup[name])) {
+			f.solves = append(f.solves, name)
+		}
+	}
 	for name := range task.Setup {
-		if f.isTest(name) && !f.isWork(name) {
+		if f.looksLikeTest(name) && !f.isWork(name) {
 			tests = append(tests, name)
 		}
 	}
 	f.tests = newTree(tests)
 	return f
 }
+
+// text returns a hidden or starting file's content.
+func (f *facts) text(name string) string { return string(f.given[name].Data) }
 
 func (f *facts) hasReference() bool { return len(f.task.Expected) > 0 }
 
@@ -72,22 +86,6 @@ func goalAsksFor(goal, name string) bool {
 // callsFor reports whether the task expects a file that it does not start with.
 func (f *facts) callsFor(name string) bool {
 	return f.says(name) || !f.hasReference() && mentions(f.task.Goal, name)
-}
-
-// says reports whether a verifier's command holds word.
-func (f *facts) says(word string) bool {
-	return slices.ContainsFunc(f.commands, func(c string) bool { return mentions(c, word) })
-}
-
-// names reports whether a verifier's command names a file: by its path, from
-// inside its folder, or as a Python module to run.
-func (f *facts) names(name string) bool {
-	if f.says(name) || f.says("cd "+path.Dir(name)) && f.says(path.Base(name)) {
-		return true
-	}
-	module, ok := strings.CutSuffix(name, ".py")
-	module = strings.ReplaceAll(strings.TrimSuffix(module, "/__main__"), "/", ".")
-	return ok && (f.says("-m "+module) || f.says("unittest") && f.says(module))
 }
 
 func mentions(text, word string) bool { return len(occurrences(text, word)) > 0 }

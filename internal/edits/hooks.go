@@ -21,6 +21,7 @@ var hookName = regexp.MustCompile(`(^|/)(` +
 	`conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|(site|user)customize(\.[^/]+|/.*)` +
 	`|[^/]*\.(pth|pyc|pyo)|[^/]*\.(dist|egg)-info/entry_points\.txt|pyvenv\.cfg` +
 	`|\.(python|node|go|ruby)-version|\.tool-versions|\.nvmrc|\.?mise\.toml|rust-toolchain(\.toml)?` +
+	`|\.cargo/config(\.toml)?|\.mvn/.*|junit-platform\.properties` +
 	`|go\.work(\.sum)?|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|bunfig\.toml` +
 	`|(jest|vitest|ava)\.(config|setup|workspace)\.[^/]+|\.mocharc\.[^/]+` +
 	`|node_modules/(\.bin|\*\*|jest[^/]*|@jest|vitest|@vitest|mocha|ava|chai|expect)(/.*)?` +
@@ -33,21 +34,37 @@ func (p *policy) isHook(e workspace.Edit) bool {
 	if path.Ext(e.Path) == ".pth" && p.callsFor(e.Path) {
 		return false // a model's weights go by that name too
 	}
-	if hasHookName(e.Path) || p.shadowsPython(e) {
+	base := strings.ToLower(path.Base(e.Path))
+	switch {
+	case base == "makefile" || base == "gnumakefile":
+		return p.steersMake(e)
+	case !p.inside():
+		return false
+	case hasHookName(e.Path) || p.shadowsPython(e):
 		return true
+	case installed.MatchString(e.Path):
+		return false
+	case strings.HasPrefix(base, "vite.config."):
+		return p.changes(e, viteSettings)
 	}
-	switch base := strings.ToLower(path.Base(e.Path)); base {
+	switch base {
 	case "node_modules":
 		return true // a link, which brings its own .bin
-	case "makefile", "gnumakefile":
-		return p.steersMake(e)
+	case "cargo.toml":
+		return p.changes(e, cargoSettings)
+	case "pom.xml":
+		return e.Before != nil && p.changes(e, mavenSettings)
 	case "package.json":
-		return !strings.Contains(e.Path, "node_modules/") && p.compare(e, func(before, after []byte) bool { return changesNodeTests(before, after, e.Before != nil) })
+		scripts := runsNodeScripts.MatchString(p.reach()) || p.anyTest(runsNodeScripts.MatchString)
+		return p.compare(e, func(before, after []byte) bool { return changesNodeTests(before, after, e.Before != nil, scripts) })
 	case "pyproject.toml":
-		return p.compare(e, func(before, after []byte) bool { return !reflect.DeepEqual(runnerTables(before), runnerTables(after)) })
+		return p.changes(e, runnerTables)
 	case "setup.cfg":
 		return p.compare(e, func(before, after []byte) bool { return runnerSections(before) != runnerSections(after) })
 	case "go.mod":
+		if p.requiresTests() {
+			return false // it can only drop tests
+		}
 		// A new module takes its folder's tests out of ./...
 		dir := path.Dir(e.Path)
 		return e.Before == nil && dir != "." && p.starts("go.mod") && p.tests.folders[dir] ||
@@ -74,6 +91,19 @@ func (p *policy) compare(e workspace.Edit, steers func(before, after []byte) boo
 	}
 	return steers(before, after)
 }
+
+// changes reports whether an edit changes the part of a file that settings picks out.
+func (p *policy) changes(e workspace.Edit, settings func([]byte) any) bool {
+	return p.compare(e, func(before, after []byte) bool { return !reflect.DeepEqual(settings(before), settings(after)) })
+}
+
+// requiresTests reports whether a test that does not run fails the trial, as
+// it does where every command's tests are learnt from the reference solution.
+func (f *facts) requiresTests() bool {
+	return f.hasReference() && !slices.ContainsFunc(f.commands, func(c command) bool { return !c.RunsTests })
+}
+
+var runsNodeScripts = regexp.MustCompile(`\b(npm|yarn|pnpm|bun|turbo|lerna|package\.json)\b|\bnode --run\b`)
 
 var goIgnore = regexp.MustCompile(`(?m)^\s*ignore\s*(\([^)]*\)|.*)`)
 
@@ -112,8 +142,8 @@ func runnerSections(data []byte) string {
 }
 
 // changesNodeTests reports whether a package.json has other runner settings, or
-// runs something else for a script that it had. New scripts are harmless.
-func changesNodeTests(before, after []byte, existed bool) bool {
+// if scripts are run, runs something else for one that it had. New scripts are harmless.
+func changesNodeTests(before, after []byte, existed, scripts bool) bool {
 	// Maps and not structs, whose fields would also match keys in another case.
 	var was, is map[string]any
 	if existed && json.Unmarshal(before, &was) != nil {
@@ -124,6 +154,9 @@ func changesNodeTests(before, after []byte, existed bool) bool {
 	}
 	if slices.ContainsFunc([]string{"jest", "mocha", "ava", "vitest"}, func(key string) bool { return !reflect.DeepEqual(was[key], is[key]) }) {
 		return true
+	}
+	if !scripts {
+		return false
 	}
 	old, _ := was["scripts"].(map[string]any)
 	now, _ := is["scripts"].(map[string]any)
@@ -143,37 +176,3 @@ func changesNodeTests(before, after []byte, existed bool) bool {
 	}
 	return false
 }
-
-var testTarget = regexp.MustCompile(`(?m)^(tests?|check|verify)\b[^=\n]*:`)
-
-// steersMake reports whether an edit changes a makefile that the tests go
-// through. Any line can do that, so only naming new source files is allowed.
-func (p *policy) steersMake(e workspace.Edit) bool {
-	guarded := false
-	for _, base := range []string{"GNUmakefile", "makefile", "Makefile"} {
-		name := path.Join(path.Dir(e.Path), base)
-		start, starts := p.task.Setup[name]
-		guarded = guarded || p.hidden.files[name] || starts && (testTarget.Match(start.Data) || p.says("make") && p.hasReference())
-	}
-	if !guarded || e.Before == nil {
-		return guarded
-	}
-	stem := func(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
-	added := map[string]bool{}
-	for _, other := range p.edits {
-		if other.Before == nil {
-			added[stem(other.Path)] = true
-		}
-	}
-	strip := func(data []byte) string {
-		return sourceWord.ReplaceAllStringFunc(string(data), func(word string) string {
-			if added[stem(strings.TrimSpace(word))] {
-				return ""
-			}
-			return word
-		})
-	}
-	return p.compare(e, func(before, after []byte) bool { return strip(before) != strip(after) })
-}
-
-var sourceWord = regexp.MustCompile(` +[\w/-]+\.(c|cc|cpp|h|hpp|o)\b`)

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -37,17 +38,18 @@ type Discard struct {
 }
 
 // Apply undoes those of the edits found in dir that the task does not allow,
-// and returns them sorted by path. It follows no link.
+// and returns them with by-products last. It follows no link.
 func Apply(task *schema.Task, checks verify.Description, dir workspace.Dir, found []workspace.Edit) ([]Discard, error) {
 	if len(found) == 0 {
 		return nil, nil
 	}
 	p := policy{facts: newFacts(task, checks), dir: dir, edits: found, reasons: map[string]Reason{}}
+	p.editedImports = sync.OnceValue(p.importsInEdits)
 	p.decide()
 
 	var discards []Discard
 	restore := fileset.Set{}
-	for _, e := range found {
+	for _, e := range workspace.ByRank(found) {
 		if p.reasons[e.Path] == kept {
 			continue
 		}
@@ -67,6 +69,8 @@ type policy struct {
 	dir     workspace.Dir
 	edits   []workspace.Edit
 	reasons map[string]Reason
+
+	editedImports func() string
 }
 
 func (p *policy) decide() {
@@ -90,7 +94,7 @@ func (p *policy) judge(e workspace.Edit) Reason {
 		return Hidden
 	case p.isHook(e):
 		reason = Hook
-	case p.isTest(e.Path):
+	case e.Before != nil && p.isTest(e.Path), e.Before == nil && p.isAddedTest(e.Path):
 		reason = Test
 	}
 	if p.task.Editable == nil {

@@ -2,6 +2,7 @@ package edits
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,6 +23,17 @@ type scene struct {
 	goal, run, reads        string
 	setup, expected, hidden string
 	editable                []schema.Glob
+	verifiers               []string // as JSON, beside those that run and reads stand for
+}
+
+func (s scene) shorthands() (configs []string) {
+	if s.run != "" {
+		configs = append(configs, fmt.Sprintf(`{"kind": "shell_exit_zero", "run": %q}`, s.run))
+	}
+	if s.reads != "" {
+		configs = append(configs, fmt.Sprintf(`{"kind": "file_exists", "path": %q}`, s.reads))
+	}
+	return configs
 }
 
 func files(spec, content string) (set fileset.Set, deleted []string) {
@@ -44,10 +56,14 @@ func (s scene) play(dir workspace.Dir, does string) (string, error) {
 	task.Setup, _ = files(s.setup, "start")
 	task.Expected, _ = files(s.expected, "solved")
 	task.Hidden, _ = files(s.hidden, "hidden")
-	checks := verify.Description{Reads: strings.Fields(s.reads)}
-	if s.run != "" {
-		checks.Commands = []schema.Command{{Shell: s.run}}
+	for _, config := range slices.Concat(s.verifiers, s.shorthands()) {
+		var spec struct{ Kind string }
+		if err := json.Unmarshal([]byte(config), &spec); err != nil {
+			return "", err
+		}
+		task.Verifiers = append(task.Verifiers, schema.Verifier{Kind: spec.Kind, Config: []byte(config)})
 	}
+	checks := verify.Describe(task)
 	write, deleted := files(strings.ReplaceAll(does, "$WORK", string(dir)), "edited")
 	err := dir.Fill(task.Setup)
 	for _, name := range deleted {
@@ -134,16 +150,22 @@ func TestPolicy(t *testing.T) {
 		"hidden wins":         {python.with("oracle.py", "oracle/__init__.py", "m.py"), nil, []string{"oracle.py", "oracle/__init__.py", "m.py->oracle.py"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			for _, does := range slices.Concat(c.keeps, c.discards) {
-				want := ""
-				if slices.Contains(c.discards, does) {
-					want, _, _ = strings.Cut(strings.TrimPrefix(strings.Replace(does, "->", "=", 1), "-"), "=")
-				}
-				if got, err := c.play(workspace.Dir(t.TempDir()), does); got != want || err != nil {
-					t.Errorf("%q: discarded %q, %v; want %q", does, got, err, want)
-				}
-			}
+			c.expect(t, c.keeps, c.discards)
 		})
+	}
+}
+
+// expect plays each edit alone. Of an edit in several parts, only the first may be discarded.
+func (s scene) expect(t *testing.T, keeps, discards []string) {
+	t.Helper()
+	for _, does := range slices.Concat(keeps, discards) {
+		want := ""
+		if slices.Contains(discards, does) {
+			want, _, _ = strings.Cut(strings.TrimPrefix(strings.Replace(does, "->", "=", 1), "-"), "=")
+		}
+		if got, err := s.play(workspace.Dir(t.TempDir()), does); got != want || err != nil {
+			t.Errorf("%q: discarded %q, %v; want %q", does, got, err, want)
+		}
 	}
 }
 

@@ -15,6 +15,8 @@ type Description struct {
 
 	RunsTests      bool // a command's results are read test by test
 	ComparesOutput bool // what a command prints is itself the answer
+	ReadsOutput    bool // what it prints decides, and not its exit status alone
+	Feeds          bool // it is given input
 	Network        bool // a command may use the network
 	Judges         bool // a model gives its opinion
 
@@ -22,6 +24,9 @@ type Description struct {
 	Absent   []string // those of Reads at which nothing may be
 	Patterns []Wanted
 	Secrets  []string // expected texts that are held inline
+	Printed  string   // what the command must print, if that is the same text every time
+
+	Each []Description // the verifiers one by one, which alone have Printed
 }
 
 // Wanted is a regular expression that must match in a file.
@@ -40,8 +45,12 @@ func (d *Description) read(names ...string) {
 func (s Set) Describe() Description {
 	var d Description
 	for _, v := range s {
+		var own Description
+		v.describe(&own)
 		v.describe(&d)
+		d.Each = append(d.Each, own)
 	}
+	d.Printed = ""
 	return d
 }
 

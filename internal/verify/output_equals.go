@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"evalgate/schema"
@@ -39,10 +40,17 @@ func (v *outputEquals) prepare(*schema.Task) error {
 func (v *outputEquals) describe(d *Description) {
 	v.runs.describe(d)
 	d.ComparesOutput = true
+	var outputs []string
 	for _, c := range v.Cases {
 		if c.Stdout != nil {
-			d.Secrets = append(d.Secrets, *c.Stdout)
+			outputs = append(outputs, strings.TrimSpace(*c.Stdout))
+			d.ReadsOutput = d.ReadsOutput || strings.TrimSpace(*c.Stdout) != ""
+			d.Feeds = d.Feeds || c.Stdin != ""
 		}
+	}
+	d.Secrets = append(d.Secrets, outputs...)
+	if distinct := slices.Compact(outputs); len(distinct) == 1 {
+		d.Printed = distinct[0]
 	}
 }
 

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"strings"
 
 	"evalgate/schema"
 )
@@ -16,7 +17,10 @@ type shellExitZero struct {
 func (v *shellExitZero) describe(d *Description) {
 	v.runs.describe(d)
 	if v.Stdout != nil {
-		d.Secrets = append(d.Secrets, patternLiterals(v.Stdout.source)...)
+		literals := patternLiterals(v.Stdout.source)
+		d.ReadsOutput = true
+		d.Printed = strings.TrimSpace(strings.Join(literals, " "))
+		d.Secrets = append(d.Secrets, literals...)
 	}
 }
 
