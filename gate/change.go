@@ -12,10 +12,6 @@ import (
 // z95 is the normal quantile of a two-sided 95% interval.
 const z95 = 1.959963984540054
 
-// spreadTasks is how many tasks must have fallen for the suite-level test to
-// block. Fewer are the business of their own tests, which can rerun them.
-const spreadTasks = 3
-
 // An Interval is a 95% confidence interval.
 type Interval struct {
 	Low  float64 `json:"low"`
@@ -36,18 +32,24 @@ func wilson(rate, n float64) Interval {
 	return Interval{max((centre-half)/(1+zz/n), 0), min((centre+half)/(1+zz/n), 1)}
 }
 
-// PassInterval returns an interval for a report's pass@1 on these tasks. It
-// treats them as sharing one rate, which can only make it wider.
+// PassInterval returns an interval for a report's pass@1 on its judged tasks.
+// It treats them as sharing one rate, which can only make it wider.
 func PassInterval(r *schema.Report) Interval {
-	inverse := 0.0
-	for _, t := range r.Tasks {
-		inverse += 1 / float64(max(len(t.Samples), 1))
+	if r.PassAt1 == nil {
+		return Tally{}.Interval()
 	}
-	return wilson(r.PassAt1, float64(len(r.Tasks)*len(r.Tasks))/inverse)
+	var judged, inverse float64
+	for _, t := range r.Tasks {
+		if len(t.Samples) > 0 {
+			judged++
+			inverse += 1 / float64(len(t.Samples))
+		}
+	}
+	return wilson(*r.PassAt1, judged*judged/inverse)
 }
 
 // A Change is the paired difference in pass@1 over a group of tasks, from the
-// planned trials of both sides.
+// samples that each side's own pass@1 is drawn from.
 type Change struct {
 	Tag      string   `json:"tag,omitempty"`
 	Tasks    int      `json:"tasks"`
@@ -84,16 +86,20 @@ func newChange(pairs []pair) Change {
 	return c
 }
 
-// pairsOf returns the tasks' planned trials; ok is false if there are no tasks
-// or any trials are missing, since those that finished first are not a fair sample.
-func pairsOf(tasks []*judged) (pairs []pair, ok bool) {
+// changeOf returns the change over tasks; nil if there are none or any trials
+// are missing, since those that finished first are not a fair sample.
+func changeOf(tasks []*judged) *Change {
+	var pairs []pair
 	for _, j := range tasks {
 		if !j.complete() || j.planned.Trials == 0 {
-			return nil, false
+			return nil
 		}
-		pairs = append(pairs, pair{j.planned, j.seen.first(j.Planned)})
+		pairs = append(pairs, pair{Count(j.recorded.Samples), j.seen.first(max(j.Planned, len(j.result.Samples)))})
 	}
-	return pairs, len(pairs) > 0
+	if pairs == nil {
+		return nil
+	}
+	return new(newChange(pairs))
 }
 
 // established leaves added tasks out of a group, so that they cannot dilute
@@ -105,36 +111,13 @@ func established(tasks []*judged) []*judged {
 	return tasks
 }
 
-// testSuite looks for a small fall spread over many tasks.
-func (r *reading) testSuite() {
-	pairs, ok := pairsOf(established(r.blocking()))
-	if !ok {
-		return
-	}
-	change := newChange(pairs)
-	change.PValue, r.change = new(pairedP(pairs, pair.weight)), &change
-	fallen := 0
-	for _, p := range pairs {
-		if p.current.below(p.base) {
-			fallen++
-		}
-	}
-	if share, _ := r.shares(); *change.PValue <= share && fallen >= spreadTasks && change.Delta < 0 {
-		r.findings = append(r.findings, Finding{
-			Verdict: Regression,
-			Message: fmt.Sprintf("the suite regressed: %d tasks fell, and pass@1 went from %v, p = %.2g", fallen, change, *change.PValue),
-		})
-	}
-}
-
 func (r *reading) tagChanges() []Change {
 	byTag := r.byTag()
 	var changes []Change
 	for _, tag := range slices.Sorted(maps.Keys(byTag)) {
-		if pairs, ok := pairsOf(established(byTag[tag])); ok {
-			change := newChange(pairs)
+		if change := changeOf(established(byTag[tag])); change != nil {
 			change.Tag = tag
-			changes = append(changes, change)
+			changes = append(changes, *change)
 		}
 	}
 	return changes

@@ -81,7 +81,7 @@ func (g *Gate) read(current *schema.Report, rerunnable, strict bool) *reading {
 			Verdict: Inconclusive, Message: "every task is quarantined, so nothing is guarded", Remedy: "lift a quarantine",
 		})
 	}
-	r.testSuite()
+	r.testSuite(rerunnable)
 	r.checkLimits()
 	return r
 }
@@ -101,7 +101,7 @@ func (j *judged) judge(rerunnable bool) Status {
 		return Undecided
 	case base.below(current) && fisher(current, base) <= notable:
 		return Improved
-	case !j.test.provable(Tally{}):
+	case !j.guarded():
 		return Unguarded
 	case current.below(base) && (unsettled || fisher(base, current) <= notable):
 		return Suspect
@@ -109,9 +109,10 @@ func (j *judged) judge(rerunnable bool) Status {
 	return Held
 }
 
-// collapsed reports whether the task passed every baseline trial and has failed every one since.
+// collapsed reports whether the task has failed every trial, although it is
+// guarded or passed every one in the baseline.
 func (j *judged) collapsed() bool {
-	return j.test.base.failures() == 0 && len(j.seen) > 0 && j.seen.all().Passes == 0
+	return len(j.seen) > 0 && j.seen.all().Passes == 0 && (j.guarded() || j.test.base.failures() == 0 && j.test.base.Trials > 0)
 }
 
 func (j *judged) verdict() TaskVerdict {

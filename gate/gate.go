@@ -22,6 +22,9 @@ type Gate struct {
 	guards   []*guard // sorted by id; only tasks that the baseline has unchanged
 	byID     map[string]*guard
 
+	collapseAt int  // the trials a task by which the suite's test proves a total collapse; 0 if it does not
+	blind      bool // no test could prove one
+
 	manifest *schema.Manifest // nil unless Predict was called
 	gains    map[string]*test // for the tasks that it claims to fix
 }
@@ -83,6 +86,7 @@ func New(rules schema.Gate, baseline *schema.Report, tasks []Task) *Gate {
 			g.guards, g.byID[t.ID] = append(g.guards, guard), guard
 		}
 	}
+	g.watchCollapse()
 	return g
 }
 
@@ -130,8 +134,21 @@ func (g *Gate) Preflight() *Decision {
 		}
 	}
 	d.Add(thin...)
+	if len(d.Findings) == 0 && g.blind {
+		d.Add(Finding{
+			Verdict: Inconclusive, Code: Blind,
+			Message: against + " passes so seldom that not even a total collapse could be proven, so this gate cannot block",
+			Remedy:  "mend the candidate, or raise baseline_trials; then record a baseline: evalgate baseline update",
+		})
+	}
 	return d
 }
+
+// Blind reports whether not even a total collapse could be proven against the baseline.
+func (g *Gate) Blind() bool { return g.blind }
+
+// guarded reports whether the task's own test could prove that it collapsed.
+func (g *guard) guarded() bool { return g.test.provable(Tally{}) }
 
 // thin says why the baseline cannot do its job for this task; "" if it can.
 func (g *guard) thin() string {

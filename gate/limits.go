@@ -37,10 +37,10 @@ func (r *reading) scopes() []scope {
 
 // shares returns the allowed chance of a false alarm for the suite-level test
 // and for each limit on a ratio.
-func (r *reading) shares() (suite, ratio float64) {
-	rest, ratios := r.rules.FalseAlarmRate*(1-taskPart), 0
-	for _, s := range r.scopes() {
-		for _, m := range s.measures() {
+func (g *Gate) shares() (suite, ratio float64) {
+	rest, ratios := g.rules.FalseAlarmRate*(1-taskPart), 0
+	for _, limits := range g.rules.AllLimits() {
+		for _, m := range (scope{Limits: limits}).measures() {
 			if m.maxRatio > 0 {
 				ratios++
 			}
@@ -60,8 +60,8 @@ func (r *reading) checkLimits() {
 		}
 		s.tasks = established(s.tasks)
 		// With trials missing the run is inconclusive already.
-		if pairs, ok := pairsOf(s.tasks); ok {
-			r.checkRates(s, newChange(pairs))
+		if change := changeOf(s.tasks); change != nil {
+			r.checkRates(s, *change)
 			for _, m := range s.measures() {
 				r.checkMeasure(s, m, ratioShare)
 			}
@@ -72,24 +72,33 @@ func (r *reading) checkLimits() {
 func (r *reading) checkTask(s scope, j *judged) {
 	current := j.seen.all()
 	if s.MustPass && current.failures() > 0 {
-		r.findings = append(r.findings, j.finding(Regression, fmt.Sprintf("%s.must_pass: passed only %v", s.name, current)))
+		r.findings = append(r.findings, s.broken("must_pass", j.finding(Regression, fmt.Sprintf("passed only %v", current))))
 	}
 	if s.BlockSuspect && j.status == Suspect {
-		r.findings = append(r.findings, j.finding(Regression,
-			fmt.Sprintf("%s.block_suspect: passed %v, against %v in the baseline", s.name, current, j.test.base)))
+		r.findings = append(r.findings, s.broken("block_suspect",
+			j.finding(Regression, fmt.Sprintf("passed %v, against %v in the baseline", current, j.test.base))))
 	}
 }
 
 func (r *reading) checkRates(s scope, c Change) {
 	if c.Current < s.MinPassRate-tolerance {
-		r.report(s, Regression, "min_pass_rate: pass@1 is %.3f, under the limit of %v", c.Current, s.MinPassRate)
+		r.report(s, Regression, "min_pass_rate", "pass@1 is %.3f, under the limit of %v", c.Current, s.MinPassRate)
 	}
 	if s.MaxDrop != nil && -c.Delta > *s.MaxDrop+tolerance {
-		r.report(s, Regression, "max_drop: pass@1 fell from %.3f to %.3f, by more than the limit of %v", c.Baseline, c.Current, *s.MaxDrop)
+		r.report(s, Regression, "max_drop", "pass@1 fell from %.3f to %.3f, by more than the limit of %v",
+			c.Baseline, c.Current, *s.MaxDrop)
 	}
 }
 
-// report records a finding about a limit. format begins with the limit's name.
-func (r *reading) report(s scope, verdict Verdict, format string, args ...any) {
-	r.findings = append(r.findings, Finding{Verdict: verdict, TaskID: s.taskID, Message: s.name + "." + fmt.Sprintf(format, args...)})
+// broken makes f a finding about one of the scope's limits.
+func (s scope) broken(limit string, f Finding) Finding {
+	f.Code, f.Limit = LimitBroken, s.name+"."+limit
+	f.Message = f.Limit + ": " + f.Message
+	return f
+}
+
+// report records a finding about a limit.
+func (r *reading) report(s scope, verdict Verdict, limit, format string, args ...any) {
+	f := Finding{Verdict: verdict, TaskID: s.taskID, Message: fmt.Sprintf(format, args...)}
+	r.findings = append(r.findings, s.broken(limit, f))
 }

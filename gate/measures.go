@@ -75,11 +75,12 @@ func (r *reading) checkMeasure(s scope, m measure, share float64) {
 	}
 	current, known := m.values(s.tasks, func(j *judged) *schema.TaskResult { return j.result })
 	if !known {
-		r.report(s, Inconclusive, "%s: cannot be checked, since the figure is unknown for some trials; a candidate reports cost_units in $EVALGATE_RESULT", m.name)
+		r.report(s, Inconclusive, m.name,
+			"cannot be checked, since the figure is unknown for some trials; a candidate reports cost_units in $EVALGATE_RESULT")
 		return
 	}
 	if now := m.figure(current); m.max != nil && now > *m.max+tolerance {
-		r.report(s, Regression, "%s: %s is over the limit of %s", m.name, m.show(now), m.show(*m.max))
+		r.report(s, Regression, m.name, "%s is over the limit of %s", m.show(now), m.show(*m.max))
 	}
 	if m.maxRatio > 0 {
 		r.checkRatio(s, m, current, share)
@@ -94,21 +95,23 @@ func (r *reading) checkRatio(s scope, m measure, current [][]float64, share floa
 	}
 	base, known := m.values(s.tasks, func(j *judged) *schema.TaskResult { return j.recorded })
 	if !known {
-		r.report(s, Inconclusive, "%s_ratio: cannot be checked, since the baseline's cost is unknown; record a baseline with costs", m.name)
+		r.report(s, Inconclusive, m.name+"_ratio",
+			"cannot be checked, since the baseline's cost is unknown; record a baseline with costs")
 		return
 	}
 	before, now := m.figure(base), m.figure(current)
 	if now <= before*m.maxRatio+tolerance {
 		return
 	}
-	over := fmt.Sprintf("%s_ratio: %s is over %v times the baseline's %s", m.name, m.show(now), m.maxRatio, m.show(before))
+	over := fmt.Sprintf("%s is over %v times the baseline's %s", m.show(now), m.maxRatio, m.show(before))
 	switch p, lowest := m.risenP(base, current, share); {
 	case p <= share:
-		r.report(s, Regression, "%s (p = %.2g)", over, p)
+		r.report(s, Regression, m.name+"_ratio", "%s (p = %.2g)", over, p)
 	case lowest > share:
-		r.report(s, Inconclusive, "%s, on too few trials to tell from noise; raise trials", over)
+		r.report(s, Inconclusive, m.name+"_ratio", "%s, on too few trials to tell from noise; raise trials", over)
 	default:
-		r.notices = append(r.notices, fmt.Sprintf("%s.%s, but noise can explain that (p = %.2g)", s.name, over, p))
+		r.notices = append(r.notices,
+			fmt.Sprintf("%s.%s_ratio: %s, but noise can explain that (p = %.2g)", s.name, m.name, over, p))
 	}
 }
 

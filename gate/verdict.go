@@ -42,10 +42,21 @@ const (
 // Statuses lists every status, worst first.
 var Statuses = []Status{Regressed, Undecided, Suspect, Unguarded, Improved, Held}
 
+// A Code says what kind of finding one is.
+type Code string
+
+// The codes.
+const (
+	Blind       Code = "blind"        // against the baseline, not even a total collapse could be proven
+	LimitBroken Code = "limit_broken" // a threshold is broken, or cannot be checked
+)
+
 // A Finding is one reason why the gate does not pass.
 type Finding struct {
 	Verdict Verdict `json:"verdict"`
+	Code    Code    `json:"code,omitempty"`
 	TaskID  string  `json:"task_id,omitempty"`
+	Limit   string  `json:"limit,omitempty"` // the threshold's path in the suite's CUE
 	Message string  `json:"message"`
 	Detail  string  `json:"detail,omitempty"` // a verifier's message, output or a diff; untrusted
 	Remedy  string  `json:"remedy,omitempty"`

@@ -8,7 +8,6 @@ import (
 
 // Summarize sorts the tasks and computes every figure from their samples.
 // k is the k of the pass figures: 0, or more than a task's trials, means all of them.
-// A task with no judged trial scores 0, so that errors never raise a figure.
 func (r *Report) Summarize(k int) {
 	slices.SortFunc(r.Tasks, func(a, b TaskResult) int { return cmp.Compare(a.TaskID, b.TaskID) })
 	r.SchemaVersion, r.TotalTasks, r.K = ReportVersion, len(r.Tasks), 0
@@ -28,10 +27,10 @@ func (t *TaskResult) summarize(k int) {
 	if n > 0 {
 		rate := float64(c) / float64(n)
 		t.Figures = Figures{
-			PassAt1:         rate,
-			PassAtK:         1 - math.Pow(1-rate, float64(k)),
-			PassAtKUnbiased: 1 - allFrom(n-c, n, k),
-			PassAllK:        allFrom(c, n, k),
+			PassAt1:         &rate,
+			PassAtK:         new(1 - math.Pow(1-rate, float64(k))),
+			PassAtKUnbiased: new(1 - allFrom(n-c, n, k)),
+			PassAllK:        new(allFrom(c, n, k)),
 			P95LatencyMS:    P95(Latencies(t.Samples)),
 		}
 		t.MeanLatencyMS = round(mean(Latencies(t.Samples)), 3)
@@ -56,36 +55,42 @@ func allFrom(c, n, k int) float64 {
 }
 
 // MeanFigures returns the figures of a group of summarized tasks: means over
-// the tasks, and the p95 of all their trials.
+// those that have a judged trial, and the p95 of all their trials.
 func MeanFigures(tasks []TaskResult) Figures {
-	var f Figures
-	if len(tasks) == 0 {
-		return f
-	}
-	var all, latencies, costs []float64
-	for _, t := range tasks {
-		f.PassAt1 += t.PassAt1
-		f.PassAtK += t.PassAtK
-		f.PassAtKUnbiased += t.PassAtKUnbiased
-		f.PassAllK += t.PassAllK
-		if len(t.Samples) > 0 {
-			all, latencies = append(all, Latencies(t.Samples)...), append(latencies, t.MeanLatencyMS)
-		}
-		if t.MeanCost != nil {
-			costs = append(costs, *t.MeanCost)
+	var judged []*TaskResult
+	var latencies []float64
+	for i := range tasks {
+		if len(tasks[i].Samples) > 0 {
+			judged = append(judged, &tasks[i])
+			latencies = append(latencies, Latencies(tasks[i].Samples)...)
 		}
 	}
-	for _, sum := range []*float64{&f.PassAt1, &f.PassAtK, &f.PassAtKUnbiased, &f.PassAllK} {
-		*sum = round(*sum/float64(len(tasks)), 12)
+	if judged == nil {
+		return Figures{}
 	}
-	if len(all) > 0 {
-		f.MeanLatencyMS, f.P95LatencyMS = round(mean(latencies), 3), P95(all)
-		if len(costs) == len(latencies) {
-			f.MeanCost = new(round(mean(costs), 12))
+	over := func(figure func(*TaskResult) *float64) *float64 {
+		sum := 0.0
+		for _, t := range judged {
+			if figure(t) == nil {
+				return nil
+			}
+			sum += *figure(t)
 		}
+		return new(round(sum/float64(len(judged)), 12))
 	}
-	return f
+	return Figures{
+		PassAt1:         over(func(t *TaskResult) *float64 { return t.PassAt1 }),
+		PassAtK:         over(func(t *TaskResult) *float64 { return t.PassAtK }),
+		PassAtKUnbiased: over(func(t *TaskResult) *float64 { return t.PassAtKUnbiased }),
+		PassAllK:        over(func(t *TaskResult) *float64 { return t.PassAllK }),
+		MeanCost:        over(func(t *TaskResult) *float64 { return t.MeanCost }),
+		MeanLatencyMS:   round(*over(func(t *TaskResult) *float64 { return &t.MeanLatencyMS }), 3),
+		P95LatencyMS:    P95(latencies),
+	}
 }
+
+// Rate returns the task's pass@1 for sorting: -1 if no trial was judged.
+func (t *TaskResult) Rate() float64 { return *cmp.Or(t.PassAt1, new(-1.0)) }
 
 // totalCost is nil unless every judged trial reported its cost. Errors add
 // theirs when they have one.

@@ -42,6 +42,7 @@ func ParseReport(name string, data []byte) (*Report, error) {
 		return nil, err
 	}
 	if decodeErr == nil {
+		r.migrate()
 		decodeErr = r.checkConsistent()
 	}
 	if decodeErr != nil {
@@ -160,7 +161,10 @@ func (r *Report) checkConsistent() error {
 		if t.Planned < 1 {
 			return fmt.Errorf("task %q: planned must be at least 1", t.TaskID)
 		}
-		rate := float64(passes) / float64(max(judged, 1))
+		var rate *float64
+		if judged > 0 {
+			rate = new(float64(passes) / float64(judged))
+		}
 		if err := cmp.Or(checkRate("pass_rate", t.PassRate, rate), checkRate("pass_at_1", t.PassAt1, rate)); err != nil {
 			return fmt.Errorf("task %q: %w", t.TaskID, err)
 		}
@@ -169,9 +173,12 @@ func (r *Report) checkConsistent() error {
 }
 
 // checkRate allows for a stated rate that was rounded to three decimals.
-func checkRate(name string, stated, counted float64) error {
-	if math.Abs(stated-counted) > 0.001 {
-		return fmt.Errorf("%s %v disagrees with the samples", name, stated)
+func checkRate(name string, stated, counted *float64) error {
+	switch {
+	case stated == nil && counted != nil:
+		return fmt.Errorf("%s null disagrees with the samples", name)
+	case stated != nil && (counted == nil || math.Abs(*stated-*counted) > 0.001):
+		return fmt.Errorf("%s %v disagrees with the samples", name, *stated)
 	}
 	return nil
 }

@@ -39,18 +39,19 @@ package schema
 }
 
 // Figures for one task or, as means over tasks, for the suite. With c passes in n trials:
+// the pass figures are null if n is 0, and the suite's leave such tasks out.
 #Figures: {
 	// c/n.
-	pass_at_1!: #Amount
+	pass_at_1!: #Amount | null
 
 	// 1-(1-c/n)^k.
-	pass_at_k!: #Amount
+	pass_at_k!: #Amount | null
 
 	// 1-C(n-c,k)/C(n,k).
-	pass_at_k_unbiased!: #Amount
+	pass_at_k_unbiased!: #Amount | null
 
 	// C(c,k)/C(n,k), also written pass^k.
-	pass_all_k!: #Amount
+	pass_all_k!: #Amount | null
 
 	// The candidate's mean time for a trial, in milliseconds.
 	mean_latency_ms!: #Amount
@@ -92,13 +93,24 @@ package schema
 	errors!: #Count
 
 	// passes over the length of samples.
-	pass_rate!: #Amount
+	pass_rate!: #Amount | null
 
 	// In a baseline, the length to which samples grows when the planned trials are mixed.
 	top_up?: #Count
 
 	// In a baseline, the fall that the trials after the planned ones were sized to detect.
 	detect_drop?: #Amount
+
+	// In a baseline, the task's strongest results in an earlier version, if they
+	// were stronger than these and no fall has been accepted since.
+	best?: {
+		version!: string
+		passes!:  #Count
+		trials!:  #Count
+	}
+
+	// In a baseline, whether these results are a fall that was accepted.
+	accepted?: bool
 
 	// The judged trials that the figures are drawn from.
 	samples!: [...#Sample]

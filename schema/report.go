@@ -33,12 +33,13 @@ type BaselineInfo struct {
 	AcceptedRegressions string `json:"accepted_regressions,omitempty"`
 }
 
-// Figures summarise the trials of a task or a suite.
+// Figures summarise the trials of a task or a suite. The pass figures are nil
+// where no trial was judged.
 type Figures struct {
-	PassAt1         float64  `json:"pass_at_1"`
-	PassAtK         float64  `json:"pass_at_k"`
-	PassAtKUnbiased float64  `json:"pass_at_k_unbiased"`
-	PassAllK        float64  `json:"pass_all_k"`
+	PassAt1         *float64 `json:"pass_at_1"`
+	PassAtK         *float64 `json:"pass_at_k"`
+	PassAtKUnbiased *float64 `json:"pass_at_k_unbiased"`
+	PassAllK        *float64 `json:"pass_all_k"`
 	MeanLatencyMS   float64  `json:"mean_latency_ms"`
 	P95LatencyMS    float64  `json:"p95_latency_ms"`
 	MeanCost        *float64 `json:"mean_cost"`
@@ -53,15 +54,24 @@ type TaskResult struct {
 	Planned  int      `json:"planned"`
 	Passes   int      `json:"passes"`
 	Errors   int      `json:"errors"`
-	PassRate float64  `json:"pass_rate"`
+	PassRate *float64 `json:"pass_rate"`
 	Figures
 	TopUp      int      `json:"top_up,omitempty"`
 	DetectDrop float64  `json:"detect_drop,omitempty"`
+	Best       *Best    `json:"best,omitempty"`
+	Accepted   bool     `json:"accepted,omitempty"`
 	Samples    []Sample `json:"samples"`
 	Reruns     []Sample `json:"reruns,omitempty"`
 	Errored    []Sample `json:"errored,omitempty"`
 
 	Confidential *bool `json:"confidential,omitempty"` // nil if it has not been looked into
+}
+
+// Best is a task's strongest results in an earlier baseline.
+type Best struct {
+	Version string `json:"version"`
+	Passes  int    `json:"passes"`
+	Trials  int    `json:"trials"`
 }
 
 // A Sample is one attempt at a task: a pass, a failure or an error.
@@ -125,6 +135,11 @@ func (r *Report) Task(id string) *TaskResult {
 		return nil
 	}
 	return &r.Tasks[i]
+}
+
+// AnyPassed reports whether any task has a pass among its samples.
+func (r *Report) AnyPassed() bool {
+	return slices.ContainsFunc(r.Tasks, func(t TaskResult) bool { return t.Passes > 0 })
 }
 
 // Attempts returns every sample, rerun and error, in trial order.

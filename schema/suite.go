@@ -92,6 +92,17 @@ type Gate struct {
 	Tasks            map[string]TaskLimits `json:"tasks"`
 }
 
+// AllLimits returns the limits on the suite, on each tag and on each task, in no order.
+func (g Gate) AllLimits() []Limits {
+	all := []Limits{g.Limits}
+	for _, group := range []map[string]TaskLimits{g.Tags, g.Tasks} {
+		for _, limits := range group {
+			all = append(all, limits.Limits)
+		}
+	}
+	return all
+}
+
 // TaskLimits are the limits on a tag or a task.
 type TaskLimits struct {
 	Limits

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"evalgate/gate"
-	"evalgate/internal/runner"
 	"evalgate/schema"
 )
 
@@ -53,8 +52,8 @@ func (s *suite) round(random *rand.Rand, baseline *schema.Report, m *schema.Mani
 	again := &suite{rules: s.rules, tasks: s.plan.Tasks(s.tasks)}
 	g = gate.New(s.rules, baseline, again.tasks)
 	g.Predict(m, falseAlarmRate)
-	recorder := runner.NewRecorder(s.plan, g)
-	d = again.drive(random, g, rates, func(id string, a []schema.Sample) int { return recorder.More(&schema.Task{ID: id}, a) })
+	recorder := gate.NewRecording(s.plan, g)
+	d = again.drive(random, g, rates, recorder.More)
 	f.kept = d.Manifest.Fixes.Confirmed > 0 && d.Verdict == gate.Pass
 	return f
 }

@@ -79,7 +79,7 @@ func (b *bench) passAll() {
 			if slices.ContainsFunc(report.Tasks, func(t schema.TaskResult) bool { return t.K < k }) {
 				cells = append(cells, "too few trials")
 			} else {
-				cells = append(cells, fmt.Sprintf("%.3f", report.PassAllK))
+				cells = append(cells, fmt.Sprintf("%.3f", *report.PassAllK))
 			}
 		}
 		b.row(cells...)

@@ -29,7 +29,7 @@ type bench struct {
 
 var parts = map[string]func(*bench){
 	"power": (*bench).power, "alarms": (*bench).alarms, "quiet": (*bench).quiet, "passk": (*bench).passAll,
-	"evolve": (*bench).evolve,
+	"evolve": (*bench).evolve, "updates": (*bench).updates,
 }
 
 func main() {

@@ -1,14 +1,17 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"evalgate/gate"
+	"evalgate/internal/baseline"
 	"evalgate/internal/importer"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
+	"evalgate/schema"
 )
 
 func init() { commands = append(commands, (*app).compareCommand) }
@@ -54,6 +57,21 @@ func (a *app) compare(oldName, newName string) error {
 			d.Findings[i].Remedy = strings.Replace(f.Remedy, update, update+" --from "+text.ShellWord(newName), 1)
 		}
 	}
+	d.Notices = append(d.Notices, a.newerBaseline(suite, old.Report, current.Report)...)
 	a.verdict = d.Verdict
 	return a.printAgainst(runner.Result{Report: d.Report, Decision: d, Run: current.Run}, old.Report)
+}
+
+// newerBaseline returns a notice if old is a baseline that the gate no longer uses.
+func (a *app) newerBaseline(suite *schema.Suite, old, current *schema.Report) []string {
+	config, err := a.readerConfig(suite, current)
+	if err != nil || old.Baseline == nil {
+		return nil
+	}
+	named, _ := baseline.ParseVersion(old.Baseline.Version)
+	latest, _ := config.Baselines().LatestVersion()
+	if named == nil || latest == nil || !latest.GreaterThan(named) {
+		return nil
+	}
+	return []string{fmt.Sprintf("a newer baseline exists: the gate uses %s, not %s", baseline.Name(latest), baseline.Name(named))}
 }

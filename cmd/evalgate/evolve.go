@@ -19,8 +19,8 @@ func (a *app) evolveCommand() *cobra.Command {
 A change is kept only if a fix that it claims is confirmed and nothing regresses.
 Kept changes become commits on a new branch; the work tree is never touched.
 
-Exits 1 if held-out tasks regress, 4 for an unsound task, and 5 if it was cut
-short or the gain does not show on the held-out tasks.`,
+Exits 1 if the gate would block the result, 4 for an unsound task, and 5 if it
+was cut short or the gain does not show on the held-out tasks.`,
 		Example: "  evalgate evolve --rounds 3",
 		Args:    cobra.NoArgs,
 		RunE: a.withConfig(func(cmd *cobra.Command, config runner.Config) error {

@@ -29,7 +29,10 @@ that look worse are then rerun until a fall is proven or has become unlikely.
 				return errors.New("--base needs a git ref, and --accept-suite-changes needs --base")
 			}
 			if cmd.Flags().Changed("manifest") {
-				if config.Manifest, err = schema.ReadManifest(a.existing(manifest), config.Suite.Tasks); err != nil {
+				if err := a.checkFile(manifest); err != nil {
+					return err
+				}
+				if config.Manifest, err = schema.ReadManifest(manifest, config.Suite.Tasks); err != nil {
 					return err
 				}
 			}

@@ -76,7 +76,7 @@ func (a *app) importOutputs(specs, inputs []string, formatNamed bool) error {
 	}
 	for _, f := range files {
 		for _, input := range inputs {
-			if sameFile(f.path, a.path(input)) {
+			if sameFile(f.path, input) {
 				return fmt.Errorf("--output %q would overwrite a file that is being imported; choose another path", f.path)
 			}
 		}
@@ -101,11 +101,12 @@ func (a *app) importFiles(names []string, o importer.Options) error {
 			return err
 		}
 	}
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = a.path(name)
+	for _, name := range names {
+		if err := a.checkFile(name); err != nil {
+			return err
+		}
 	}
-	report, notices, err := importer.Import(paths, o)
+	report, notices, err := importer.Import(names, o)
 	if err != nil {
 		return err
 	}

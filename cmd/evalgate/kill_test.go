@@ -178,7 +178,7 @@ func TestRunsAtOnceKeepApart(t *testing.T) {
 		t.Fatalf("%d reports of %d trials, want 4 of 40", len(reports), n)
 	}
 	for _, name := range reports {
-		if r, err := schema.ReadReport(name); err != nil || r.PassAt1 != 0.9 {
+		if r, err := schema.ReadReport(name); err != nil || *r.PassAt1 != 0.9 {
 			t.Errorf("%s: %+v, %v; want pass@1 of 0.9", name, r, err)
 		}
 	}

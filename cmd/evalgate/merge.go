@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -27,7 +26,10 @@ A missing, repeated or foreign shard exits 2.
 		RunE: func(cmd *cobra.Command, files []string) (err error) {
 			parts := make([]*shard.Part, len(files))
 			for i, file := range files {
-				if parts[i], err = shard.Read(a.existing(file)); err != nil {
+				if err := a.checkFile(file); err != nil {
+					return err
+				}
+				if parts[i], err = shard.Read(file); err != nil {
 					return err
 				}
 			}
@@ -50,14 +52,6 @@ A missing, repeated or foreign shard exits 2.
 	a.resultFlags(cmd)
 	cmd.Flags().String("accept-regressions", "", "for baseline update: record it despite regressions, with this `REASON`")
 	return cmd
-}
-
-// existing returns a file's name as the shell meant it or, failing that, under -C.
-func (a *app) existing(name string) string {
-	if _, err := os.Stat(name); err == nil {
-		return name
-	}
-	return a.path(name)
 }
 
 // repeat returns the command that the shards ran, with their flags set.

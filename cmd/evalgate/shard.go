@@ -65,7 +65,7 @@ func (a *app) addShardFlags(root *cobra.Command) {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			from, _ := cmd.Flags().GetString("from")
 			for _, name := range append([]string{from}, args...) {
-				if part, err := shard.Read(a.existing(name)); err == nil {
+				if part, err := shard.Read(name); err == nil {
 					return fmt.Errorf("%s: %s", name, part.Alone())
 				}
 			}

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,15 +18,21 @@ import (
 	"evalgate/internal/progress"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
+	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
-// path resolves a file's name from the command line, as git does under -C.
-func (a *app) path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
+// checkFile is the one rule for a file that is named on the command line: a
+// relative path starts at the working directory, whatever -C says.
+func (a *app) checkFile(name string) error {
+	if _, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return filepath.Join(a.dir, name)
+	meant := filepath.Join(a.dir, name)
+	if _, err := os.Stat(meant); err == nil && !filepath.IsAbs(name) {
+		return fmt.Errorf("%s does not exist; -C does not apply to a file's name, so write %s", name, text.ShellWord(meant))
+	}
+	return fmt.Errorf("%s does not exist", name)
 }
 
 // findStored returns the result that name stands for: a file, a baseline
@@ -44,13 +52,11 @@ func (a *app) findReport(suite *schema.Suite, name string, other *schema.Report)
 }
 
 func (a *app) find(settings func() (*schema.Suite, error), name string, other *schema.Report) (runner.Result, error) {
-	for _, file := range []string{a.path(name), name} {
-		if info, err := os.Stat(file); err == nil && !info.IsDir() {
-			return readResult(file)
-		}
+	if info, err := os.Stat(name); err == nil && !info.IsDir() {
+		return readResult(name)
 	}
-	if filepath.Ext(name) == ".json" {
-		return runner.Result{}, fmt.Errorf("%s does not exist", name)
+	if err := a.checkFile(name); err != nil && filepath.Ext(name) == ".json" {
+		return runner.Result{}, err
 	}
 	if version, err := baseline.ParseVersion(name); err == nil {
 		suite, err := settings()

@@ -195,6 +195,11 @@ func (r *review) checkBaselines(store baseline.Store) error {
 		if err != nil {
 			return err
 		}
+		for _, t := range added.Tasks {
+			if t.Accepted {
+				r.accepted[t.TaskID] = true
+			}
+		}
 		if lowered := r.lowered(added); lowered != nil {
 			r.addf("", "%s replaces baseline %s with a lower bar for %s; to add tasks and keep the rest, use baseline update --only-drifted",
 				store.Path(v), r.Baseline.Baseline.Version, text.Some(lowered))
@@ -223,7 +228,7 @@ func (r *review) lowered(added *schema.Report) (ids []string) {
 			continue
 		}
 		now := added.Task(id)
-		if now == nil || now.Digest != was.Digest || now.PassRate < was.PassRate || now.Planned < was.Planned || len(now.Samples) < was.Planned ||
+		if now == nil || now.Digest != was.Digest || now.Rate() < was.Rate() || now.Planned < was.Planned || len(now.Samples) < was.Planned ||
 			hasRatios(r.now.Gate) && !reflect.DeepEqual(now.Samples, was.Samples) {
 			ids = append(ids, id)
 		}

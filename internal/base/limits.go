@@ -76,8 +76,7 @@ func (r *review) checkLimits(taskID, scope string, was, now schema.TaskLimits) {
 
 // hasRatios reports whether any limit is measured against the baseline's cost or latency.
 func hasRatios(g schema.Gate) bool {
-	all := slices.Concat(slices.Collect(maps.Values(g.Tags)), slices.Collect(maps.Values(g.Tasks)), []schema.TaskLimits{{Limits: g.Limits}})
-	return slices.ContainsFunc(all, func(l schema.TaskLimits) bool {
+	return slices.ContainsFunc(g.AllLimits(), func(l schema.Limits) bool {
 		return l.MaxMeanCostRatio+l.MaxMeanLatencyRatio+l.MaxP95LatencyRatio > 0
 	})
 }

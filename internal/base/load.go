@@ -29,6 +29,8 @@ type Ref struct {
 	invalid error       // why the suite could not be loaded
 	moved   []string    // suites that the ref has elsewhere and the work tree does not
 	stored  fileset.Set // all of baselines/
+
+	accepted map[string]bool // the tasks whose falls the change's new baselines accept; Changes fills it in
 }
 
 // Load reads the ref's version of a suite. flag is the candidate that the user
@@ -47,7 +49,7 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 	if err != nil {
 		return nil, err
 	}
-	ref := &Ref{Name: name}
+	ref := &Ref{Name: name, accepted: map[string]bool{}}
 	folder, _ := filepath.Rel(top, suite.Root)
 	if !slices.Contains(files, path.Join(folder, schema.SuiteFile)) {
 		ref.moved = slices.DeleteFunc(files, func(file string) bool {

@@ -2,6 +2,7 @@ package baseline
 
 import (
 	"cmp"
+	"slices"
 
 	"evalgate/gate"
 	"evalgate/schema"
@@ -32,6 +33,24 @@ func Compose(old, newer *schema.Report, tasks []gate.Task) (composed *schema.Rep
 		composed.Tasks, covered = append(composed.Tasks, entry), append(covered, t)
 	}
 	return composed, covered, missing
+}
+
+// Lineage returns old's results for each of tasks that it has in any form, as
+// if they were of the task as it is now, and those tasks. An edit to a task
+// must not hide that the candidate now fails it.
+func Lineage(old *schema.Report, tasks []gate.Task) (results *schema.Report, known []gate.Task) {
+	edited := new(*old)
+	edited.Tasks = slices.Clone(old.Tasks)
+	drift := gate.FindDrift(gate.ReportTasks(old), tasks)
+	for _, t := range tasks {
+		if _, changed := slices.BinarySearch(drift.Changed, t.ID); changed {
+			edited.Task(t.ID).Digest = t.Digest
+		} else if _, gone := slices.BinarySearch(drift.Removed, t.RenamedFrom); gone {
+			edited.Task(t.RenamedFrom).Digest = t.Digest
+		}
+	}
+	results, known, _ = Compose(edited, nil, tasks)
+	return results, known
 }
 
 // Statistical returns rules without their thresholds. What is left blocks only

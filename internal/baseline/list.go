@@ -44,7 +44,10 @@ func (s Store) List() ([]Entry, error) {
 		}
 		e := Entry{
 			Version: Name(v), Path: s.Path(v), RecordedAt: r.Metadata.StartedAt, Tasks: r.TotalTasks, report: r,
-			PassAt1: r.PassAt1, Interval: gate.PassInterval(r), MeanCost: r.MeanCost, AcceptedRegressions: r.Baseline.AcceptedRegressions,
+			Interval: gate.PassInterval(r), MeanCost: r.MeanCost, AcceptedRegressions: r.Baseline.AcceptedRegressions,
+		}
+		if r.PassAt1 != nil {
+			e.PassAt1 = *r.PassAt1
 		}
 		for _, t := range r.Tasks {
 			e.Trials += len(t.Samples)

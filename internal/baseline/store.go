@@ -90,16 +90,25 @@ func (s Store) Read(v *semver.Version) (*schema.Report, error) {
 	return r, nil
 }
 
-// Latest returns the highest version that meets the constraint or, with none,
-// that is not a pre-release.
+// Latest reads the version that LatestVersion picks.
 func (s Store) Latest() (*schema.Report, error) {
+	v, err := s.LatestVersion()
+	if err != nil {
+		return nil, err
+	}
+	return s.Read(v)
+}
+
+// LatestVersion returns the highest version that meets the constraint or, with none,
+// that is not a pre-release.
+func (s Store) LatestVersion() (*semver.Version, error) {
 	versions, err := s.Versions()
 	if err != nil {
 		return nil, err
 	}
 	for _, v := range slices.Backward(versions) {
 		if s.Constraint == nil && v.Prerelease() == "" || s.Constraint != nil && s.Constraint.Check(v) {
-			return s.Read(v)
+			return v, nil
 		}
 	}
 	if s.Constraint != nil && len(versions) > 0 {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 
 	"evalgate/gate"
+	"evalgate/internal/baseline"
 	"evalgate/internal/digest"
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
@@ -154,8 +155,8 @@ func (e *evolution) failures(ctx context.Context) (string, error) {
 	if e.Digest != "" {
 		return e.Digest, nil
 	}
-	m, err := e.measure(ctx, "trials for the digest", e.Files, runner.Measurement{Tasks: e.visible, More: func(t *schema.Task, attempts []schema.Sample) int {
-		return harness.Fixed(e.Suite.Planned(t))(attempts)
+	m, err := e.measure(ctx, "trials for the digest", e.Files, runner.Measurement{Tasks: e.visible, More: func(id string, attempts []schema.Sample) int {
+		return harness.Fixed(e.Suite.Planned(e.Suite.Task(id)))(attempts)
 	}})
 	if err == nil {
 		e.Digest, err = digest.Write(m.Report(e.recordPlanned), m.Records, e.visible, digest.DefaultBytes)
@@ -164,25 +165,27 @@ func (e *evolution) failures(ctx context.Context) (string, error) {
 }
 
 // conclude lets the held-out tasks judge the result, on trials made only now.
-func (e *evolution) conclude(ctx context.Context, result *Result, d *gate.Decision) error {
+func (e *evolution) conclude(ctx context.Context, result *Result, d *gate.Decision) (err error) {
+	var before, after *schema.Report
 	switch {
 	case e.Kept == 0:
-		if d.Notices = append(d.Notices, "no change was kept"); e.Start.PassAt1 == 0 {
+		if d.Notices = append(d.Notices, "no change was kept"); !e.Start.AnyPassed() {
 			d.Notices = append(d.Notices, "the copy of the candidate passed no trial; check that it finds its files through $EVALGATE_ROOT")
 		}
 		return e.finish()
 	case len(e.heldOut) == 0:
 		d.Notices = append(d.Notices, fmt.Sprintf("no task has the tag %q, so nothing shows that the gain goes beyond the tasks that the optimiser saw", e.Suite.Evolve.HeldOut))
 	default:
-		before, _, err := e.record(ctx, "the held-out tasks, before", e.source.files, e.heldOut, nil)
+		before, _, err = e.record(ctx, "the held-out tasks, before", e.source.files, e.heldOut, nil)
 		if err != nil {
 			return err
 		}
-		_, judged, err := e.record(ctx, "the held-out tasks, after", e.Files, e.heldOut, e.gate(before, e.heldOut, true))
+		var judged *gate.Decision
+		after, judged, err = e.record(ctx, "the held-out tasks, after", e.Files, e.heldOut, e.gate(before, e.heldOut, true))
 		if err != nil {
 			return err
 		}
-		d.Add(judged.Findings...)
+		d.Add(baseline.Regressions(judged)...)
 		if c := judged.Change; c != nil && c.Baseline == 1 {
 			d.Notices = append(d.Notices, "the held-out tasks always passed before, so they cannot show a gain; hold out some that fail")
 		} else if c != nil && c.Interval.Low <= 0 {
@@ -194,5 +197,16 @@ func (e *evolution) conclude(ctx context.Context, result *Result, d *gate.Decisi
 		result.HeldOut = judged.Change
 	}
 	result.Visible = gate.Contrast(e.Start, e.Baseline).PassAt1
+	blockers := baseline.Regressions(d)
+	if blockers == nil {
+		blockers, err = e.blockers(joined(e.Start, before), joined(e.Baseline, after))
+		d.Add(blockers...)
+	}
+	if len(blockers) > 0 {
+		err = e.withdraw(ctx, d, blockers[0])
+	}
+	if err != nil {
+		return err
+	}
 	return e.finish()
 }

@@ -8,7 +8,6 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/fileset"
-	"evalgate/internal/harness"
 	"evalgate/internal/runner"
 	"evalgate/schema"
 )
@@ -35,9 +34,9 @@ func (e *evolution) measure(ctx context.Context, step string, files fileset.Set,
 	return measured, nil
 }
 
-func (e *evolution) recordPlanned(result *schema.TaskResult, job *harness.Job) {
-	result.Planned = e.Suite.Planned(job.Task)
-	result.Record(job.Attempts, result.Planned)
+func (e *evolution) recordPlanned(result *schema.TaskResult, attempts []schema.Sample) {
+	result.Planned = e.Suite.Planned(e.Suite.Task(result.TaskID))
+	result.Record(attempts, result.Planned)
 }
 
 func (e *evolution) describe(tasks []*schema.Task) []gate.Task {
@@ -62,7 +61,7 @@ func (e *evolution) gate(base *schema.Report, tasks []*schema.Task, full bool) *
 
 // record measures a baseline of files and, unless g is nil, has g judge it.
 func (e *evolution) record(ctx context.Context, step string, files fileset.Set, tasks []*schema.Task, g *gate.Gate) (*schema.Report, *gate.Decision, error) {
-	recorder := runner.NewRecorder(e.plan(tasks), g)
+	recorder := gate.NewRecording(e.plan(tasks), g)
 	m, err := e.measure(ctx, step, files, runner.Measurement{Tasks: tasks, More: recorder.More})
 	if err != nil {
 		return nil, nil, err

@@ -69,6 +69,14 @@ var errRegressed = errors.New("a regression was proven")
 
 // tryAlone gates one change: first its claims, and only if one holds, the other tasks.
 func (e *evolution) tryAlone(ctx context.Context, step string, t *Trial, falseAlarmRate float64) error {
+	broken, err := e.brokenInvariants(ctx, apply(e.Files, t))
+	if err != nil {
+		return err
+	}
+	if broken != nil {
+		t.Why = broken[0].Title()
+		return nil
+	}
 	g, claimed := e.gate(e.Baseline, e.visible, false), gate.Claimed(t.Change)
 	g.Predict(&schema.Manifest{Changes: []schema.Change{t.Change}}, falseAlarmRate)
 	var d *gate.Decision
@@ -77,7 +85,7 @@ func (e *evolution) tryAlone(ctx context.Context, step string, t *Trial, falseAl
 		claims := i == 0
 		tasks := slices.DeleteFunc(slices.Clone(e.visible), func(task *schema.Task) bool { return slices.Contains(claimed, task.ID) != claims })
 		m, err := e.measure(ctx, step+", on "+part, apply(e.Files, t), runner.Measurement{
-			Tasks: tasks, More: func(task *schema.Task, attempts []schema.Sample) int { return g.More(task.ID, attempts) },
+			Tasks: tasks, More: g.More,
 			Done: func(job *harness.Job) error {
 				if g.Proven(job.Task.ID, job.Attempts) {
 					return errRegressed
@@ -119,8 +127,10 @@ func objection(d *gate.Decision, changes int) string {
 			return "no claimed fix was confirmed"
 		}
 	}
-	if d.Verdict != gate.Pass {
-		return d.Findings[0].Title()
+	for _, f := range d.Findings {
+		if f.Code != gate.Blind { // a candidate that passes nothing can only gain
+			return f.Title()
+		}
 	}
 	return ""
 }
@@ -131,12 +141,29 @@ func (e *evolution) tryTogether(ctx context.Context, changes []*Trial) (why stri
 	for _, t := range changes {
 		manifest.Changes = append(manifest.Changes, t.Change)
 	}
+	if len(changes) > 1 {
+		broken, err := e.brokenInvariants(ctx, files)
+		if err != nil {
+			return "", nil, err
+		}
+		if broken != nil {
+			return "it helps alone, but together with the round's other changes: " + broken[0].Title(), nil, nil
+		}
+	}
 	g.Predict(manifest, e.Suite.Gate.FalseAlarmRate)
 	baseline, d, err := e.record(ctx, text.Count(len(changes), "change")+" again, as a new baseline", files, e.visible, g)
 	if err != nil {
 		return "", nil, err
 	}
-	if why = objection(d, len(changes)); why != "" && len(changes) > 1 {
+	blockers, err := e.newBlockers(baseline)
+	if err != nil {
+		return "", nil, err
+	}
+	why = objection(d, len(changes))
+	if why == "" && len(blockers) > 0 {
+		why = blockers[0].Title()
+	}
+	if why != "" && len(changes) > 1 {
 		return "it helps alone, but together with the round's other changes: " + why, regressed(d), nil
 	} else if why != "" {
 		return "when it was measured again: " + why, regressed(d), nil

@@ -75,3 +75,9 @@ func (r Repo) SetBranch(ctx context.Context, name, commit string) error {
 	_, err := r.run(ctx, "branch", "--force", "--end-of-options", name, commit)
 	return err
 }
+
+// DeleteBranch removes a branch, if it exists. Its commits stay until git prunes them.
+func (r Repo) DeleteBranch(ctx context.Context, name string) error {
+	_, err := r.run(ctx, "update-ref", "-d", "refs/heads/"+name)
+	return err
+}

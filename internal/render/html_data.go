@@ -93,7 +93,7 @@ func newPageData(v View) (*pageData, error) {
 		}
 	}
 	slices.SortStableFunc(data.Tasks[first:], func(a, b *pageTask) int {
-		return cmp.Compare(v.Report.Task(a.id).PassAt1, v.Report.Task(b.id).PassAt1)
+		return cmp.Compare(v.Report.Task(a.id).Rate(), v.Report.Task(b.id).Rate())
 	})
 	data.addTrials(v)
 	return data, data.addLogs(v.Records)
@@ -178,8 +178,8 @@ func pageTrend(v View) []pageVersion {
 		note := text.Count(e.Trials, "trial") + " over " + text.Count(e.Tasks, "task") + ", " + e.RecordedAt
 		points = append(points, pageVersion{Label: pageLine(e.Version), Rate: e.PassAt1, Note: pageLine(note), Interval: e.Interval})
 	}
-	if r := v.Report; len(points) > 0 && r != nil && len(r.Tasks) > 0 && r.Incomplete == "" {
-		points = append(points, pageVersion{"this run", r.PassAt1, text.Count(r.TotalTasks, "task"), true, gate.PassInterval(r)})
+	if r := v.Report; len(points) > 0 && r != nil && r.PassAt1 != nil && r.Incomplete == "" {
+		points = append(points, pageVersion{"this run", *r.PassAt1, text.Count(r.TotalTasks, "task"), true, gate.PassInterval(r)})
 	}
 	return points
 }

@@ -19,7 +19,7 @@ func reckoning(k *gate.Reckoning) (lines []string) {
 		if v == nil {
 			return "undefined"
 		}
-		return rate(*v)
+		return rate(v)
 	}
 	for i, s := range []gate.Score{k.Fixes, k.Breaks} {
 		kind := []string{"fixes", "breaks"}[i]

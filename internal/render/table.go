@@ -71,8 +71,11 @@ func kLabel(r *schema.Report) string {
 func summary(r *schema.Report) []string {
 	k, all, few := kLabel(r), gate.Tally{}, false
 	var claims []string
-	falseClaims := 0
+	falseClaims, unjudged := 0, 0
 	for _, task := range r.Tasks {
+		if len(task.Samples) == 0 {
+			unjudged++
+		}
 		all.Passes, all.Trials, few = all.Passes+task.Passes, all.Trials+len(task.Samples), few || task.Planned < fewTrials
 		before := falseClaims
 		for _, s := range task.Attempts() {
@@ -85,9 +88,13 @@ func summary(r *schema.Report) []string {
 		}
 	}
 	lines := []string{
-		fmt.Sprintf("pass@1 = %s (95%% interval %s; %v trials passed over %s)", rate(r.PassAt1), interval(gate.PassInterval(r)), all, text.Count(r.TotalTasks, "task")),
+		fmt.Sprintf("pass@1 = %s (95%% interval %s; %v trials passed over %s)", rate(r.PassAt1), interval(gate.PassInterval(r)), all,
+			text.Count(r.TotalTasks-unjudged, "task")),
 		fmt.Sprintf("pass@%s = %s as 1-(1-c/n)^k, %s unbiased; pass^%s = %s", k, rate(r.PassAtK), rate(r.PassAtKUnbiased), k, rate(r.PassAllK)),
 		fmt.Sprintf("latency: mean %s, p95 %s; cost: mean %s, total %s", latency(r.MeanLatencyMS), latency(r.P95LatencyMS), cost(r.MeanCost), cost(r.TotalCost)),
+	}
+	if unjudged > 0 {
+		lines = append(lines, "these figures leave out "+text.Count(unjudged, "task")+" with no judged trial")
 	}
 	if falseClaims > 0 {
 		lines = append(lines, fmt.Sprintf("%s claimed success and failed: %s", text.Count(falseClaims, "trial"), text.Some(claims)))
@@ -138,7 +145,7 @@ func remarks(d *gate.Decision) []string {
 		lines = summary(d.Report)
 	}
 	if d.Change != nil {
-		lines = append(lines, fmt.Sprintf("change in pass@1: %v", d.Change))
+		lines = append(lines, fmt.Sprintf("change in pass@1%s: %v", partOf(d.Change, d.Report), d.Change))
 	}
 	for _, c := range d.TagChanges {
 		lines = append(lines, fmt.Sprintf("  tag %s (%s): %v", c.Tag, text.Count(c.Tasks, "task"), c))
@@ -151,6 +158,14 @@ func remarks(d *gate.Decision) []string {
 		lines = append(lines, "note: "+notice)
 	}
 	return lines
+}
+
+// partOf says how many tasks a change is over, if those are not all of the report's.
+func partOf(c *gate.Change, r *schema.Report) string {
+	if r == nil || c.Tasks == r.TotalTasks {
+		return ""
+	}
+	return fmt.Sprintf(" on %d of the %d tasks", c.Tasks, r.TotalTasks)
 }
 
 func (t *terminal) findings(findings []gate.Finding) {

@@ -83,8 +83,12 @@ func (t *terminal) table(left int, header []string, rows [][]string) {
 	}
 }
 
-// rate never rounds to all or to none.
-func rate(v float64) string {
+// rate never rounds to 0 or 1 what is neither. Nil stands for no judged trial.
+func rate(p *float64) string {
+	if p == nil {
+		return "unknown"
+	}
+	v := *p
 	if v > 0 && v < 1 {
 		v = min(max(v, 0.001), 0.999)
 	}

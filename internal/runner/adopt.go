@@ -30,6 +30,7 @@ func (c Config) AdoptBaseline(report *schema.Report, o UpdateOptions) (*baseline
 	for i := range report.Tasks {
 		report.Tasks[i].Reruns = nil // a biased sample
 	}
+	gate.Inherit(u.lineage, report, u.result.Accepted)
 	return u.result, u.write(report)
 }
 
@@ -50,7 +51,9 @@ func (u *updater) shortfalls(report *schema.Report) (found []gate.Finding) {
 	if found != nil {
 		return found
 	}
-	found = gate.New(u.Suite.Gate, report, u.tasks).Preflight().Findings
+	found = slices.DeleteFunc(gate.New(u.Suite.Gate, report, u.tasks).Preflight().Findings, func(f gate.Finding) bool {
+		return f.Code == gate.Blind // write refuses that
+	})
 	for i := range found {
 		found[i].Remedy = "use the report of a run with more trials of each task"
 	}
@@ -61,11 +64,11 @@ func (u *updater) shortfalls(report *schema.Report) (found []gate.Finding) {
 // so a collapse with too few trials to prove it needs accepting too.
 func (u *updater) weighStored(report *schema.Report) {
 	common := *report
-	common.Tasks = slices.DeleteFunc(slices.Clone(report.Tasks), func(t schema.TaskResult) bool { return u.previous.Task(t.TaskID) == nil })
+	common.Tasks = slices.DeleteFunc(slices.Clone(report.Tasks), func(t schema.TaskResult) bool { return u.lineage.Task(t.TaskID) == nil })
 	if len(common.Tasks) == 0 {
 		return
 	}
-	d := gate.Compare(baseline.Statistical(u.Suite.Gate), u.previous, &common)
+	d := gate.Compare(baseline.Statistical(u.Suite.Gate), u.lineage, &common)
 	u.result.Tasks, u.result.Change = d.Tasks, d.Change
 	falls := baseline.Regressions(d)
 	for _, v := range d.Tasks {
@@ -76,5 +79,6 @@ func (u *updater) weighStored(report *schema.Report) {
 			})
 		}
 	}
+	falls = withOthers(falls, u.plan.Slides(u.lineage, report, false))
 	u.refuse(falls, "mend the candidate, or record this report with --accept-regressions REASON")
 }

@@ -41,8 +41,13 @@ func (c Config) bar(ctx context.Context, o GateOptions) (*bar, error) {
 	}
 	if ref.Baseline != nil {
 		b.compose(c.Suite, ref, own)
-	} else if b.Gate = gate.New(c.Suite.Gate, own, gate.SuiteTasks(c.Suite)); o.Base != "" {
-		b.notices = append(b.notices, fmt.Sprintf("%s has no baseline for this suite and candidate, so the change's own is used", o.Base))
+	}
+	if ref.Baseline == nil || b.Blind() && own != nil {
+		b.Gate, b.tasks = gate.New(c.Suite.Gate, own, gate.SuiteTasks(c.Suite)), c.Suite.Tasks
+		if o.Base != "" {
+			b.notices = append(b.notices, fmt.Sprintf(
+				"%s has no baseline that guards this suite and candidate, so the change's own is used", o.Base))
+		}
 	}
 	if c.Manifest != nil {
 		b.Predict(c.Manifest, c.Suite.Gate.FalseAlarmRate)
@@ -53,6 +58,8 @@ func (c Config) bar(ctx context.Context, o GateOptions) (*bar, error) {
 		}
 		b.findings = nil
 	}
+	falls, edited := ref.Edited(c.Suite, own)
+	b.findings, b.notices = append(b.findings, falls...), append(b.notices, edited...)
 	if len(b.tasks) == 0 {
 		b.findings = append(b.findings, gate.Finding{Verdict: gate.Drifted, Message: "no task has a baseline", Remedy: "evalgate baseline update"})
 	}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,20 +55,34 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	} else {
 		broken, _ := r.step("invariants", func() ([]gate.Finding, []string) { return r.invariants(ctx), nil })
 		d.Add(broken...)
-		probed := r.probe(ctx, "probes", c.Suite.Tasks, probe.GatePlan(c.Suite.Gate))
+		blocking, _ := c.splitQuarantined(c.Suite.Tasks)
+		probed := r.probe(ctx, "probes", blocking, probe.GatePlan(c.Suite.Gate))
 		d.Add(probed.Findings...)
 		d.Notices, g.notices = append(d.Notices, probed.Notices...), append(g.notices, probed.Notices...)
 	}
 	if d.Verdict != gate.Pass {
 		return r.save(Result{Decision: d}, false), nil
 	}
-	jobs := r.newJobs(g.tasks, func(t *schema.Task, attempts []schema.Sample) int { return g.More(t.ID, attempts) })
-	stopped := r.runJobs(ctx, jobs, func(job *harness.Job) error {
-		if o.FailFast && g.Proven(job.Task.ID, job.Attempts) {
-			return errFailFast
-		}
-		return nil
+	floor := 0
+	jobs := r.newJobs(g.tasks, func(id string, attempts []schema.Sample) int {
+		return cmp.Or(g.More(id, attempts), harness.Fixed(floor)(attempts))
 	})
+	var stopped error
+	for again := true; again; again = floor > 0 && stopped == nil && unfinished(jobs) != nil {
+		stopped = r.runJobs(ctx, jobs, func(job *harness.Job) error {
+			if o.FailFast && g.Proven(job.Task.ID, job.Attempts) {
+				return errFailFast
+			}
+			return nil
+		})
+		if unfinished(jobs) != nil {
+			break
+		}
+		floor = g.Floor(r.report(jobs, nil, 0, r.recordPlanned(0)))
+		if floor > 0 {
+			stopped = nil
+		}
+	}
 	if unfinished(jobs) == nil && c.Shard == nil {
 		stopped = nil // it came after the last trial
 	}
@@ -124,7 +139,5 @@ func (r *runner) annotate(d *gate.Decision) {
 			}
 		}
 	}
-	if d.Count(gate.Unguarded) == len(d.Tasks) && r.Shard == nil {
-		d.Notices = append(d.Notices, "every task is unguarded, so this gate cannot block; check that the candidate worked when the baseline was recorded")
-	}
+
 }

@@ -6,6 +6,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/harness"
 	"evalgate/internal/probe"
+	"evalgate/internal/sandbox"
 	"evalgate/schema"
 )
 
@@ -14,7 +15,7 @@ import (
 type Measurement struct {
 	Name   string
 	Tasks  []*schema.Task
-	More   func(*schema.Task, []schema.Sample) int
+	More   func(string, []schema.Sample) int
 	Done   func(*harness.Job) error // may be nil
 	Budget *harness.Budget
 }
@@ -25,7 +26,7 @@ type Measured struct {
 	Stopped error // why some trials are missing
 
 	// Report draws the trials up; record files one task's.
-	Report func(record func(*schema.TaskResult, *harness.Job)) *schema.Report
+	Report func(record func(*schema.TaskResult, []schema.Sample)) *schema.Report
 
 	// Records reads the trials' logs.
 	Records func(visit func(harness.Record)) error
@@ -43,7 +44,7 @@ func (c Config) Measure(ctx context.Context, stateRoot string, m Measurement) (*
 	if out.Stopped = r.runJobs(ctx, out.Jobs, m.Done); out.Stopped == nil {
 		out.Stopped = unfinished(out.Jobs)
 	}
-	out.Report = func(record func(*schema.TaskResult, *harness.Job)) *schema.Report {
+	out.Report = func(record func(*schema.TaskResult, []schema.Sample)) *schema.Report {
 		return r.report(out.Jobs, out.Stopped, 0, record)
 	}
 	if r.stored != nil {
@@ -59,4 +60,15 @@ func (c Config) Soundness(ctx context.Context) ([]gate.Finding, error) {
 		return nil, err
 	}
 	return report.Findings, nil
+}
+
+// Invariants returns a finding for each invariant that fails in the suite's folder.
+func (c Config) Invariants(ctx context.Context) ([]gate.Finding, error) {
+	engine, err := harness.New(c.Suite, sandbox.None{}, 1)
+	if err != nil {
+		return nil, err
+	}
+	r := &runner{Config: c, engine: engine}
+	defer r.close()
+	return r.invariants(ctx), nil
 }

@@ -22,32 +22,32 @@ func (c Config) Noise(ctx context.Context, o RunOptions, limit float64) (*gate.N
 		return nil, err
 	}
 	defer r.close()
-	planned := func(t *schema.Task) int { return cmp.Or(o.Trials, c.Suite.Planned(t)) }
-	earlier := map[*schema.Task]int{} // attempts made before this pass
-	jobs := r.newJobs(tasks, func(t *schema.Task, attempts []schema.Sample) int {
-		return harness.Fixed(planned(t))(attempts[earlier[t]:])
+	planned := func(id string) int { return cmp.Or(o.Trials, c.Suite.Planned(c.Suite.Task(id))) }
+	earlier := map[string]int{} // attempts made before this pass
+	jobs := r.newJobs(tasks, func(id string, attempts []schema.Sample) int {
+		return harness.Fixed(planned(id))(attempts[earlier[id]:])
 	})
 	var passes [2]*schema.Report
 	var stopped error
 	for i := range passes {
 		for _, job := range jobs {
-			earlier[job.Task] = len(job.Attempts)
+			earlier[job.Task.ID] = len(job.Attempts)
 		}
 		if stopped == nil {
 			stopped = cmp.Or(r.runJobs(ctx, jobs, nil), unfinished(jobs))
 		}
-		passes[i] = r.report(jobs, stopped, 0, func(result *schema.TaskResult, job *harness.Job) {
-			own := slices.Clone(job.Attempts[earlier[job.Task]:])
+		passes[i] = r.report(jobs, stopped, 0, func(result *schema.TaskResult, attempts []schema.Sample) {
+			own := slices.Clone(attempts[earlier[result.TaskID]:])
 			for j := range own {
-				own[j].Index -= earlier[job.Task]
+				own[j].Index -= earlier[result.TaskID]
 			}
-			result.Planned = planned(job.Task)
+			result.Planned = planned(result.TaskID)
 			result.Record(own, result.Planned)
 		})
 	}
-	r.save(Result{Report: r.report(jobs, stopped, 0, func(result *schema.TaskResult, job *harness.Job) {
-		result.Planned = len(passes) * planned(job.Task)
-		result.Record(job.Attempts, result.Planned)
+	r.save(Result{Report: r.report(jobs, stopped, 0, func(result *schema.TaskResult, attempts []schema.Sample) {
+		result.Planned = len(passes) * planned(result.TaskID)
+		result.Record(attempts, result.Planned)
 	})}, stopped == nil)
 	return gate.MeasureNoise(passes[0], passes[1], limit), nil
 }

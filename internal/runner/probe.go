@@ -7,6 +7,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/harness"
 	"evalgate/internal/probe"
+	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -16,6 +17,13 @@ const referenceRuns = 5
 // Probe attacks the verifiers of the selected tasks with the named probes, or with all.
 func (c Config) Probe(ctx context.Context, filter Filter, names []string) (*probe.Report, error) {
 	tasks, err := filter.Select(c.Suite.Tasks)
+	if filter.Tasks == nil && filter.Tags == nil {
+		var quarantined []*schema.Task
+		tasks, quarantined = c.splitQuarantined(tasks)
+		if quarantined != nil {
+			c.Progress.Noticef("%s in quarantine, and not probed; name one with --task to probe it", text.Count(len(quarantined), "task"))
+		}
+	}
 	if err == nil {
 		err = CheckRequirements(tasks)
 	}

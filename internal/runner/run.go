@@ -93,8 +93,8 @@ func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
 		return Result{}, err
 	}
 	defer r.close()
-	jobs := r.newJobs(tasks, func(t *schema.Task, attempts []schema.Sample) int {
-		return harness.Fixed(cmp.Or(o.Trials, c.Suite.Planned(t)))(attempts)
+	jobs := r.newJobs(tasks, func(id string, attempts []schema.Sample) int {
+		return harness.Fixed(cmp.Or(o.Trials, c.Suite.Planned(c.Suite.Task(id))))(attempts)
 	})
 	stopped := r.runJobs(ctx, jobs, nil)
 	report := r.report(jobs, cmp.Or(stopped, unfinished(jobs)), o.K, r.recordPlanned(o.Trials))
@@ -103,7 +103,7 @@ func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
 
 // unfinished returns an error if errors kept any job from its trials.
 func unfinished(jobs []*harness.Job) error {
-	short := slices.DeleteFunc(slices.Clone(jobs), func(j *harness.Job) bool { return j.More(j.Attempts) == 0 || j.Unreliable && len(j.Attempts) > 0 })
+	short := slices.DeleteFunc(slices.Clone(jobs), func(j *harness.Job) bool { return j.More(j.Attempts) == 0 || j.Unreliable })
 	if len(short) == 0 {
 		return nil
 	}

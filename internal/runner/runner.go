@@ -55,7 +55,8 @@ type runner struct {
 	metadata  schema.Metadata
 	stored    *history.Run // nil in a folder that cannot be written
 	finished  history.Finished
-	shards    map[string]int // with --shard, the place of each of its own tasks in the order that they run
+	unready   map[string]bool // tasks in quarantine that cannot be run here
+	shards    map[string]int  // with --shard, the place of each of its own tasks in the order that they run
 }
 
 // open prepares to run tasks on behalf of command.
@@ -84,6 +85,7 @@ func (c Config) open(ctx context.Context, command string, tasks []*schema.Task) 
 
 // start readies the candidate and the engine.
 func (r *runner) start(ctx context.Context, tasks []*schema.Task) (err error) {
+	tasks, quarantined := r.splitQuarantined(tasks)
 	if err := CheckRequirements(tasks); err != nil {
 		return err
 	}
@@ -93,12 +95,31 @@ func (r *runner) start(ctx context.Context, tasks []*schema.Task) (err error) {
 	if r.engine, err = r.openEngine(ctx, tasks); err != nil {
 		return err
 	}
+	r.unready = map[string]bool{}
+	for i, t := range quarantined {
+		one := quarantined[i : i+1]
+		if err := cmp.Or(CheckRequirements(one), r.engine.Prepare(ctx, r.Candidate, one, r.Progress.Noticef)); err != nil {
+			r.unready[t.ID] = true
+			r.Progress.Noticef("task %q is in quarantine, and is not run: %v", t.ID, err)
+		}
+	}
 	r.metadata = schema.Metadata{
 		Candidate: r.candidate.Info, Sandbox: r.engine.Sandbox(), Images: r.engine.Images(), Platform: schema.Platform,
 		GitCommit: git.Repo{Dir: r.Suite.Root}.Head(ctx), EvalgateVersion: r.Version, StartedAt: time.Now().UTC().Format(time.RFC3339),
 		Judges: verify.JudgeSettings(r.Suite.Tasks), // all of them, since a partial baseline update keeps the other tasks
 	}
 	return nil
+}
+
+func (c Config) splitQuarantined(tasks []*schema.Task) (blocking, quarantined []*schema.Task) {
+	for _, t := range tasks {
+		if gate.Quarantined(c.Suite.Gate, t) {
+			quarantined = append(quarantined, t)
+		} else {
+			blocking = append(blocking, t)
+		}
+	}
+	return blocking, quarantined
 }
 
 // CheckRequirements returns an error for each program that a task requires and PATH lacks.
@@ -165,13 +186,16 @@ func (r *runner) close() {
 }
 
 // newJobs returns a job of the candidate for each task.
-func (r *runner) newJobs(tasks []*schema.Task, more func(*schema.Task, []schema.Sample) int) []*harness.Job {
+func (r *runner) newJobs(tasks []*schema.Task, more func(string, []schema.Sample) int) []*harness.Job {
 	tasks = r.own(tasks)
 	jobs := make([]*harness.Job, len(tasks))
 	for i, task := range tasks {
 		jobs[i] = &harness.Job{
 			Task: task, Candidate: r.candidate, Unreliable: gate.Quarantined(r.Suite.Gate, task),
-			More: func(a []schema.Sample) int { return more(task, a) },
+			More: func(a []schema.Sample) int { return more(task.ID, a) },
+		}
+		if r.unready[task.ID] {
+			jobs[i].More = harness.Fixed(0)
 		}
 	}
 	return jobs
@@ -216,11 +240,11 @@ func (r *runner) makeTrials(ctx context.Context, jobs []*harness.Job, done func(
 }
 
 // report draws up the jobs' results. record files one task's attempts.
-func (r *runner) report(jobs []*harness.Job, stopped error, k int, record func(*schema.TaskResult, *harness.Job)) *schema.Report {
+func (r *runner) report(jobs []*harness.Job, stopped error, k int, record func(*schema.TaskResult, []schema.Sample)) *schema.Report {
 	report := &schema.Report{Suite: r.Suite.Name, Metadata: r.metadata, Tasks: make([]schema.TaskResult, len(jobs))}
 	for i, job := range jobs {
 		report.Tasks[i] = schema.TaskResult{TaskID: job.Task.ID, Digest: job.Task.Digest, Tags: job.Task.Tags}
-		record(&report.Tasks[i], job)
+		record(&report.Tasks[i], job.Attempts)
 	}
 	if stopped != nil {
 		report.Incomplete = stopped.Error()
@@ -231,10 +255,10 @@ func (r *runner) report(jobs []*harness.Job, stopped error, k int, record func(*
 
 // recordPlanned files attempts past the planned ones as reruns. trials, unless
 // it is 0, stands in for the suite's and the task's own number.
-func (r *runner) recordPlanned(trials int) func(*schema.TaskResult, *harness.Job) {
-	return func(result *schema.TaskResult, job *harness.Job) {
-		result.Planned = cmp.Or(trials, r.Suite.Planned(job.Task))
-		result.Record(job.Attempts, result.Planned)
+func (r *runner) recordPlanned(trials int) func(*schema.TaskResult, []schema.Sample) {
+	return func(result *schema.TaskResult, attempts []schema.Sample) {
+		result.Planned = cmp.Or(trials, r.Suite.Planned(r.Suite.Task(result.TaskID)))
+		result.Record(attempts, result.Planned)
 	}
 }
 

@@ -34,13 +34,16 @@ type updater struct {
 
 	was      *semver.Version // nil for a first baseline
 	previous *schema.Report  // its results for the tasks that are unchanged
-	covered  []gate.Task     // those tasks
+	lineage  *schema.Report  // those, and its results for the tasks that were edited since
+	known    []gate.Task     // the tasks of lineage
+	plan     *gate.BaselinePlan
 }
 
 func (c Config) newUpdater(o UpdateOptions, tasks []gate.Task) (*updater, error) {
 	u := &updater{
 		Config: c, UpdateOptions: o, result: &baseline.Update{Decision: gate.NewDecision()},
-		tasks: tasks, previous: &schema.Report{},
+		tasks: tasks, previous: &schema.Report{}, lineage: &schema.Report{},
+		plan: gate.PlanBaseline(c.Suite.Gate, tasks, c.Suite.BaselineTrials),
 	}
 	stored, err := c.Baselines().Latest()
 	if err != nil && (!errors.Is(err, baseline.ErrNone) || o.Tasks != nil) {
@@ -49,7 +52,8 @@ func (c Config) newUpdater(o UpdateOptions, tasks []gate.Task) (*updater, error)
 	if stored != nil {
 		u.was = semver.MustParse(stored.Baseline.Version)
 		u.result.Previous, u.result.Drift = stored.Baseline.Version, gate.FindDrift(gate.ReportTasks(stored), u.tasks)
-		u.previous, u.covered, _ = baseline.Compose(stored, nil, u.tasks)
+		u.previous, _, _ = baseline.Compose(stored, nil, u.tasks)
+		u.lineage, u.known = baseline.Lineage(stored, u.tasks)
 	}
 	// A version that cannot be written is refused before any trial is paid for.
 	return u, c.Baselines().CheckNext(u.was, u.version(false))
@@ -74,7 +78,8 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 		return nil, err
 	}
 	defer r.close()
-	probed := r.probe(ctx, "probes", measured, probe.GatePlan(c.Suite.Gate))
+	blocking, _ := c.splitQuarantined(measured)
+	probed := r.probe(ctx, "probes", blocking, probe.GatePlan(c.Suite.Gate))
 	if u.result.Add(probed.Findings...); u.result.Verdict != gate.Pass {
 		return u.result, nil
 	}
@@ -93,6 +98,7 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 		maps.Copy(images, report.Metadata.Images)
 		report.Metadata.Images = images
 	}
+	gate.Inherit(u.lineage, report, u.result.Accepted)
 	report.Tasks = append(report.Tasks, carried...)
 	if err := u.write(report); err != nil {
 		return nil, err
@@ -117,7 +123,7 @@ func (u *updater) split() (measured []*schema.Task, carried []schema.TaskResult,
 	for _, f := range gate.New(u.Suite.Gate, u.previous, u.tasks).Preflight().Findings {
 		if u.OnlyDrifted {
 			wanted[f.TaskID] = true
-		} else if !wanted[f.TaskID] {
+		} else if !wanted[f.TaskID] && f.Code != gate.Blind {
 			f.Message, f.Remedy = "its results cannot be carried over: "+f.Message, "measure it too, with --only-drifted"
 			u.result.Add(f)
 		}
@@ -126,6 +132,7 @@ func (u *updater) split() (measured []*schema.Task, carried []schema.TaskResult,
 		if result := u.previous.Task(t.ID); wanted[t.ID] || result == nil {
 			measured = append(measured, t)
 		} else {
+			result.Accepted = false // that is said of one version
 			carried = append(carried, *result)
 		}
 	}
@@ -134,24 +141,30 @@ func (u *updater) split() (measured []*schema.Task, carried []schema.TaskResult,
 
 // measure runs the baseline's trials, and weighs them against the previous one.
 func (u *updater) measure(ctx context.Context, r *runner, tasks []*schema.Task) *schema.Report {
-	plan := gate.PlanBaseline(u.Suite.Gate, u.tasks, u.Suite.BaselineTrials)
+	plan := u.plan
 	if i := slices.IndexFunc(tasks, func(t *schema.Task) bool { return plan.Planned(t.ID) > u.Suite.BaselineTrials }); i >= 0 {
 		u.Progress.Noticef("baseline_trials is too few to guard some tasks: %q, for one, gets at least %d", tasks[i].ID, plan.Planned(tasks[i].ID))
 	}
-	g := gate.New(baseline.Statistical(u.Suite.Gate), u.previous, plan.Tasks(u.covered))
-	recorder := NewRecorder(plan, g)
+	measured := map[string]bool{}
+	for _, t := range tasks {
+		measured[t.ID] = true
+	}
+	known := slices.DeleteFunc(plan.Tasks(u.known), func(t gate.Task) bool { return !measured[t.ID] })
+	g := gate.New(baseline.Statistical(u.Suite.Gate), u.lineage, known)
+	recorder := gate.NewRecording(plan, g)
 	jobs := r.newJobs(tasks, recorder.More)
 	stopped := cmp.Or(r.runJobs(ctx, jobs, nil), unfinished(jobs))
 	whole := r.report(jobs, stopped, 0, recorder.Whole)
 	if len(jobs) > 0 {
 		r.save(Result{Report: whole}, false)
 	}
-	u.weigh(g.Decide(whole))
-	return r.report(jobs, stopped, 0, recorder.Baseline)
+	report := r.report(jobs, stopped, 0, recorder.Baseline)
+	u.weigh(g.Decide(whole), report)
+	return report
 }
 
 // weigh refuses an incomplete run, and a regression that was not accepted.
-func (u *updater) weigh(d *gate.Decision) {
+func (u *updater) weigh(d *gate.Decision, report *schema.Report) {
 	u.result.TrialsRun, u.result.Change = d.TrialsRun, d.Change
 	u.result.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return v.Current.Trials == 0 })
 	resume, accept := "go on from the finished trials: run this again with --resume", "run this again with --resume"
@@ -161,10 +174,24 @@ func (u *updater) weigh(d *gate.Decision) {
 	if d.Report.Incomplete != "" {
 		u.result.Add(gate.Finding{Verdict: gate.Inconclusive, Message: "the run is incomplete: " + d.Report.Incomplete, Remedy: resume})
 	}
-	u.refuse(baseline.Regressions(d), "mend the candidate, or keep these trials: "+accept+" --accept-regressions REASON")
+	falls := baseline.Regressions(d)
+	if d.Report.Incomplete == "" {
+		falls = withOthers(falls, u.plan.Slides(u.lineage, report, true))
+	}
+	u.refuse(falls, "mend the candidate, or keep these trials: "+accept+" --accept-regressions REASON")
 	if u.Shard != nil {
 		u.Shard.Narrow(u.result.Decision)
 	}
+}
+
+// withOthers adds to findings those of more that are about other tasks.
+func withOthers(findings, more []gate.Finding) []gate.Finding {
+	for _, f := range more {
+		if !slices.ContainsFunc(findings, func(known gate.Finding) bool { return known.TaskID == f.TaskID }) {
+			findings = append(findings, f)
+		}
+	}
+	return findings
 }
 
 // refuse lets regressions block the update, unless they were accepted.
@@ -181,6 +208,14 @@ func (u *updater) refuse(regressions []gate.Finding, remedy string) {
 
 func (u *updater) write(report *schema.Report) error {
 	report.Summarize(0)
+	if gate.New(u.Suite.Gate, report, u.tasks).Blind() {
+		u.result.Add(gate.Finding{
+			Verdict: gate.Inconclusive, Code: gate.Blind,
+			Message: "the candidate passes so seldom that not even a total collapse could be proven against these results",
+			Remedy:  "mend the candidate, add easier tasks or raise baseline_trials; to see why trials fail: evalgate run",
+		})
+		return nil
+	}
 	store, version := u.Baselines(), u.version(u.result.Accepted != nil)
 	if err := store.CheckNext(u.was, version); err != nil {
 		return err
@@ -188,9 +223,6 @@ func (u *updater) write(report *schema.Report) error {
 	report.Baseline = &schema.BaselineInfo{Version: baseline.Name(version)}
 	if u.result.Accepted != nil {
 		report.Baseline.AcceptedRegressions = u.AcceptRegressions
-	}
-	if report.PassAt1 == 0 {
-		u.result.Notices = append(u.result.Notices, "no trial passed, so this baseline guards nothing; see why with: evalgate run, then evalgate show")
 	}
 	u.result.Report, u.result.BaselineVersion, u.result.Path = report, baseline.Name(version), store.Path(version)
 	if u.DryRun {

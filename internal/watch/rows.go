@@ -108,6 +108,9 @@ func (w *watcher) start(watching context.Context, r *row) {
 		}
 	}
 	engine, plan, probed, budget := w.engine, probe.GatePlan(w.suite.Gate), r.probed, w.budget
+	if gate.Quarantined(w.suite.Gate, r.task) {
+		plan = probe.Plan{}
+	}
 	engine.users.Add(1)
 	w.workers.Go(func() {
 		defer engine.users.Done()

@@ -1,0 +1,154 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+
+	"evalgate/schema"
+)
+
+// A task that has lost its guard is taken to have fallen from its best at a
+// p-value of slideShares times its share. That is laxer than a proof, since
+// nothing will watch the task afterwards.
+const slideShares = 6
+
+// A Recording drives the trials of a new baseline, so that no fall slips into
+// it unseen. A task that looks worse than in the previous one is rerun as the
+// gate would, and one that would lose its guard gets more trials to keep it.
+type Recording struct {
+	plan     *BaselinePlan
+	gate     *Gate // nil if there is no baseline before
+	previous *schema.Report
+	kept     map[string]int // how many attempts make the baseline, once they are made
+}
+
+// NewRecording returns a recording for one run. g, which may be nil, judges it.
+func NewRecording(plan *BaselinePlan, g *Gate) *Recording {
+	r := &Recording{plan: plan, gate: g, previous: &schema.Report{}, kept: map[string]int{}}
+	if g != nil {
+		r.previous = g.baseline
+	}
+	return r
+}
+
+// More is Gate.More for a recording.
+func (r *Recording) More(id string, attempts []schema.Sample) int {
+	judged := r.gate != nil && r.gate.Guards(id)
+	if r.kept[id] == 0 {
+		if n := r.plan.More(id, attempts); n > 0 {
+			return n
+		}
+		if n := rerunCap - Count(attempts).Trials; n > 0 && judged && !r.gate.Proven(id, attempts) && r.slipping(id, attempts) {
+			return n
+		}
+		r.kept[id] = len(attempts)
+	}
+	if !judged {
+		return 0
+	}
+	return r.gate.More(id, attempts)
+}
+
+// slipping reports whether the trials of the plan would cost the task a guard that it has had.
+func (r *Recording) slipping(id string, attempts []schema.Sample) bool {
+	t, result := r.plan.tasks[id], &schema.TaskResult{TaskID: id}
+	r.plan.Record(result, attempts)
+	result.Samples = result.Samples[:r.plan.total(t, plannedTally(result))]
+	return r.plan.lost(r.previous, result) != nil
+}
+
+// Whole files all of a task's trials, for the gate to judge.
+func (r *Recording) Whole(result *schema.TaskResult, attempts []schema.Sample) {
+	r.Baseline(result, attempts)
+	result.Record(attempts, len(result.Samples))
+}
+
+// Baseline files those that make the baseline.
+func (r *Recording) Baseline(result *schema.TaskResult, attempts []schema.Sample) {
+	r.plan.Record(result, attempts[:cmp.Or(r.kept[result.TaskID], len(attempts))])
+}
+
+// guards reports whether a gate could prove that a task with these results collapsed.
+func (p *BaselinePlan) guards(result *schema.TaskResult) bool {
+	t := p.tasks[result.TaskID]
+	return newGuard(Task{Planned: t.planned}, taskRules{detectDrop: t.drop}, result, p.share).guarded()
+}
+
+// lost returns the task's best results up to previous, if it has been guarded
+// and result would leave it unguarded.
+func (p *BaselinePlan) lost(previous *schema.Report, result *schema.TaskResult) *schema.Best {
+	was, t := previous.Task(result.TaskID), p.tasks[result.TaskID]
+	if was == nil || t.quarantined || p.guards(result) {
+		return nil
+	}
+	best := bestOf(previous, was)
+	atBest := newTest(Tally{best.Passes, best.Trials}, design{first: best.Trials}, t.planned, p.share)
+	if p.guards(was) || best == was.Best && atBest.provable(Tally{}) {
+		return best
+	}
+	return nil
+}
+
+// bestOf returns the stronger of a task's results in a baseline and its best before that.
+func bestOf(baseline *schema.Report, result *schema.TaskResult) *schema.Best {
+	own := Count(result.Samples)
+	if result.Best != nil && stronger(result.Best, own) {
+		return result.Best
+	}
+	best := &schema.Best{Passes: own.Passes, Trials: own.Trials}
+	if baseline.Baseline != nil {
+		best.Version = baseline.Baseline.Version
+	}
+	return best
+}
+
+// stronger compares the lowest rates that are plausible, so that a lucky few trials do not outrank many.
+func stronger(best *schema.Best, other Tally) bool {
+	tally := Tally{best.Passes, best.Trials}
+	return other.below(tally) && tally.Interval().Low > other.Interval().Low
+}
+
+// Slides returns a finding for each task of next that has slid from guarded to
+// unguarded, however small the steps. With sure unset, the results could not be
+// added to, so any loss of a guard counts.
+func (p *BaselinePlan) Slides(previous, next *schema.Report, sure bool) (found []Finding) {
+	for i := range next.Tasks {
+		result := &next.Tasks[i]
+		best, now := p.lost(previous, result), Count(result.Samples)
+		if best == nil {
+			continue
+		}
+		was := Tally{best.Passes, best.Trials}
+		f := Finding{Verdict: Regression, TaskID: result.TaskID, Message: fmt.Sprintf(
+			"it would no longer be guarded: passed %v, against %v in %s", now, was, best.Version)}
+		switch {
+		case fisher(was, now) <= slideShares*p.share:
+			found = append(found, f)
+		case !sure && p.guards(previous.Task(result.TaskID)):
+			f.Verdict = Inconclusive
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+// Inherit gives each task of next its best results up to previous, unless its
+// fall is among accepted. A fall of the suite stands for every task that is lower.
+func Inherit(previous, next *schema.Report, accepted []Finding) {
+	fallen := map[string]bool{}
+	for _, f := range accepted {
+		fallen[f.TaskID] = true
+	}
+	for i := range next.Tasks {
+		result := &next.Tasks[i]
+		result.Best, result.Accepted = nil, false
+		was, now := previous.Task(result.TaskID), Count(result.Samples)
+		if was == nil {
+			continue
+		}
+		result.Accepted = fallen[result.TaskID] || fallen[""] && now.below(Count(was.Samples))
+		if best := bestOf(previous, was); !result.Accepted && stronger(best, now) {
+			result.Best = best
+		}
+	}
+}

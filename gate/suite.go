@@ -1,0 +1,102 @@
+package gate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"evalgate/schema"
+)
+
+// spreadTasks is how many tasks must have fallen for the paired test to block.
+// Fewer are the business of their own tests, which can rerun them.
+const spreadTasks = 3
+
+// collapsePart is the part of the suite's share that goes to the test for a total collapse.
+const collapsePart = 0.1
+
+// collapseLooks are the trials a task at which that test looks.
+var collapseLooks = []int{10, 20, rerunCap}
+
+// testSuite looks for a small fall spread over many tasks, and for a total collapse.
+func (r *reading) testSuite(rerunnable bool) {
+	tasks := established(r.blocking())
+	r.change = changeOf(tasks)
+	if r.change == nil {
+		return
+	}
+	pairs, fallen := make([]pair, len(tasks)), 0
+	for i, j := range tasks {
+		pairs[i] = pair{j.planned, j.seen.first(j.Planned)}
+		if pairs[i].current.below(pairs[i].base) {
+			fallen++
+		}
+	}
+	p := pairedP(pairs, pair.weight)
+	r.change.PValue = &p
+	share, _ := r.shares()
+	switch silent, fewest := silence(tasks); {
+	case p <= share*(1-collapsePart) && fallen >= spreadTasks && r.change.Delta < 0:
+		r.addf(Regression, "the suite regressed: %d tasks fell, and pass@1 went from %v, p = %.2g", fallen, r.change, p)
+	case silent && r.collapseAt > 0 && fewest >= r.collapseAt:
+		r.addf(Regression, "the suite collapsed: no trial passed, in %d a task; pass@1 went from %v", fewest, r.change)
+	case silent && r.collapseAt > 0:
+		r.addf(Inconclusive, "no trial passed; proving that the suite collapsed takes %d a task", r.collapseAt)
+	case !rerunnable && r.change.Interval.High < 0 && r.findings == nil:
+		r.addf(Inconclusive, "pass@1 went from %v; that looks worse, on too few trials for proof", r.change)
+	}
+}
+
+func (r *reading) addf(verdict Verdict, format string, args ...any) {
+	r.findings = append(r.findings, Finding{Verdict: verdict, Message: fmt.Sprintf(format, args...)})
+}
+
+// silence reports whether no trial of the tasks passed, and the fewest that any of them had.
+func silence(tasks []*judged) (silent bool, fewest int) {
+	fewest = math.MaxInt
+	for _, j := range tasks {
+		if j.seen.all().Passes > 0 {
+			return false, 0
+		}
+		fewest = min(fewest, len(j.seen))
+	}
+	return true, fewest
+}
+
+// watchCollapse works out how a total collapse would be proven: by a guarded
+// task's own test or, where there is none, by the suite's.
+func (g *Gate) watchCollapse() {
+	tasks := established(g.read(&schema.Report{}, true, false).blocking())
+	if len(tasks) == 0 || slices.ContainsFunc(tasks, func(j *judged) bool { return j.guarded() }) {
+		return
+	}
+	share, _ := g.shares()
+	for _, n := range collapseLooks {
+		// With no pass on the current side, the exact paired test's tail has one term.
+		p := 1.0
+		for _, j := range tasks {
+			p *= hypergeometric(0, n, j.planned.plus(0, n))
+		}
+		if p <= share*collapsePart/float64(len(collapseLooks)) {
+			g.collapseAt = n
+			return
+		}
+	}
+	g.blind = true
+}
+
+// Floor returns how many trials every task needs, given a run in which More
+// asks for no others. It is 0 unless no trial has passed and only the suite's
+// test could prove that a collapse; then it rises by one with each call.
+func (g *Gate) Floor(current *schema.Report) int {
+	if g.collapseAt == 0 {
+		return 0
+	}
+	tasks := slices.DeleteFunc(established(g.read(current, true, false).blocking()), func(j *judged) bool {
+		return current.Task(j.ID) == nil
+	})
+	if silent, fewest := silence(tasks); silent && fewest < g.collapseAt {
+		return fewest + 1
+	}
+	return 0
+}
