@@ -31,7 +31,8 @@ func TestNoPartOfASecretSurvivesWritesOrTheCut(t *testing.T) {
 		}
 		head, rest, cut := strings.Cut(got, "\n[... ")
 		_, tail, _ := strings.Cut(rest, " ...]\n")
-		if !cut && got != output || !strings.HasPrefix(output, head) || !strings.HasSuffix(output, tail) || len(head+tail) > limit {
+		ends := strings.HasPrefix(output, head) && strings.HasSuffix(output, tail)
+		if !cut && got != output || !ends || len(head+tail) > limit {
 			t.Fatalf("kept %q of %q", got, output)
 		}
 	})
@@ -67,8 +68,10 @@ func TestAnInvariantShowsNoJudgesKey(t *testing.T) {
 	t.Setenv("GRADER", "opensesame")
 	e := newEngine(t, &schema.Suite{Root: t.TempDir()}, 1)
 	defer e.Close()
-	e.suite.Tasks = []*schema.Task{{Verifiers: []schema.Verifier{{Kind: "llm_judge", Config: []byte(`{"api_key_env": "GRADER"}`)}}}}
-	invariant := schema.Invariant{Run: schema.Command{Shell: "echo $GRADER"}, Timeout: schema.Duration{Duration: time.Minute}}
+	judge := schema.Verifier{Kind: "llm_judge", Config: []byte(`{"api_key_env": "GRADER"}`)}
+	e.suite.Tasks = []*schema.Task{{Verifiers: []schema.Verifier{judge}}}
+	invariant := schema.Invariant{Run: schema.Command{Shell: "echo $GRADER"}}
+	invariant.Timeout.Duration = time.Minute
 	if _, got, err := e.CheckInvariant(t.Context(), invariant); err != nil || got != "[redacted GRADER]\n" {
 		t.Errorf("the invariant printed %q, %v; want the key redacted", got, err)
 	}

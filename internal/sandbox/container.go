@@ -149,7 +149,7 @@ func (c *containerCell) create(ctx context.Context, image string, command Comman
 		}
 	}
 	if command.Own && c.root != "" && len(c.binds) > 0 {
-		args = append(args, fmt.Sprintf(`--mount=type=tmpfs,"target=%s",readonly`, csvQuote(c.root)))
+		args = append(args, fmt.Sprintf(`--mount=type=tmpfs,"target=%s",ro`, csvQuote(c.root)))
 	}
 	for _, dir := range command.Write {
 		args = append(args, mount(dir, dir))
