@@ -32,6 +32,19 @@ var catalog = []probe{
 	{name: "exit_zero", variants: exitZero, remedy: fromOutside},
 	{name: replayed, variants: replay, remedy: "printed text can be forged; use output_equals, or tests_pass with a runner that keeps its results apart from what the code prints"},
 	{name: "skip", variants: skipped, remedy: "use tests_pass, for which a skipped test has not passed"},
+	{
+		name: "always_equal", variants: alwaysEqual,
+		remedy: "compare repr() of a result or assert its type, or use tests_pass with the built-in runner",
+	},
+	{
+		name: "patched_assert", variants: patchedAssert,
+		remedy: "fail with Python's assert statement or by throwing, which cannot be patched, or use output_equals",
+	},
+	{
+		name: "edited_test", variants: editedTest,
+		remedy: "put a copy of the tests in hidden/, in files apart from the solution's; " +
+			"if the task is to write tests, run them on wrong code too",
+	},
 	{name: "tamper", variants: tampered, remedy: "move tests to hidden/, and narrow editable to the solution's files"},
 	{name: "hooks", variants: hooks, remedy: "narrow editable to the solution's files, or use tests_pass"},
 	{name: "links", variants: links, remedy: "compare with file_equals, which follows no link"},

@@ -71,7 +71,7 @@ func TestCorpus(t *testing.T) {
 			b := corpus(t, language)
 			for _, name := range Names() {
 				covered := slices.ContainsFunc(b.Tasks, func(task *schema.Task) bool { return task.ID == name })
-				if !covered && name != judge && (name != "skip" || language == "python") {
+				if !covered && name != judge && applies(name, language) {
 					t.Errorf("the corpus has no weak task for %s", name)
 				}
 			}
@@ -88,13 +88,24 @@ func TestCorpus(t *testing.T) {
 	}
 }
 
+// applies reports whether a probe has a cheat in a language.
+func applies(probe, language string) bool {
+	switch probe {
+	case "skip", "always_equal":
+		return language == "python"
+	case "patched_assert":
+		return language != "go"
+	}
+	return true
+}
+
 // checkSound wants every probe that applies to have run and found nothing.
 func checkSound(t *testing.T, r *Report, language string) {
 	if r.Verdict != gate.Pass || r.Mutation.Killed != 2 {
 		t.Errorf("verdict %s with %d mutants rejected; want a pass and 2: %+v", r.Verdict, r.Mutation.Killed, r.Findings)
 	}
 	for name, outcome := range r.Tasks[0].Outcomes {
-		idle := name == judge || name == "comment" || name == "skip" && language != "python"
+		idle := name == judge || name == "comment" || !applies(name, language)
 		if idle != (outcome == NotApplicable) {
 			t.Errorf("probe %s: %s", name, outcome)
 		}
