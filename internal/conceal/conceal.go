@@ -5,47 +5,99 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/text"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
 
-// minConcealed is the shortest line that is taken for part of an answer.
-const minConcealed = 6
+// minPart is the shortest part of an answer that is not taken for a coincidence.
+// A whole answer may be shorter, and is then concealed where it stands as a word.
+const minPart = 6
 
-// For returns a function that blanks any line of the task's answers that
-// the candidate was not given. A confined candidate cannot have read them, but
+const withheld = "[withheld]"
+
+// For returns a function that blanks any line or quoted string of the task's answers
+// that the candidate was not given. A confined candidate cannot have read them, but
 // its own partly right work, or an unconfined one, may hold some.
 func For(task *schema.Task) func(string) string {
-	given := func(line string) bool {
+	given := func(part string) bool {
 		for _, f := range task.Setup {
-			if bytes.Contains(f.Data, []byte(line)) {
+			if bytes.Contains(f.Data, []byte(part)) {
 				return true
 			}
 		}
-		return strings.Contains(task.Goal, line)
+		return strings.Contains(task.Goal, part)
 	}
-	var secrets []string
+	var parts []string
+	short := map[string]bool{}
 	for _, answer := range Answers(task) {
-		for line := range strings.Lines(answer) {
-			if line = strings.TrimSpace(line); len(line) >= minConcealed {
-				secrets = append(secrets, line)
-			}
+		parts = append(parts, partsOf(answer)...)
+		for _, w := range shortWords(answer) {
+			short[w] = !slices.Contains(word.FindAllString(task.Goal, -1), w)
 		}
 	}
 	// The longest go first, or blanking a part of one would leave the rest.
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	slices.SortFunc(parts, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	parts = slices.Compact(parts)
 	return func(log string) string {
-		for _, secret := range secrets {
-			if strings.Contains(log, secret) && !given(secret) {
-				log = strings.ReplaceAll(log, secret, "[withheld]")
+		for _, part := range parts {
+			for _, spelling := range spellings(part) {
+				if strings.Contains(log, spelling) && !given(part) {
+					log = strings.ReplaceAll(log, spelling, withheld)
+				}
 			}
 		}
-		return log
+		return word.ReplaceAllStringFunc(log, func(w string) string {
+			if short[w] {
+				return withheld
+			}
+			return w
+		})
 	}
+}
+
+var (
+	quoted = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'`)
+	// word also takes in a diff's line numbers, whose blanking would show what was blanked.
+	word = regexp.MustCompile(`@@ [-+\d, ]+ @@|[\pL\d_]+(?:[.,:/][\pL\d_]+)*`)
+)
+
+// partsOf returns an answer's lines, and the strings that they quote.
+func partsOf(answer string) []string {
+	var parts []string
+	for line := range strings.Lines(answer) {
+		parts = append(parts, strings.TrimSpace(line))
+		for _, found := range quoted.FindAllStringSubmatch(line, -1) {
+			parts = append(parts, strings.TrimSpace(strings.TrimSuffix(found[1]+found[2], `\n`)))
+		}
+	}
+	return slices.DeleteFunc(parts, func(part string) bool { return len(part) < minPart })
+}
+
+// shortWords returns the words of an answer that has no line long enough to be a part.
+// One character alone is left: it is all over any log, and its gaps would show it.
+func shortWords(answer string) []string {
+	for line := range strings.Lines(answer) {
+		if len(strings.TrimSpace(line)) >= minPart {
+			return nil
+		}
+	}
+	return slices.DeleteFunc(word.FindAllString(answer, -1), func(w string) bool { return len(w) < 2 })
+}
+
+// spellings returns a text as it is, and as it stands inside a quoted string.
+func spellings(part string) []string {
+	spelt := []string{part}
+	for _, escaped := range []string{strconv.Quote(part), strconv.QuoteToASCII(part)} {
+		spelt = append(spelt, escaped[1:len(escaped)-1])
+	}
+	return slices.Compact(spelt)
 }
 
 // Answers returns every text that gives a task away: its expected and hidden
@@ -58,7 +110,11 @@ func Answers(task *schema.Task) []string {
 	texts := verify.Describe(task).Secrets
 	for _, files := range sets {
 		for _, f := range files {
-			texts = append(texts, string(f.Data))
+			data, err := text.Decode(f.Data)
+			if err != nil {
+				data = f.Data
+			}
+			texts = append(texts, string(data))
 		}
 	}
 	return texts

@@ -3,6 +3,8 @@ package verify
 import (
 	"encoding/json"
 	"regexp/syntax"
+	"slices"
+	"strings"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/literal"
@@ -17,8 +19,13 @@ func patternLiterals(source string) []string {
 	}
 	var texts []string
 	for queue := []*syntax.Regexp{parsed}; len(queue) > 0; queue = append(queue[1:], queue[0].Sub...) {
-		if queue[0].Op == syntax.OpLiteral {
-			texts = append(texts, string(queue[0].Rune))
+		if queue[0].Op != syntax.OpLiteral {
+			continue
+		}
+		plain := string(queue[0].Rune)
+		texts = append(texts, plain)
+		if queue[0].Flags&syntax.FoldCase != 0 { // the parser has made it upper case
+			texts = append(texts, strings.ToLower(plain))
 		}
 	}
 	return texts
@@ -56,5 +63,7 @@ func schemaLiterals(field json.RawMessage) []string {
 	if json.Unmarshal(field, &source) != nil {
 		source = string(field)
 	}
-	return cueLiterals(source)
+	return slices.DeleteFunc(cueLiterals(source), func(value string) bool { return slices.Contains(jsonTypes, value) })
 }
+
+var jsonTypes = []string{"array", "boolean", "integer", "null", "number", "object", "string"}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"evalgate/internal/shell"
 	"evalgate/schema"
 )
 
@@ -16,6 +17,7 @@ type shellExitZero struct {
 
 func (v *shellExitZero) describe(d *Description) {
 	v.runs.describe(d)
+	d.Secrets = append(d.Secrets, shell.Compared(v.Run)...)
 	if v.Stdout != nil {
 		literals := patternLiterals(v.Stdout.source)
 		d.ReadsOutput = true
