@@ -14,8 +14,8 @@ import (
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
-	"evalgate/internal/workspace"
 	"evalgate/internal/verify"
+	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
 
