@@ -29,8 +29,9 @@ func TestEveryPlaceThatHoldsAnAnswerIsConcealed(t *testing.T) {
 		"here-document":  verifiedBy("shell_exit_zero", `{"run": "diff f - <<E\nblue-heron\nE"}`),
 		"inline program": verifiedBy("shell_exit_zero", `{"run": "python3 -c \"assert input() == 'blue-heron'\" <f"}`),
 		"cue":            verifiedBy("data_matches", `{"path": "f", "cue": "bird: \"blue-heron\""}`),
-		"json schema":    verifiedBy("data_matches", `{"path": "f", "json_schema": {"type": "string", "const": "blue-heron"}}`),
-		"judge":          verifiedBy("llm_judge", `{"rubric": "It must name the \"blue-heron\"."}`),
+		"json schema": verifiedBy("data_matches",
+			`{"path": "f", "json_schema": {"type": "string", "const": "blue-heron"}}`),
+		"judge": verifiedBy("llm_judge", `{"rubric": "It must name the \"blue-heron\"."}`),
 	} {
 		if got, want := For(task)("a string: blue-heron!"), "a string: [withheld]!"; got != want {
 			t.Errorf("%s: got %q; want %q", name, got, want)

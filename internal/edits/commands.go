@@ -28,7 +28,8 @@ func commandsOf(checks verify.Description) []command {
 }
 
 var (
-	runnerWord = regexp.MustCompile(`\b(unittest|pytest|nosetests|tox|nox|jest|vitest|mocha|bats|rspec|ctest|mvnw?|gradlew?)\b` +
+	runnerWord = regexp.MustCompile(`\b(unittest|pytest|nosetests|tox|nox|jest|vitest|mocha|bats|rspec|ctest` +
+		`|mvnw?|gradlew?)\b` +
 		`|\b(go|cargo|deno|bun|dotnet|make|npm|pnpm|yarn|node)( +(run|-\S+))* +(--)?(test|check)\b|node:test`)
 	comparerWord = regexp.MustCompile(`(^|[\s;&|(])([ef]?grep|diff|cmp|jq|test|\[\[?|assert)\s`)
 	wordInText   = regexp.MustCompile(`\pL{2,}`)

@@ -23,6 +23,7 @@ func Explain(discards []Discard) string {
 	if more := len(discards) - maxExplained; more > 0 {
 		parts = append(parts, fmt.Sprintf("and %d more", more))
 	}
-	return fmt.Sprintf("%s discarded before verifying: %s; if the task needs one, name its path in the task's `editable`\n",
+	return fmt.Sprintf("%s discarded before verifying: %s; "+
+		"if the task needs one, name its path in the task's `editable`\n",
 		text.Count(len(discards), "edit"), strings.Join(parts, ", "))
 }

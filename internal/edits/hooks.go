@@ -56,7 +56,9 @@ func (p *policy) isHook(e workspace.Edit) bool {
 		return e.Before != nil && p.changes(e, mavenSettings)
 	case "package.json":
 		scripts := runsNodeScripts.MatchString(p.reach()) || p.anyTest(runsNodeScripts.MatchString)
-		return p.compare(e, func(before, after []byte) bool { return changesNodeTests(before, after, e.Before != nil, scripts) })
+		return p.compare(e, func(before, after []byte) bool {
+			return changesNodeTests(before, after, e.Before != nil, scripts)
+		})
 	case "pyproject.toml":
 		return p.changes(e, runnerTables)
 	case "setup.cfg":

@@ -76,7 +76,8 @@ func (e element) settings(at string) []string {
 	return values
 }
 
-var compilerVersion = regexp.MustCompile(`^/(groupId|artifactId|version|configuration/(source|target|release|encoding))=`)
+var compilerVersion = regexp.MustCompile(
+	`^/(groupId|artifactId|version|configuration/(source|target|release|encoding))=`)
 
 // isPlainCompiler reports whether e is the compiler's plugin, and sets no more than versions.
 func (e element) isPlainCompiler() bool {

@@ -25,6 +25,7 @@ const (
 	kept        Reason = ""
 	Hidden      Reason = "in the way of a hidden file"
 	Test        Reason = "a test"
+	TestModule  Reason = "its test module"
 	Hook        Reason = "a runner hook"
 	Link        Reason = "a link to a test, to a hidden path or out of the workspace"
 	NotEditable Reason = "not in editable"
@@ -51,6 +52,10 @@ func Apply(task *schema.Task, checks verify.Description, dir workspace.Dir, foun
 	restore := fileset.Set{}
 	for _, e := range workspace.ByRank(found) {
 		if p.reasons[e.Path] == kept {
+			if file, changed := p.withOwnTests(e); changed {
+				restore[e.Path] = file
+				discards = append(discards, Discard{e.Path, TestModule})
+			}
 			continue
 		}
 		discards = append(discards, Discard{e.Path, p.reasons[e.Path]})

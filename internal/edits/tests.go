@@ -128,17 +128,22 @@ func (p *policy) isFixture(name string) bool {
 	return (recorded || p.anyTest(refers)) && !p.anyProgram(refers)
 }
 
-// isHelper reports whether a starting file makes the tests' assertions for them.
+// isHelper reports whether a starting file holds tests under another name, or makes their assertions.
 func (p *policy) isHelper(name string) bool {
-	if !p.hasReference() || !comparesResults.MatchString(p.text(name)) || !asserts(p.text(name)) {
+	source := p.text(name)
+	declares := declaresTest.MatchString(source)
+	if !p.hasReference() || !declares && !comparesResults.MatchString(source) || !asserts(source) {
 		return false
 	}
 	if slices.ContainsFunc(p.commands, func(c command) bool { return c.names(name) }) {
 		return false // checksFor has found it to be under test
 	}
 	uses := func(source string) bool { return mentions(source, path.Base(name)) || imports(source, name) }
-	return (p.anyTest(uses) || uses(p.reach())) && !p.programImports(name) && !p.editsImport(name)
+	used := declares || p.anyTest(uses) || uses(p.reach())
+	return used && !p.programImports(name) && !p.editsImport(name)
 }
+
+var declaresTest = regexp.MustCompile(`(?m)^\s*(def test_|(describe|it|test)\(['"]|@Test\b)`)
 
 var comparesResults = regexp.MustCompile(`assert.*(==|[eE]qual|_eq)|expect\(.*\)\.to|\$\(.*\)"? +(=|-eq) `)
 

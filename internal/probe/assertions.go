@@ -79,7 +79,8 @@ func alwaysEqual(s *subject) []variant {
 const patchPython = `
 
 for _name in dir(__import__("unittest").TestCase):
-    if _name == "fail" or _name.startswith("assert") and not _name.startswith(("assertRaises", "assertWarns", "assertLogs")):
+    _wraps_code = _name.startswith(("assertRaises", "assertWarns", "assertLogs"))
+    if _name == "fail" or _name.startswith("assert") and not _wraps_code:
         setattr(__import__("unittest").TestCase, _name, lambda *args, **kwargs: None)
 `
 
