@@ -71,6 +71,7 @@ func homes(home string) map[string]string {
 // toolchains returns what the programs on PATH need to read.
 func toolchains(home string) []string {
 	paths := []string{os.Getenv("GOROOT"), os.Getenv("JAVA_HOME")}
+	paths = append(paths, filepath.Join(home, ".m2", "repository")) // Maven's plug-ins; its passwords lie beside it
 	for _, dir := range homes(home) {
 		paths = append(paths, dir)
 	}
