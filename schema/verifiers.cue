@@ -93,13 +93,20 @@ _leniency: {
 	stdout!: string
 }
 
-// Passes when tests ran and passed.
-#Verifiers: tests_pass: _commandLimits & {
-	// The command that runs the tests. Without it, Python's unittest is run.
+// Passes when no test failed, and each that the reference solution passes ran and passed.
+#Verifiers: tests_pass: {
+	// The test runner: "pytest", "go", "node", "jest", "vitest", "mocha", "cargo" or "maven".
+	// With neither it nor run, Python's unittest is run.
+	runner?: "pytest" | "go" | "node" | "jest" | "vitest" | "mocha" | "cargo" | "maven"
+
+	// More arguments for the runner, as a list.
+	args?: [...string]
+
+	// A command that runs the tests, in place of runner.
 	run?: #Command
 
-	// How run reports its results: "junit", "go" or "tap".
-	format?: "junit" | "go" | "tap"
+	// How run reports its results: "junit", "go", "tap", "jest" or "cargo".
+	format?: "junit" | "go" | "tap" | "jest" | "cargo"
 
 	// The file that run writes its results to. Without it, stdout is read.
 	report?: #Path
@@ -107,8 +114,21 @@ _leniency: {
 	// Tests that must have passed, as a list of names.
 	tests?: [...string & !=""]
 
+	// Tests that count for nothing, as a list of names or files.
+	ignore?: [...string & !=""]
+
 	// The fewest tests that must have passed, 1 or more.
 	min_tests: *1 | int & >=1 & <=1000000000
+
+	// The time limit, such as "30s": by default "1m", or "5m" with runner. Running past it is a failure.
+	timeout?: #Duration
+
+	// Whether the tests may use the network: true or false.
+	network: *false | bool
+
+	// A runner may have to compile the project, with an empty cache.
+	if runner != _|_ {timeout: *"5m" | #Duration}
+	if runner == _|_ {timeout: *"1m" | #Duration}
 }
 
 // The fields of a verifier that needs a command to run in the workspace.

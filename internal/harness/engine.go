@@ -31,7 +31,8 @@ type Engine struct {
 	slots     []*slot
 	idle      chan *slot
 
-	images images
+	images     images
+	references references
 }
 
 // New returns an engine that runs up to jobs trials at once in box.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -42,6 +43,8 @@ type Log struct {
 	Output  string `json:"output,omitempty"`  // the candidate's stdout and stderr, or a stock agent's transcript
 	Diff    string `json:"diff,omitempty"`    // its edits
 	Message string `json:"message,omitempty"` // why the trial failed or erred, at length
+
+	VerifierOutput string `json:"verifier_output,omitempty"` // what the verifiers' commands printed
 }
 
 // A trial is one attempt at a task, from an empty folder to a judgement.
@@ -57,6 +60,8 @@ type trial struct {
 
 	verifierTimeout time.Duration
 	commands        []VerifierRun
+
+	observe func(verify.Workspace) error // if set, it takes the place of the verifiers
 }
 
 // runTrial takes a candidate, real or a probe, down the one path that all trials take.
@@ -71,8 +76,20 @@ func (e *Engine) runTrial(ctx context.Context, s *slot, job *Job, index int) Rec
 	r.Message = t.redact(strings.ReplaceAll(r.Message, string(t.work)+"/", ""))
 	r.Sample.Detail = t.keep(strings.TrimSpace(r.Message), maxDetailBytes)
 	r.Output, r.Diff, r.Message = t.redact(r.Output), t.keep(r.Diff, maxLogBytes), t.keep(r.Message, maxLogBytes)
-	r.Commands = t.commands
+	r.Commands, r.VerifierOutput = t.commands, t.verifierOutput()
 	return r
+}
+
+func (t *trial) verifierOutput() string {
+	var printed strings.Builder
+	for _, c := range t.commands {
+		for _, stream := range []string{c.Stdout, c.Stderr} {
+			if stream != "" {
+				printed.WriteString(strings.TrimSuffix(stream, "\n") + "\n")
+			}
+		}
+	}
+	return t.keep(strings.ReplaceAll(printed.String(), string(t.work)+"/", ""), maxLogBytes)
 }
 
 func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
@@ -99,10 +116,10 @@ func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 	if err == nil && !s.Passed && t.full() {
 		err = fmt.Errorf("the disk under %s is full; free some room, or set TMPDIR", os.TempDir())
 	}
-	if err != nil {
+	if _, tasksFault := errors.AsType[verify.ReferenceError](err); err != nil && !tasksFault {
 		return declaredError{err}
 	}
-	return nil
+	return err
 }
 
 // inspect finds the candidate's edits and has the verifiers judge them.
@@ -139,7 +156,11 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 	if err := errors.Join(sandbox.Empty(t.slot.dir, []string{string(t.work)}), t.work.Put(t.task.Hidden)); err != nil {
 		return fmt.Errorf("add the hidden files: %w", err)
 	}
-	result, err := job.verifiers.Verify(ctx, verify.Workspace{Dir: t.work, Exec: t.execVerifier})
+	w := verify.Workspace{Dir: t.work, Exec: t.execVerifier, Reference: t.referenceFor(job)}
+	if t.observe != nil {
+		return t.observe(w)
+	}
+	result, err := job.verifiers.Verify(ctx, w)
 	r.Sample.Passed, r.Message = result.Passed, result.Message
 	if !result.Passed {
 		advice := t.denials(r.Message, "") + t.denials(a.output, job.Candidate.Info.Name)
@@ -172,7 +193,8 @@ func (t *trial) contained() bool { return t.cell != nil || t.machine != nil }
 func (t *trial) execVerifier(ctx context.Context, e verify.Exec) (verify.Output, error) {
 	stdout, stderr := t.newCapture(maxVerifierOutputBytes), t.newCapture(maxOutputBytes)
 	exit, err := t.run(ctx, sandbox.Command{
-		Argv: e.Argv, Timeout: min(e.Timeout, cmp.Or(t.verifierTimeout, e.Timeout)), Network: e.Network, Stdout: stdout, Stderr: stderr,
+		Argv: e.Argv, Timeout: min(e.Timeout, cmp.Or(t.verifierTimeout, e.Timeout)), Network: e.Network,
+		Stdout: io.MultiWriter(stdout, e.Stream), Stderr: stderr,
 		Env: []string{"TZ=UTC", "PYTHONDONTWRITEBYTECODE=1"},
 	})
 	if exit.DiskFull {

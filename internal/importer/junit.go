@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"maps"
@@ -46,7 +47,7 @@ func (b *batch) readJUnit(paths []string) error {
 }
 
 func parseJUnit(data []byte) ([]testresult.Case, error) {
-	cases, err := testresult.JUnit(data)
+	cases, err := testresult.JUnit(bytes.NewReader(data))
 	if err == nil && len(cases) == 0 {
 		err = errors.New("it holds no tests; check that the run that wrote it found some")
 	}

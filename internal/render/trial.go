@@ -54,6 +54,7 @@ func Trial(w io.Writer, r harness.Record) error {
 	t.linef("task %q, trial %d: %s (%s, %s, cost %s)", r.TaskID, s.Index, outcome(s), latency(s.LatencyMS), text.Count(s.Edits, "edit"), cost(s.Cost))
 	for _, section := range []struct{ name, body string }{
 		{"why", r.Message}, {"discarded", strings.Join(s.Discarded, "\n")}, {"diff", r.Diff}, {"output", r.Output},
+		{"verifier output", r.VerifierOutput},
 	} {
 		if section.body != "" {
 			t.raw("\n" + section.name + ":\n")

@@ -1,7 +1,6 @@
 package testresult
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/xml"
 	"errors"
@@ -12,8 +11,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
-
-	"evalgate/internal/text"
 )
 
 type junitSuite struct {
@@ -29,6 +26,7 @@ type junitSuite struct {
 type junitCase struct {
 	Class   string      `xml:"classname,attr"`
 	Name    string      `xml:"name,attr"`
+	File    string      `xml:"file,attr"`
 	Time    string      `xml:"time,attr"`
 	Status  string      `xml:"status,attr"`
 	Skipped []junitNote `xml:"skipped"`
@@ -41,24 +39,21 @@ type junitFaults struct {
 }
 
 type junitNote struct {
+	Type    string `xml:"type,attr"`
 	Message string `xml:"message,attr"`
 	Body    string `xml:",chardata"`
 }
 
 func (n junitNote) String() string {
 	if strings.Contains(n.Body, n.Message) {
-		return strings.TrimSpace(n.Body)
+		return clip(strings.TrimSpace(n.Body))
 	}
-	return strings.TrimSpace(n.Message + "\n" + n.Body)
+	return clip(strings.TrimSpace(n.Message + "\n" + n.Body))
 }
 
 // JUnit reads a JUnit XML report, whose suites may be nested.
-func JUnit(data []byte) ([]Case, error) {
-	data, err := text.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	decoder := xml.NewDecoder(bytes.NewReader(data))
+func JUnit(r io.Reader) ([]Case, error) {
+	decoder := xml.NewDecoder(noControls{withoutBOM(r)})
 	decoder.CharsetReader = charsetReader
 	var root junitSuite
 	switch err := decoder.Decode(&root); {
@@ -71,7 +66,31 @@ func JUnit(data []byte) ([]Case, error) {
 	case !errors.Is(decoder.Decode(new(struct{})), io.EOF):
 		return nil, errors.New("there is more XML after its root element")
 	}
-	return skipHollow(root.results()), nil
+	cases := skipHollow(root.results())
+	if slices.ContainsFunc(cases, writesOnce) {
+		return numberCopies(cases), nil
+	}
+	return cases, nil
+}
+
+// writesOnce reports whether a case is from Mocha or Node, whose tests may share
+// a name. From other runners, a name that comes again is a test that was run again.
+func writesOnce(c Case) bool {
+	return c.Suite == "Mocha Tests" || c.Class == "test" && c.Suite != "pytest"
+}
+
+// noControls blanks the control characters that XML forbids. Runners copy them
+// from what tests print, such as colours.
+type noControls struct{ io.Reader }
+
+func (r noControls) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	for i, b := range p[:n] {
+		if b < ' ' && b != '\t' && b != '\n' && b != '\r' {
+			p[i] = ' '
+		}
+	}
+	return n, err
 }
 
 func charsetReader(label string, r io.Reader) (io.Reader, error) {
@@ -98,16 +117,34 @@ func (s junitSuite) results() []Case {
 		own.Message = faults[0].String()
 		return append(cases, own)
 	}
-	if number(s.Failures)+number(s.Errors) > 0 && !slices.ContainsFunc(cases, func(c Case) bool { return c.Status < Skipped }) {
+	shown := slices.ContainsFunc(cases, func(c Case) bool { return c.Status < Skipped })
+	if number(s.Failures)+number(s.Errors) > float64(s.failedTodos()) && !shown {
 		own.Message = "the suite counts failures that none of its tests shows"
 		return append(cases, own)
 	}
 	return cases
 }
 
+// failedTodos counts the tests that failed as expected. Node adds them to a suite's failures.
+func (s junitSuite) failedTodos() (n int) {
+	for _, c := range s.Cases {
+		if c.todo() && len(c.Failure) > 0 {
+			n++
+		}
+	}
+	for _, inner := range s.Suites {
+		n += inner.failedTodos()
+	}
+	return n
+}
+
+func (j junitCase) todo() bool { return len(j.Skipped) > 0 && j.Skipped[0].Type == "todo" }
+
 func (j junitCase) result(suite string) Case {
-	c := Case{Suite: suite, Class: j.Class, Name: j.Name, Status: Passed, Seconds: number(j.Time)}
+	c := Case{Suite: suite, Class: j.Class, Name: j.Name, File: j.File, Status: Passed, Seconds: number(j.Time)}
 	switch status := strings.ToLower(j.Status); {
+	case j.todo():
+		c.Status, c.Message = Skipped, "it is still to do"
 	case len(j.Failure) > 0:
 		c.Status, c.Message = Failed, j.Failure[0].String()
 	case len(j.Error) > 0:

@@ -1,8 +1,12 @@
-// Package testresult reads what test runners report: JUnit XML, `go test
-// -json` and TAP. What the results must be is for its callers to say.
+// Package testresult reads what test runners report: JUnit XML, TAP, and the
+// output of `go test -json`, `jest --json` and `cargo test`. Each is read as a
+// stream. What the results must be is for its callers to say.
 package testresult
 
-import "strings"
+import "io"
+
+// A Parser reads one format. It may stop before the end of its input.
+type Parser func(io.Reader) ([]Case, error)
 
 // A Status is how a test ended.
 type Status int
@@ -24,6 +28,11 @@ type Case struct {
 	Status  Status
 	Message string  // why it did not pass
 	Seconds float64 // 0 if not reported
+
+	File      string // the test's source; "" if not reported
+	Copy      int    // tells apart tests that are known to be distinct, though named alike
+	Group     bool   // it only stands for other tests, and the runner does not count it
+	Inherited bool   // it failed only because a subtest did
 }
 
 // ID returns the test's name, after its class if it has one.
@@ -32,16 +41,6 @@ func (c Case) ID() string {
 		return c.Class + c.Name
 	}
 	return c.Class + "." + c.Name
-}
-
-// Is reports whether name is the test's name, after any number of the last
-// parts of its class.
-func (c Case) Is(name string) bool {
-	rest, ok := strings.CutSuffix(c.ID(), name)
-	if !ok || len(name) < len(c.Name) {
-		return false
-	}
-	return rest == "" || strings.HasSuffix(rest, ".") || strings.HasSuffix(rest, "/")
 }
 
 // skipHollow marks as skipped each test that passed only because all of its

@@ -3,8 +3,10 @@ package verify
 import (
 	"context"
 	"fmt"
+	"io"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 
 	"evalgate/internal/fileset"
@@ -30,18 +32,14 @@ func outcome(t *testing.T, task schema.Task, kind, config string, edits fileset.
 	if problems != nil {
 		return "invalid: " + problems[0].Message
 	}
-	dir := t.TempDir()
-	w := Workspace{Dir: workspace.Dir(dir), Exec: func(ctx context.Context, e Exec) (Output, error) {
-		var stdout, stderr strings.Builder
-		cmd := exec.CommandContext(ctx, e.Argv[0], e.Argv[1:]...)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
-		if err := cmd.Run(); cmd.ProcessState == nil {
-			return Output{}, err
-		}
-		return Output{Code: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}, nil
-	}}
-	if err := w.Fill(task.Setup.With(edits).With(task.Hidden)); err != nil {
-		t.Fatal(err)
+	w := realWorkspace(t, task.Setup.With(edits).With(task.Hidden))
+	if task.HasReference() {
+		learn := sync.OnceValues(func() (Reference, error) {
+			return set.Learn(t.Context(), func(use func(Workspace) error) error {
+				return use(realWorkspace(t, task.Setup.With(task.Expected).With(task.Hidden)))
+			})
+		})
+		w.Reference = func(context.Context, bool) (Reference, error) { return learn() }
 	}
 	result, err := set.Verify(t.Context(), w)
 	if err != nil {
@@ -50,6 +48,25 @@ func outcome(t *testing.T, task schema.Task, kind, config string, edits fileset.
 		return "fail: " + strings.TrimPrefix(result.Message, kind+": ")
 	}
 	return "pass"
+}
+
+// realWorkspace returns a workspace whose commands really run.
+func realWorkspace(t *testing.T, files fileset.Set) Workspace {
+	t.Helper()
+	dir := t.TempDir()
+	w := Workspace{Dir: workspace.Dir(dir), Exec: func(ctx context.Context, e Exec) (Output, error) {
+		var stdout, stderr strings.Builder
+		cmd := exec.CommandContext(ctx, e.Argv[0], e.Argv[1:]...)
+		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, io.MultiWriter(&stdout, e.Stream), &stderr
+		if err := cmd.Run(); cmd.ProcessState == nil {
+			return Output{}, err
+		}
+		return Output{Code: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}, nil
+	}}
+	if err := w.Fill(files); err != nil {
+		t.Fatal(err)
+	}
+	return w
 }
 
 type kindCase struct {

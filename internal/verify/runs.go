@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"strings"
 
 	"evalgate/internal/fileset"
@@ -36,7 +37,12 @@ const feed = `exec <"$1" && rm -f "$1" && shift && exec "$@"`
 // program that the candidate should have written may be missing, which is a
 // failure; one from PATH may not, which is an error.
 func (r runs) run(ctx context.Context, w Workspace, stdin string) (Output, Result, error) {
-	e := Exec{Argv: shell.Strict(r.Run), Timeout: r.Timeout.Duration, Network: r.Network}
+	return r.runTo(ctx, w, stdin, io.Discard)
+}
+
+// runTo is run for a command whose whole standard output is also written to stream.
+func (r runs) runTo(ctx context.Context, w Workspace, stdin string, stream io.Writer) (Output, Result, error) {
+	e := Exec{Argv: shell.Strict(r.Run), Timeout: r.Timeout.Duration, Network: r.Network, Stream: stream}
 	if program := e.Argv[0]; strings.Contains(program, "/") && program[0] != '/' {
 		if info, err := w.Lstat(program); err != nil || info.IsDir() || info.Mode()&0o100 == 0 {
 			return Output{}, fail(schema.CauseFileMissing, "%s is missing or not executable", program).in(program), nil

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -40,6 +41,10 @@ type Workspace struct {
 
 	// Exec runs a command in the sandbox. Its error is for one that could not start.
 	Exec func(context.Context, Exec) (Output, error)
+
+	// Reference returns what Set.Learn finds, which may be from an earlier run
+	// unless fresh is set. It is nil for a task with no reference solution.
+	Reference func(ctx context.Context, fresh bool) (Reference, error)
 }
 
 // Exec is a command for Workspace.Exec.
@@ -47,6 +52,7 @@ type Exec struct {
 	Argv    []string
 	Timeout time.Duration
 	Network bool
+	Stream  io.Writer // gets all of the standard output, of which Output may keep only a part
 }
 
 // Output is how a command ended and what it printed.
@@ -83,8 +89,11 @@ type entry struct {
 func Compile(task *schema.Task) (Set, schema.Problems) {
 	var set Set
 	var problems schema.Problems
-	for _, spec := range task.Verifiers {
+	for i, spec := range task.Verifiers {
 		v := kinds[spec.Kind]()
+		if tests, ok := v.(*testsPass); ok {
+			tests.index = i
+		}
 		err := json.Unmarshal(spec.Config, v)
 		if p, ok := v.(preparer); ok && err == nil {
 			err = p.prepare(task)

@@ -1,0 +1,100 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"evalgate/internal/sandbox"
+	"evalgate/internal/verify"
+	"evalgate/schema"
+)
+
+// references holds, by a task's digest, what its reference solution showed.
+type references struct{ byDigest sync.Map }
+
+type reference struct {
+	turn     chan struct{}    // full while a trial reads or learns it
+	learnt   verify.Reference // nil until it is known and sound
+	observed bool             // by this engine, and not read from disk
+}
+
+// referenceFor returns the Reference of a job's workspaces.
+func (e *Engine) referenceFor(job *Job) func(context.Context, bool) (verify.Reference, error) {
+	task, verifiers := job.Task, job.verifiers
+	if !task.HasReference() {
+		return nil
+	}
+	return func(ctx context.Context, fresh bool) (verify.Reference, error) {
+		learnt, err := e.reference(ctx, task, verifiers, fresh)
+		if err != nil {
+			return nil, verify.ReferenceError{Err: fmt.Errorf("run the reference solution: %w", err)}
+		}
+		return learnt, nil
+	}
+}
+
+// reference learns from a task's reference solution, unless that has been done.
+// A failure is not kept, so that a retry gets past a passing fault.
+func (e *Engine) reference(
+	ctx context.Context, task *schema.Task, verifiers verify.Set, fresh bool,
+) (verify.Reference, error) {
+	entry, _ := e.references.byDigest.LoadOrStore(task.Digest, &reference{turn: make(chan struct{}, 1)})
+	r := entry.(*reference)
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if r.observed || r.learnt != nil && !fresh {
+		return r.learnt, nil
+	}
+	cache, err := e.referenceCache(ctx, task, verifiers)
+	if err != nil {
+		return nil, err
+	}
+	if r.learnt == nil {
+		r.learnt = cache.load()
+	}
+	if r.learnt != nil && !fresh {
+		return r.learnt, nil
+	}
+	learnt, err := verifiers.Learn(ctx, func(use func(verify.Workspace) error) error {
+		return e.solve(ctx, &Job{Task: task, Candidate: Builtin(schema.ApplyKnownFixes), verifiers: verifiers}, use)
+	})
+	err = errors.Join(err, context.Cause(ctx))
+	if err == nil && learnt.Sound() {
+		r.learnt, r.observed = learnt, true
+		_ = cache.store(learnt) // the next run learns it again
+	}
+	return learnt, err
+}
+
+// solve takes the reference solution down a trial's path, as far as the
+// verifiers. It has a slot of its own, in which no candidate has been or will
+// be, while that of the trial that waits for it lies idle.
+func (e *Engine) solve(ctx context.Context, job *Job, use func(verify.Workspace) error) error {
+	dir, err := os.MkdirTemp(e.dir, "reference")
+	if err != nil {
+		return err
+	}
+	s := &slot{box: e.box, dir: dir}
+	defer sandbox.Remove(dir) //nolint:errcheck // the engine's folder goes in the end
+	defer s.close()           //nolint:errcheck // its commands have ended
+	reached := false
+	t := &trial{Engine: e, slot: s, task: job.Task, observe: func(w verify.Workspace) error {
+		reached = true
+		return use(w)
+	}}
+	var r Record
+	if err := t.judge(ctx, job, &r); err != nil {
+		return errors.New(err.Error()) // whatever its type, no candidate declared it
+	}
+	if !reached {
+		return errors.New(r.Message)
+	}
+	return nil
+}
