@@ -1,23 +1,17 @@
 package verify
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"path"
 	"strings"
 
-	"cuelang.org/go/cue/cuecontext"
-	cueyaml "cuelang.org/go/encoding/yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"go.yaml.in/yaml/v3"
 
-	"evalgate/internal/text"
 	"evalgate/internal/watchdog"
 	"evalgate/schema"
 )
@@ -30,32 +24,26 @@ type dataMatches struct {
 	CUE        cueConstraint   `json:"cue"`
 	JSONSchema json.RawMessage `json:"json_schema"`
 
-	subject  string // for the watchdog
-	validate func(document any) error
+	hidden map[string][]byte // the files that JSONSchema refers to
 }
 
 func (v *dataMatches) prepare(task *schema.Task) error {
-	v.subject = fmt.Sprintf("%s: task %q: data_matches on %s", task.Pos.File, task.ID, v.Path)
 	v.Format = cmp.Or(v.Format, formatOf(v.Path))
 	if (v.CUE == "") == (v.JSONSchema == nil) {
 		return errors.New("give exactly one of cue and json_schema")
 	}
 	if v.CUE != "" {
-		v.validate = v.CUE.validate
-		defer watchdog.Watch(v.subject)()
+		defer watchdog.Watch(fmt.Sprintf("%s: task %q: data_matches on %s", task.Pos.File, task.ID, v.Path))()
 		return v.CUE.check()
 	}
-	compiled, err := compileJSONSchema(v.JSONSchema, task)
+	v.hidden = map[string][]byte{}
+	_, err := compileJSONSchema(v.JSONSchema, func(name string) ([]byte, bool) {
+		f, ok := task.Hidden[name]
+		v.hidden[name] = f.Data
+		return f.Data, ok && f.Link == ""
+	})
 	if err != nil {
 		return fmt.Errorf("json_schema: %w", err)
-	}
-	v.validate = func(document any) error {
-		err := compiled.Validate(document)
-		if err == nil {
-			return nil
-		}
-		_, causes, _ := strings.Cut(err.Error(), "\n") // the first line only names the schema
-		return errors.New(causes)
 	}
 	return nil
 }
@@ -66,21 +54,17 @@ func (v *dataMatches) describe(d *Description) {
 	d.Secrets = append(d.Secrets, schemaLiterals(v.JSONSchema)...)
 }
 
-func (v *dataMatches) Verify(_ context.Context, w Workspace) (Result, error) {
+func (v *dataMatches) Verify(ctx context.Context, w Workspace) (Result, error) {
 	data, err := w.ReadFile(v.Path)
 	if err != nil {
 		return unreadable(v.Path, err), nil
 	}
-	defer watchdog.Watch(v.subject)() // YAML is read by way of CUE too
-	document, err := decodeData(v.Format, data)
+	check := dataCheck{Format: v.Format, Data: data, CUE: v.CUE, JSONSchema: v.JSONSchema, Hidden: v.hidden}
+	finding, err := check.run(ctx)
 	if err != nil {
-		format := strings.ToUpper(v.Format)
-		return fail(schema.CauseDataInvalid, "%s is not valid %s: %v", v.Path, format, err).in(v.Path), nil
+		return Result{}, err
 	}
-	if err := v.validate(document); err != nil {
-		return fail(schema.CauseDataMismatch, "%s does not match\n%v", v.Path, err).in(v.Path), nil
-	}
-	return pass, nil
+	return finding.result(v.Path, v.Format), nil
 }
 
 func formatOf(name string) string {
@@ -90,46 +74,13 @@ func formatOf(name string) string {
 	return "json"
 }
 
-// decodeData returns data as JSON values, with its numbers exact.
-func decodeData(format string, data []byte) (any, error) {
-	data, err := text.Decode(data)
-	if err == nil && format == "yaml" {
-		data, err = yamlToJSON(data)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return jsonschema.UnmarshalJSON(bytes.NewReader(data))
-}
-
-func yamlToJSON(data []byte) ([]byte, error) {
-	// CUE's reader keeps dates and numbers as written, but would merge
-	// repeated keys and expand aliases without limit. This one refuses both.
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	err := decoder.Decode(new(any))
-	if errors.Is(err, io.EOF) {
-		return nil, errors.New("it is empty")
-	}
-	for err == nil {
-		err = decoder.Decode(new(any))
-	}
-	if !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	file, err := cueyaml.Extract("", data)
-	if err != nil {
-		return nil, err
-	}
-	return cuecontext.New().BuildFile(file).MarshalJSON()
-}
-
 // hiddenURL is where a JSON Schema's references find the hidden files.
 const hiddenURL = "hidden:///"
 
 // compileJSONSchema compiles a schema given as a struct, as JSON text or as a hidden file's path.
-func compileJSONSchema(field []byte, task *schema.Task) (*jsonschema.Schema, error) {
+func compileJSONSchema(field []byte, hidden hiddenLoader) (*jsonschema.Schema, error) {
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(hiddenLoader{task})
+	compiler.UseLoader(hidden)
 	compiler.AssertFormat()
 	var s string
 	if json.Unmarshal(field, &s) == nil {
@@ -149,7 +100,7 @@ func compileJSONSchema(field []byte, task *schema.Task) (*jsonschema.Schema, err
 }
 
 // A hiddenLoader resolves references to a task's hidden files, and to nothing else.
-type hiddenLoader struct{ task *schema.Task }
+type hiddenLoader func(name string) (data []byte, found bool)
 
 func (l hiddenLoader) Load(address string) (any, error) {
 	u, err := url.Parse(address)
@@ -157,9 +108,9 @@ func (l hiddenLoader) Load(address string) (any, error) {
 		return nil, errors.New("references are never fetched; put that schema among the hidden files")
 	}
 	name := strings.TrimPrefix(u.Path, "/")
-	f, ok := l.task.Hidden[name]
-	if !ok || f.Link != "" {
+	data, found := l(name)
+	if !found {
 		return nil, fmt.Errorf("there is no hidden/%s; add that file", name)
 	}
-	return decodeData(formatOf(name), f.Data)
+	return decodeData(formatOf(name), data)
 }

@@ -120,7 +120,18 @@ func (w *watchdog) charge(step usage) error {
 	}
 	e := suspects[0]
 	w.running = slices.DeleteFunc(w.running, func(other *evaluation) bool { return other == e })
-	return fmt.Errorf("%s: evaluating its CUE %s; look for a comprehension, a recursion or a repetition that runs away, or split the suite", e.subject, e.spent.past(w.limit))
+	return &Overrun{e.subject, e.spent.past(w.limit)}
+}
+
+// An Overrun is the error for an evaluation that has passed a limit.
+type Overrun struct {
+	Subject string
+	Limit   string // such as "takes longer than the limit of 20s"
+}
+
+func (o *Overrun) Error() string {
+	const remedy = "look for a comprehension, a recursion or a repetition that runs away, or split the suite"
+	return fmt.Sprintf("%s: evaluating its CUE %s; %s", o.Subject, o.Limit, remedy)
 }
 
 // past words the limit that u exceeds, if any.
