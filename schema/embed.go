@@ -57,7 +57,8 @@ func embeddedFiles(dir string, attr *ast.Attribute) (files []embeddedFile) {
 	for _, name := range names {
 		// CUE skips hidden files unless the pattern spells out their dot.
 		if found || !hidden(name) || hidden(pattern) {
-			files = append(files, embeddedFile{filepath.Join(dir, name), cmp.Or(kind, strings.TrimPrefix(filepath.Ext(name), "."))})
+			extension := strings.TrimPrefix(filepath.Ext(name), ".")
+			files = append(files, embeddedFile{filepath.Join(dir, name), cmp.Or(kind, extension)})
 		}
 	}
 	return files
