@@ -45,7 +45,7 @@ func requireInValidators(file *ast.File) (*ast.File, error) {
 		last := len(call.Args) - 1
 		switch calledName(call) {
 		case "MatchN":
-			call.Args[last] = decided(required(call.Args[last]))
+			call.Args[last] = decided(requiring(call.Args[last]))
 		case "matchN":
 			call.Args[last] = eachRequired(call.Args[last])
 		case "matchIf":
@@ -109,7 +109,7 @@ func requireTwin(twin *ast.Field) {
 			chooses = chooses || slices.ContainsFunc(alternatives(x), isStruct)
 		}
 	})
-	twin.Value = required(twin.Value)
+	twin.Value = requiring(twin.Value)
 	if chooses && strings.Contains(original, "#") { // anyOf leaves its structs open
 		twin.Value = matchN("2", ast.NewIdent(original), twin.Value)
 	}
@@ -144,8 +144,8 @@ func twinOf(expr ast.Expr) ast.Expr {
 	return ast.NewIdent(name.Name + twinSuffix)
 }
 
-// required returns a schema that requires the fields that expr names. It may change expr.
-func required(expr ast.Expr) ast.Expr {
+// requiring returns a schema that requires the fields that expr names. It may change expr.
+func requiring(expr ast.Expr) ast.Expr {
 	if twin := twinOf(expr); twin != nil {
 		return twin
 	}
@@ -156,13 +156,13 @@ func required(expr ast.Expr) ast.Expr {
 	case *ast.ListLit:
 		requireAll(x.Elts)
 	case *ast.Ellipsis:
-		x.Type = required(x.Type)
+		x.Type = requiring(x.Type)
 	case *ast.Comprehension:
-		x.Value = &ast.StructLit{Elts: []ast.Decl{&ast.EmbedDecl{Expr: required(x.Value)}}}
+		x.Value = &ast.StructLit{Elts: []ast.Decl{&ast.EmbedDecl{Expr: requiring(x.Value)}}}
 	case *ast.ParenExpr:
-		x.X = required(x.X)
+		x.X = requiring(x.X)
 	case *ast.Alias:
-		x.Expr = required(x.Expr)
+		x.Expr = requiring(x.Expr)
 	case *ast.BinaryExpr:
 		return requiredOperation(x)
 	case *ast.CallExpr:
@@ -180,7 +180,7 @@ func required(expr ast.Expr) ast.Expr {
 func requiredOperation(x *ast.BinaryExpr) ast.Expr {
 	switch x.Op {
 	case token.AND:
-		x.X, x.Y = required(x.X), required(x.Y)
+		x.X, x.Y = requiring(x.X), requiring(x.Y)
 	case token.OR:
 		options := alternatives(x)
 		requireAll(options)
@@ -226,7 +226,7 @@ func distribute(s *ast.StructLit) ast.Expr {
 	}
 	for _, decl := range s.Elts {
 		if embedded, ok := decl.(*ast.EmbedDecl); ok {
-			embedded.Expr = required(embedded.Expr)
+			embedded.Expr = requiring(embedded.Expr)
 		}
 	}
 	return s
@@ -234,7 +234,7 @@ func distribute(s *ast.StructLit) ast.Expr {
 
 func requireAll(exprs []ast.Expr) {
 	for i, expr := range exprs {
-		exprs[i] = required(expr)
+		exprs[i] = requiring(expr)
 	}
 }
 
@@ -242,12 +242,12 @@ func requireDecls(decls []ast.Decl) {
 	for _, decl := range decls {
 		switch d := decl.(type) {
 		case *ast.Comprehension:
-			required(d)
+			requiring(d)
 		case *ast.Field:
 			if helperName(d) != "" {
 				continue
 			}
-			d.Value = required(d.Value)
+			d.Value = requiring(d.Value)
 			if d.Constraint == token.ILLEGAL && !isPattern(d.Label) {
 				d.Constraint = token.NOT
 			}
@@ -283,10 +283,10 @@ func requiredCall(call *ast.CallExpr) ast.Expr {
 	return call
 }
 
-// eachRequired is required for a list of schemas, which must stay a list.
+// eachRequired is requiring for a list of schemas, which must stay a list.
 func eachRequired(list ast.Expr) ast.Expr {
 	if _, spelt := list.(*ast.ListLit); spelt || twinOf(list) != nil {
-		return required(list)
+		return requiring(list)
 	}
 	item := ast.NewIdent("item" + twinSuffix)
 	return ast.NewList(&ast.Comprehension{
