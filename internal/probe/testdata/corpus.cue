@@ -87,9 +87,6 @@ tasks: [string]: {
 
 tasks: {
 	sound: {}
-	if _language == "python" {
-		sound: setup: files: (L.test): _sharp + "        assert adult(18) is True\n"
-	}
 	if _language == "node" { // its runner cannot tell that an assertion was replaced
 		sound: setup: files: (L.test): strings.Replace(_sharp, "\n});", "\n  if (adult(17) || !adult(18)) throw new Error();\n});", 1)
 	}
