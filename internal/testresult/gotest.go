@@ -38,7 +38,8 @@ func Go(r io.Reader) ([]Case, error) {
 	in := newLines(r)
 	for in.next(len(order)) {
 		var e goEvent
-		if json.Unmarshal([]byte(in.text), &e) != nil || e.Action == "" || strings.HasPrefix(e.Test, "Benchmark") && e.Action != "fail" {
+		err := json.Unmarshal([]byte(in.text), &e)
+		if err != nil || e.Action == "" || strings.HasPrefix(e.Test, "Benchmark") && e.Action != "fail" {
 			continue
 		}
 		if e.ImportPath != "" {

@@ -59,7 +59,7 @@ func (v *testsPass) prepare(task *schema.Task) (err error) {
 	case v.Format == "junit" && v.Report == "":
 		return errors.New(`format "junit" needs report, the path that run writes its XML to`)
 	default:
-		v.runner = runner{shown: v.Run, parse: testFormats[v.Format]}
+		v.runner = runner{shown: v.Run, parse: testFormats[v.Format], testFile: testFileOf(v.Run)}
 		if v.Report != "" {
 			v.runner.report = path.Clean(v.Report)
 		}
@@ -81,7 +81,7 @@ func (v *testsPass) Verify(ctx context.Context, w Workspace) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if run.unread != nil && !run.out.TimedOut {
+	if run.unread != nil {
 		if err := v.checkRunner(ctx, w, run); err != nil {
 			return Result{}, err
 		}
@@ -115,7 +115,8 @@ func (v *testsPass) compare(ctx context.Context, w Workspace, run testRun, fresh
 	return learnt.judge(run), nil
 }
 
-// checkRunner returns an error if a run gave no results because the runner is missing.
+// checkRunner returns an error if a run gave no results because the runner is
+// missing, as its output or the same result for the reference solution shows.
 func (v *testsPass) checkRunner(ctx context.Context, w Workspace, run testRun) error {
 	var why error
 	missing := shell.MissingTool(v.runner.shown, run.printed())

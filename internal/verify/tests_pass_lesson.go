@@ -51,7 +51,7 @@ func family(k testresult.Key, n naming) testresult.Key {
 }
 
 // confirm marks the names that a second run did not repeat. If their number
-// changed as well, only one of each family is required.
+// changed as well, they are required only as far as to leave no family empty.
 func (l lesson) confirm(second lesson) lesson {
 	if second.Fault != "" {
 		return second
@@ -77,11 +77,11 @@ func (l lesson) confirm(second lesson) lesson {
 		g := groupOf(r)
 		if unsteady[g] && (r.Naming != written || !again[r.Key]) { // a name that was repeated by chance too
 			r.Naming = changing
-			kept[g]++
-			if first[g] != now[g] && kept[g] > min(1, now[g]) {
-				continue
-			}
 		}
+		if !again[r.Key] && first[g] != now[g] && kept[g] >= min(1, now[g]) {
+			continue
+		}
+		kept[g]++
 		confirmed = append(confirmed, r)
 	}
 	l.Required = confirmed

@@ -42,6 +42,23 @@ var (
 	mavenFile  = regexp.MustCompile(`(^|/)src/test/.*/(Test[^/]*|[^/]*Tests?)\.(java|kt)$`)
 )
 
+// These match a task's own command if it plainly runs every test.
+var (
+	wholePytest = regexp.MustCompile(`^(python3? -m )?pytest( -[qvxs]+| --junit-?xml[= ]\S+| -p \S+)*$`)
+	wholeGo     = regexp.MustCompile(`^go test( -(json|v|race|count=1|vet=off))* \./\.\.\.$`)
+)
+
+// testFileOf returns the testFile of a task's own command.
+func testFileOf(run schema.Command) *regexp.Regexp {
+	switch line := strings.TrimSpace(run.Shell) + strings.Join(run.Argv, " "); {
+	case wholePytest.MatchString(line):
+		return pytestFile
+	case wholeGo.MatchString(line):
+		return goFile
+	}
+	return nil
+}
+
 // newRunner returns a runner that runs script. There, "$@" is the verifier's
 // args or, if it has none, the targets.
 func (v *testsPass) newRunner(shown, script string, testFile *regexp.Regexp, targets ...string) runner {
@@ -90,17 +107,17 @@ func nodeRunner(v *testsPass) runner {
 }
 
 func jestRunner(v *testsPass) runner {
-	script := v.packaged("jest") + ` --ci --no-watchman --json --outputFile="$PWD/` + reportFile + `"`
+	script := "exec " + v.packaged("jest") + ` --ci --no-watchman --json --outputFile="$PWD/` + reportFile + `"`
 	if len(v.files(regexp.MustCompile(`^(package\.json|jest\.config\.\w+)$`))) == 0 && len(v.Args) == 0 {
 		script += ` --config={}` // Jest refuses to start without either
 	}
-	return v.newRunner("jest", script+` "$@"`, scriptFile).reading(testresult.Jest, reportFile)
+	return v.newRunner(v.packaged("jest"), script+` "$@"`, scriptFile).reading(testresult.Jest, reportFile)
 }
 
 func vitestRunner(v *testsPass) runner {
-	script := v.packaged("vitest") + ` run --globals --reporter=default --reporter=json ` +
+	script := "exec " + v.packaged("vitest") + ` run --globals --reporter=default --reporter=json ` +
 		`--outputFile.json="$PWD/` + reportFile + `" "$@"`
-	return v.newRunner("vitest run", script, scriptFile).reading(testresult.Jest, reportFile)
+	return v.newRunner(v.packaged("vitest")+" run", script, scriptFile).reading(testresult.Jest, reportFile)
 }
 
 func mochaRunner(v *testsPass) runner {
@@ -109,8 +126,9 @@ func mochaRunner(v *testsPass) runner {
 	if !settings && len(v.files(regexp.MustCompile(`^\.mocharc\.`))) == 0 && len(v.files(scriptFile)) > 0 {
 		targets = v.files(mochaFile) // left to itself, Mocha looks only at the top of test/
 	}
-	script := v.packaged("mocha") + ` --exit --reporter=xunit --reporter-option output=` + reportFile + ` "$@"`
-	return v.newRunner("mocha", script, scriptFile, targets...).reading(testresult.JUnit, reportFile)
+	script := "exec " + v.packaged("mocha") + ` --exit --reporter=xunit ` +
+		`--reporter-option output=` + reportFile + ` "$@"`
+	return v.newRunner(v.packaged("mocha"), script, scriptFile, targets...).reading(testresult.JUnit, reportFile)
 }
 
 func cargoRunner(v *testsPass) runner {
@@ -138,12 +156,12 @@ func (v *testsPass) offline() string {
 	return " --offline"
 }
 
-// packaged starts a program from the task's own node_modules, if it has one
-// there, or else from PATH. One that a candidate installs is never used.
+// packaged names a program in the task's own node_modules, if it has one
+// there, or else on PATH. One that a candidate installs is never used.
 func (v *testsPass) packaged(program string) string {
 	local := "node_modules/.bin/" + program
 	if _, ok := v.task.Setup.With(v.task.Hidden)[local]; ok {
-		return "exec " + local
+		return local
 	}
-	return "exec " + program
+	return program
 }

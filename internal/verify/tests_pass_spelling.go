@@ -36,6 +36,7 @@ func namesIn(files fileset.Set) map[string]bool {
 		if !holdsTests.MatchString(name) && path.Ext(name) != ".rs" || strings.Contains(name, "node_modules/") {
 			continue
 		}
+		names[name] = true
 		for part := range strings.SplitSeq(strings.TrimSuffix(name, path.Ext(name)), "/") {
 			names[part] = true
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/testresult"
 	"evalgate/schema"
 )
 
@@ -152,5 +153,39 @@ func TestAMissingRunnerIsAnError(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	for name := range runners {
 		checkKind(t, schema.Task{}, "tests_pass", []kindCase{{`{"runner":"` + name + `"}`, nil, "is not on PATH"}})
+	}
+}
+
+func TestAHiddenTestFileMustYieldATest(t *testing.T) {
+	const file = "package p\nimport \"testing\"\nfunc %s(t *testing.T) {}\n"
+	const own = `{"run":"go test -json -vet=off ./...","format":"go","min_tests":1`
+	task := schema.Task{
+		Setup:  texts("go.mod", "module p\n"),
+		Hidden: texts("a_test.go", fmt.Sprintf(file, "TestA"), "b_test.go", fmt.Sprintf(file, "testB")),
+	}
+	checkKind(t, task, "tests_pass", []kindCase{
+		{own + `}`, nil, "no tests ran from b_test.go"},
+		{own + `,"ignore":["b_test.go"]}`, nil, "pass"},
+	})
+}
+
+func TestASecondRunKeepsTheNamesThatItRepeats(t *testing.T) {
+	tests := func(names ...string) (l lesson) {
+		for _, name := range names {
+			l.Required = append(l.Required, required{Key: testresult.Key{Name: name}, Naming: computed})
+		}
+		return l
+	}
+	for _, c := range []struct {
+		first, second lesson
+		want          int
+	}{
+		{tests("a", "b", "x"), tests("a", "b", "y"), 3},
+		{tests("a", "b", "x", "y"), tests("a", "b", "z"), 2},
+		{tests("x", "y"), tests("z"), 1},
+	} {
+		if got := c.first.confirm(c.second).Required; len(got) != c.want {
+			t.Errorf("%v then %v require %v; want %d tests", c.first, c.second, got, c.want)
+		}
 	}
 }

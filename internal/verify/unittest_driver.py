@@ -62,6 +62,8 @@ class Watch:
             if COMPARES.fullmatch(name):
                 setattr(unittest.TestCase, name, self.watched(method))
         unittest.TestCase._callTestMethod = call_test  # type: ignore[attr-defined]
+        self.skip: BaseException | None = None  # the latest; before 3.11, addSkip is not told where it came from
+        unittest.SkipTest.__init__ = lambda skip, *_: setattr(self, "skip", skip)  # type: ignore[method-assign]
         vars(builtins)["_evalgate_operand"] = self.operand
         for module in unittest, unittest.case, unittest.suite, unittest.result:
             self.remember(module)
@@ -194,6 +196,7 @@ class Results(unittest.TestResult):
     def startTest(self, test: unittest.TestCase) -> None:
         self.file = getattr(test, "_evalgate_file", self.file)
         self.subtests = set()
+        self.watch.skip = None
 
     def stopTest(self, test: unittest.TestCase) -> None:
         # unittest reports no success for a test that skipped a subtest.
@@ -225,7 +228,8 @@ class Results(unittest.TestResult):
             self.subtests.add(PASSED)
 
     def addSkip(self, test: Any, reason: Any) -> None:
-        files = [f.filename for f in traceback.extract_tb(sys.exc_info()[2]) if not is_runner(f.filename)]
+        frames = traceback.extract_tb(getattr(self.watch.skip, "__traceback__", None))
+        files = [f.filename for f in frames if not is_runner(f.filename)]
         if self.strict_skips and files and files[-1] not in self.watch.trusted:
             self.record(test, FAILED, "the code under test skipped it, in " + files[-1])
         elif hasattr(test, "test_case"):

@@ -59,7 +59,8 @@ func TestUnittestCatchesWhatPythonPasses(t *testing.T) {
 	for _, c := range [][3]string{
 		{oneTest, anything + "def f(n): return A()", "equals anything"},
 		{oneTest, "from unittest.mock import ANY\ndef f(n): return ANY", "equals anything"},
-		{testClass + " def test(self): assert m.f(1) == {1: [2]}", anything + "def f(n): return {1: [A()]}", "equals anything"},
+		{testClass + " def test(self): assert m.f(1) == {1: [2]}",
+			anything + "def f(n): return {1: [A()]}", "equals anything"},
 		{oneTest, patch + "unittest.TestCase.assertEqual = nothing", "replaced assertEqual"},
 		{oneTest, patch + "unittest.TestCase._baseAssertEqual.__code__ = nothing.__code__", "replaced _baseAssertEqual"},
 		{oneTest, patch + "class C(unittest.TestCase): assertEqual = print\nunittest.TestCase = C", "replaced TestCase"},
