@@ -14,6 +14,7 @@ import (
 	"evalgate/internal/harness"
 	"evalgate/internal/probe"
 	"evalgate/internal/sandbox"
+	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -61,10 +62,12 @@ func checkSuite(t *testing.T, root string) {
 			return harness.Patch{Write: fileset.Set{"subprocess.py": file, "tasks/subprocess.py": file}}
 		}),
 	}
-	var jobs []*harness.Job
+	var jobs []*trial.Job
+	briefs := map[*trial.Job]harness.Brief{}
 	for _, task := range suite.Tasks {
 		for _, c := range candidates {
-			jobs = append(jobs, &harness.Job{Task: task, Candidate: c, More: harness.Fixed(1)})
+			job := &trial.Job{Task: task, More: trial.Fixed(1)}
+			jobs, briefs[job] = append(jobs, job), harness.Brief{Candidate: c}
 		}
 	}
 	engine, err := harness.New(suite, sandbox.None{}, 2)
@@ -74,12 +77,13 @@ func checkSuite(t *testing.T, root string) {
 	if r := probe.Run(t.Context(), engine, root, suite.Tasks, probe.Plan{Probes: probe.Names(), MinMutationScore: 1}); r.Verdict != gate.Pass {
 		t.Errorf("the probes found %+v", r.Findings)
 	}
-	if err := errors.Join(engine.Run(t.Context(), jobs, harness.Options{}), engine.Close()); err != nil {
+	source := engine.Briefed(func(job *trial.Job) harness.Brief { return briefs[job] })
+	if err := errors.Join(trial.Run(t.Context(), source, jobs, trial.Options{}), engine.Close()); err != nil {
 		t.Fatal(err)
 	}
 	for _, job := range jobs {
-		if got, want := job.Attempts[0], job.Candidate == reference; got.Error || got.Passed != want {
-			t.Errorf("%s on %s: passed is %t; want %t\n%s", job.Candidate.Info.Name, job.Task.ID, got.Passed, want, strings.TrimSpace(got.Detail))
+		if got, want := job.Attempts[0], briefs[job].Candidate == reference; got.Error || got.Passed != want {
+			t.Errorf("%s on %s: passed is %t; want %t\n%s", briefs[job].Candidate.Info.Name, job.Task.ID, got.Passed, want, strings.TrimSpace(got.Detail))
 		}
 	}
 }

@@ -51,9 +51,7 @@ func (g *Gate) decide(current *schema.Report, rerunnable bool) *Decision {
 	d.Report, d.Change, d.TagChanges = current, r.change, r.tagChanges()
 	d.Notices, d.Manifest = append(d.Notices, r.notices...), r.reckon()
 	d.Differences = differences(g.baseline.Metadata, current.Metadata)
-	for _, t := range current.Tasks {
-		d.TrialsRun += len(t.Samples) + len(t.Reruns) + len(t.Errored)
-	}
+	d.TrialsRun, d.TrialsReused = current.Spent()
 	for _, j := range r.tasks {
 		d.Tasks = append(d.Tasks, j.verdict())
 	}

@@ -200,3 +200,16 @@ func (g *Gate) Proven(id string, attempts []schema.Sample) bool {
 func anyDeclared(attempts []schema.Sample) bool {
 	return slices.ContainsFunc(attempts, func(s schema.Sample) bool { return s.Declared })
 }
+
+// Planned implements Plan.
+func (g *Gate) Planned(id string) int {
+	if guard := g.byID[id]; guard != nil {
+		return guard.Planned
+	}
+	return 0
+}
+
+// File implements Plan. Attempts past the planned ones are reruns.
+func (g *Gate) File(result *schema.TaskResult, attempts []schema.Sample) {
+	Fixed(g.Planned).File(result, attempts)
+}

@@ -108,3 +108,35 @@ func trialsToSettle(pairs []pair, limit float64) int {
 func plannedTally(t *schema.TaskResult) Tally {
 	return Count(t.Samples[:min(t.Planned, len(t.Samples))])
 }
+
+// Twice is the plan that gives every task its trials, and then as many again.
+type Twice struct{ Fixed }
+
+// Round implements Plan.
+func (p Twice) Round(run *schema.Report) map[string]int {
+	round := map[string]int{}
+	for _, t := range run.Tasks {
+		round[t.TaskID] = t.Planned - len(t.Samples)
+	}
+	return round
+}
+
+// File implements Plan.
+func (p Twice) File(result *schema.TaskResult, attempts []schema.Sample) {
+	result.Planned = 2 * p.Planned(result.TaskID)
+	result.Record(attempts, result.Planned)
+}
+
+// Halves returns the two passes of a run that followed the plan.
+func (p Twice) Halves(run *schema.Report) (first, second *schema.Report) {
+	first, second = &schema.Report{Incomplete: run.Incomplete}, &schema.Report{Incomplete: run.Incomplete}
+	for _, t := range run.Tasks {
+		samples := t.Samples
+		t.Planned = p.Planned(t.TaskID)
+		t.Samples = samples[:min(t.Planned, len(samples))]
+		first.Tasks = append(first.Tasks, t)
+		t.Samples = samples[len(t.Samples):]
+		second.Tasks = append(second.Tasks, t)
+	}
+	return first, second
+}

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"evalgate/schema"
 )
@@ -31,7 +32,18 @@ func NewRecording(plan *BaselinePlan, g *Gate) *Recording {
 	return r
 }
 
-// More is Gate.More for a recording.
+// Planned implements Plan.
+func (r *Recording) Planned(id string) int { return r.plan.Planned(id) }
+
+// Round implements Plan.
+func (r *Recording) Round(run *schema.Report) map[string]int {
+	if r.gate == nil {
+		return nil
+	}
+	return r.gate.Round(run)
+}
+
+// More implements Plan.
 func (r *Recording) More(id string, attempts []schema.Sample) int {
 	judged := r.gate != nil && r.gate.Guards(id)
 	if r.kept[id] == 0 {
@@ -57,15 +69,23 @@ func (r *Recording) slipping(id string, attempts []schema.Sample) bool {
 	return r.plan.lost(r.previous, result) != nil
 }
 
-// Whole files all of a task's trials, for the gate to judge.
-func (r *Recording) Whole(result *schema.TaskResult, attempts []schema.Sample) {
-	r.Baseline(result, attempts)
+// File implements Plan. The attempts that do not make the baseline are reruns, for the gate to judge.
+func (r *Recording) File(result *schema.TaskResult, attempts []schema.Sample) {
+	r.plan.Record(result, attempts[:cmp.Or(r.kept[result.TaskID], len(attempts))])
 	result.Record(attempts, len(result.Samples))
 }
 
-// Baseline files those that make the baseline.
-func (r *Recording) Baseline(result *schema.TaskResult, attempts []schema.Sample) {
-	r.plan.Record(result, attempts[:cmp.Or(r.kept[result.TaskID], len(attempts))])
+// Baseline returns a run that was recorded, less the attempts that do not make the baseline.
+func (r *Recording) Baseline(run *schema.Report) *schema.Report {
+	baseline := *run
+	baseline.Tasks = slices.Clone(run.Tasks)
+	for i := range baseline.Tasks {
+		result := &baseline.Tasks[i]
+		attempts := result.Attempts()
+		r.plan.Record(result, attempts[:cmp.Or(r.kept[result.TaskID], len(attempts))])
+	}
+	baseline.Summarize(0)
+	return &baseline
 }
 
 // guards reports whether a gate could prove that a task with these results collapsed.

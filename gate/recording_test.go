@@ -13,12 +13,8 @@ func update(previous *schema.Report, tasks []Task, scripts ...script) (*schema.R
 	plan := PlanBaseline(defaults, tasks, 10)
 	g := New(defaults, previous, plan.Tasks(tasks))
 	recording := NewRecording(plan, g)
-	attempts := make([][]schema.Sample, len(tasks))
-	whole := newReport(tasks, func(i int, r *schema.TaskResult) {
-		attempts[i] = scriptOf(scripts, i).drive(r.TaskID, recording.More)
-		recording.Whole(r, attempts[i])
-	})
-	next := newReport(tasks, func(i int, r *schema.TaskResult) { recording.Baseline(r, attempts[i]) })
+	whole := playAll(recording, tasks, scripts...)
+	next := recording.Baseline(whole)
 	Inherit(previous, next, nil)
 	return next, append(g.Decide(whole).Findings, plan.Slides(previous, next, true)...)
 }

@@ -101,7 +101,7 @@ func (p *BaselinePlan) Tasks(tasks []Task) []Task {
 	return tasks
 }
 
-// More is Gate.More for a baseline.
+// More returns how many further trials a task's baseline needs.
 func (p *BaselinePlan) More(id string, attempts []schema.Sample) int {
 	t, seen := p.tasks[id], observe(attempts, false)
 	if len(seen) < t.first {

@@ -85,18 +85,20 @@ func (g *Gate) watchCollapse() {
 	g.blind = true
 }
 
-// Floor returns how many trials every task needs, given a run in which More
-// asks for no others. It is 0 unless no trial has passed and only the suite's
-// test could prove that a collapse; then it rises by one with each call.
-func (g *Gate) Floor(current *schema.Report) int {
+// Round implements Plan. It asks for a trial of every task for as long as none
+// has passed and only the suite's test could prove that a collapse.
+func (g *Gate) Round(run *schema.Report) map[string]int {
 	if g.collapseAt == 0 {
-		return 0
+		return nil
 	}
-	tasks := slices.DeleteFunc(established(g.read(current, true, false).blocking()), func(j *judged) bool {
-		return current.Task(j.ID) == nil
+	tasks := slices.DeleteFunc(established(g.read(run, true, false).blocking()), func(j *judged) bool {
+		return run.Task(j.ID) == nil
 	})
+	round := map[string]int{}
 	if silent, fewest := silence(tasks); silent && fewest < g.collapseAt {
-		return fewest + 1
+		for _, j := range tasks {
+			round[j.ID] = fewest + 1 - len(j.seen)
+		}
 	}
-	return 0
+	return round
 }

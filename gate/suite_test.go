@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -9,15 +10,21 @@ import (
 	"evalgate/schema"
 )
 
-// playAll is play, with the further rounds that Floor asks for.
-func playAll(g *Gate, tasks []Task, scripts ...script) *schema.Report {
-	for floor := 0; ; {
+// playAll gets every trial that a plan asks for, its rounds included.
+func playAll(plan Plan, tasks []Task, scripts ...script) *schema.Report {
+	floors := map[string]int{}
+	for {
 		report := newReport(tasks, func(i int, r *schema.TaskResult) {
-			r.Record(scriptOf(scripts, i).drive(r.TaskID, func(id string, attempts []schema.Sample) int {
-				return max(g.More(id, attempts), floor-len(attempts))
-			}), r.Planned)
+			plan.File(r, scriptOf(scripts, i).drive(r.TaskID, func(id string, attempts []schema.Sample) int {
+				return cmp.Or(plan.More(id, attempts), max(floors[id]-Count(attempts).Trials, 0))
+			}))
 		})
-		if floor = g.Floor(report); floor == 0 {
+		again := false
+		for id, n := range plan.Round(report) {
+			floors[id] = Count(report.Task(id).Attempts()).Trials + n
+			again = again || n > 0
+		}
+		if !again {
 			return report
 		}
 	}

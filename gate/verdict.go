@@ -92,6 +92,7 @@ type Decision struct {
 	Verdict         Verdict        `json:"verdict"`
 	BaselineVersion string         `json:"baseline_version,omitempty"`
 	TrialsRun       int            `json:"trials_run"`
+	TrialsReused    int            `json:"trials_reused"`
 	Findings        []Finding      `json:"findings"`
 	Notices         []string       `json:"notices"`
 	Drift           Drift          `json:"drift"`

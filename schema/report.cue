@@ -180,6 +180,9 @@ package schema
 
 	// Whether the candidate could have caused that error on purpose.
 	declared?: bool
+
+	// Whether an earlier run paid for the attempt.
+	reused?: bool
 }
 
 // What a run was made with. It holds names of variables, never their values.

@@ -91,14 +91,11 @@ type Sample struct {
 	TimedOut     bool     `json:"timed_out,omitempty"`
 	Error        bool     `json:"error,omitempty"`
 	Declared     bool     `json:"declared,omitempty"`
+	Reused       bool     `json:"reused,omitempty"`
 }
 
 // MaxDiscarded is the most paths that a sample's Discarded holds.
 const MaxDiscarded = 20
-
-// AnyDiscarded reports whether an edit was undone before the verifiers ran, so
-// that the outcome says nothing of how they would have judged it.
-func (s Sample) AnyDiscarded() bool { return len(s.Discarded) > 0 }
 
 // Metadata says what a run was made with.
 type Metadata struct {
@@ -135,6 +132,20 @@ func (r *Report) Task(id string) *TaskResult {
 		return nil
 	}
 	return &r.Tasks[i]
+}
+
+// Spent counts the attempts that the run paid for, and those that it reused.
+func (r *Report) Spent() (paid, reused int) {
+	for i := range r.Tasks {
+		for _, s := range r.Tasks[i].Attempts() {
+			if s.Reused {
+				reused++
+			} else {
+				paid++
+			}
+		}
+	}
+	return paid, reused
 }
 
 // AnyPassed reports whether any task has a pass among its samples.

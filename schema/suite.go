@@ -200,6 +200,9 @@ func (v *VersionConstraint) UnmarshalText(data []byte) (err error) {
 	return nil
 }
 
+// MarshalText writes the constraint as String does.
+func (v VersionConstraint) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
 func (v VersionConstraint) String() string {
 	if v.Constraints == nil {
 		return ""

@@ -1,13 +1,16 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
 	"evalgate/gate"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -20,9 +23,10 @@ const (
 
 // A suite is some tasks and the rules that they are gated by.
 type suite struct {
-	rules schema.Gate
-	tasks []gate.Task
-	plan  *gate.BaselinePlan
+	rules  schema.Gate
+	tasks  []gate.Task
+	loaded []*schema.Task // the same, for the loop
+	plan   *gate.BaselinePlan
 }
 
 // newSuite returns a suite with default rules, and detectDrop on its first task.
@@ -30,6 +34,7 @@ func newSuite(tasks, trials int, detectDrop float64) *suite {
 	s := &suite{rules: schema.Gate{FalseAlarmRate: falseAlarmRate}}
 	for i := range tasks {
 		s.tasks = append(s.tasks, gate.Task{ID: fmt.Sprintf("%07d", i), Digest: "same", Planned: trials})
+		s.loaded = append(s.loaded, &schema.Task{ID: s.tasks[i].ID, Digest: s.tasks[i].Digest})
 	}
 	if detectDrop > 0 {
 		s.rules.Tasks = map[string]schema.TaskLimits{s.tasks[0].ID: {DetectDrop: detectDrop}}
@@ -38,43 +43,42 @@ func newSuite(tasks, trials int, detectDrop float64) *suite {
 	return s
 }
 
-// attempt appends trials at a true rate for as long as more asks for them.
-func attempt(attempts []schema.Sample, random *rand.Rand, id string, rate float64, more func(string, []schema.Sample) int) []schema.Sample {
-	for n := more(id, attempts); n > 0; n = more(id, attempts) {
-		for range n {
-			attempts = append(attempts, schema.Sample{Index: len(attempts), Passed: random.Float64() < rate})
-		}
+// dice is a source that draws each trial at its task's true rate.
+type dice struct {
+	random *rand.Rand
+	rate   func(task int) float64
+	calls  int // of Run: how many trials came one after another
+}
+
+func (d *dice) Room() trial.Room { return trial.Rounds }
+
+func (d *dice) Run(_ context.Context, batch []trial.Request, emit trial.Emit) error {
+	d.calls++
+	for _, request := range batch {
+		task, _ := strconv.Atoi(request.Task.ID) // newSuite made it of a number
+		sample := schema.Sample{Index: request.Index, Passed: d.random.Float64() < d.rate(task)}
+		emit(request, trial.Record{TaskID: request.Task.ID, Sample: sample})
 	}
-	return attempts
+	return nil
+}
+
+// collect gets a plan's trials of the first len(rates) tasks, with the product's own loop.
+func (s *suite) collect(random *rand.Rand, plan gate.Plan, rates []float64) *schema.Report {
+	source := &dice{random: random, rate: func(task int) float64 { return rates[task] }}
+	// Dice never err, so no trial is missing.
+	report, _ := trial.Collect(context.Background(), source, trial.Collection{Plan: plan, Tasks: s.loaded[:len(rates)]})
+	return report
 }
 
 // baseline records a baseline as `evalgate baseline update` does, and returns its gate.
 func (s *suite) baseline(random *rand.Rand, rates []float64) (*gate.Gate, *schema.Report) {
-	report := &schema.Report{Tasks: make([]schema.TaskResult, len(s.tasks))}
-	var attempts []schema.Sample
-	for i, t := range s.tasks {
-		report.Tasks[i] = schema.TaskResult{TaskID: t.ID, Digest: t.Digest}
-		attempts = attempt(attempts[:0], random, t.ID, rates[i], s.plan.More)
-		s.plan.Record(&report.Tasks[i], attempts)
-	}
+	report := s.collect(random, gate.NewRecording(s.plan, nil), rates)
 	return gate.New(s.rules, report, s.tasks), report
 }
 
 // run gates an agent with these true rates as `evalgate gate` does.
 func (s *suite) run(random *rand.Rand, g *gate.Gate, rates []float64) *gate.Decision {
-	return s.drive(random, g, rates, g.More)
-}
-
-// drive has g judge the trials that more asks for.
-func (s *suite) drive(random *rand.Rand, g *gate.Gate, rates []float64, more func(string, []schema.Sample) int) *gate.Decision {
-	report := &schema.Report{Tasks: make([]schema.TaskResult, len(s.tasks))}
-	var attempts []schema.Sample
-	for i, t := range s.tasks {
-		report.Tasks[i] = schema.TaskResult{TaskID: t.ID, Digest: t.Digest, Planned: t.Planned}
-		attempts = attempt(attempts[:0], random, t.ID, rates[i], more)
-		report.Tasks[i].Record(attempts, t.Planned)
-	}
-	return g.Decide(report)
+	return g.Decide(s.collect(random, g, rates))
 }
 
 // repeat returns n results of one. Each has a random stream of its own, so

@@ -30,11 +30,12 @@ type fate struct{ confirmed, kept bool }
 // claim returns the manifest of an optimiser that has seen a digest of fresh trials.
 func (s *suite) claim(random *rand.Rand, o optimiser, baseline *schema.Report, rates []float64) *schema.Manifest {
 	looks, ids := map[string]float64{}, make([]string, len(s.tasks))
+	shown := baseline
+	if !o.peeks {
+		shown = s.collect(random, gate.Fixed(func(string) int { return defaultTrials }), rates)
+	}
 	for i, t := range s.tasks {
-		seen := gate.Count(baseline.Tasks[i].Samples)
-		if !o.peeks {
-			seen = gate.Count(attempt(nil, random, t.ID, rates[i], func(_ string, a []schema.Sample) int { return t.Planned - len(a) }))
-		}
+		seen := gate.Count(shown.Tasks[i].Samples)
 		ids[i], looks[t.ID] = t.ID, float64(seen.Passes)/float64(seen.Trials)
 	}
 	slices.SortStableFunc(ids, func(a, b string) int { return cmp.Compare(looks[a], looks[b]) })
@@ -49,11 +50,9 @@ func (s *suite) round(random *rand.Rand, baseline *schema.Report, m *schema.Mani
 	if f.confirmed = d.Manifest.Fixes.Confirmed > 0; !f.confirmed || d.Verdict != gate.Pass {
 		return f
 	}
-	again := &suite{rules: s.rules, tasks: s.plan.Tasks(s.tasks)}
-	g = gate.New(s.rules, baseline, again.tasks)
+	g = gate.New(s.rules, baseline, s.plan.Tasks(s.tasks))
 	g.Predict(m, falseAlarmRate)
-	recorder := gate.NewRecording(s.plan, g)
-	d = again.drive(random, g, rates, recorder.More)
+	d = g.Decide(s.collect(random, gate.NewRecording(s.plan, g), rates))
 	f.kept = d.Manifest.Fixes.Confirmed > 0 && d.Verdict == gate.Pass
 	return f
 }

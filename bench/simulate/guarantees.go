@@ -46,11 +46,15 @@ func (b *bench) quiet() {
 		id := s.tasks[0].ID
 		for _, rate := range []float64{0.99, 0.9, 0.8, 0.57, 0.3} {
 			results := repeat(b.seed, b.suites, func(random *rand.Rand) result {
-				recorded := schema.TaskResult{TaskID: id, Digest: s.tasks[0].Digest}
-				s.plan.Record(&recorded, attempt(nil, random, id, rate, s.plan.More))
-				g := gate.New(s.rules, &schema.Report{Tasks: []schema.TaskResult{recorded}}, s.tasks)
-				unchanged, fallen := attempt(nil, random, id, rate, g.More), attempt(nil, random, id, rate-drop, g.More)
-				return result{indicator(g.Proven(id, fallen)), float64(len(recorded.Samples)), float64(len(unchanged)), float64(len(fallen))}
+				g, recorded := s.baseline(random, []float64{rate})
+				play := func(rate float64) []schema.Sample {
+					return s.collect(random, gate.TaskByTask{Plan: g}, []float64{rate}).Tasks[0].Attempts()
+				}
+				unchanged, fallen := play(rate), play(rate-drop)
+				return result{
+					indicator(g.Proven(id, fallen)), float64(len(recorded.Tasks[0].Samples)),
+					float64(len(unchanged)), float64(len(fallen)),
+				}
 			})
 			whole := func(value func(result) float64) string { return fmt.Sprintf("%.0f", mean(results, value)) }
 			b.row(tasks, rate, percent(mean(results, func(r result) float64 { return r.caught })),

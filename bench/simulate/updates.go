@@ -7,7 +7,6 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/schema"
 )
 
 // updates prints how often `baseline update` refuses an agent that never
@@ -25,16 +24,10 @@ func (b *bench) updates() {
 			for range versions {
 				g := gate.New(s.rules, previous, s.plan.Tasks(s.tasks))
 				recording := gate.NewRecording(s.plan, g)
-				whole, next := &schema.Report{}, &schema.Report{}
-				for i, t := range s.tasks {
-					attempts := attempt(nil, random, t.ID, rates[i], recording.More)
-					result := schema.TaskResult{TaskID: t.ID, Digest: t.Digest}
-					recording.Whole(&result, attempts)
-					whole.Tasks = append(whole.Tasks, result)
-					recording.Baseline(&result, attempts)
-					next.Tasks = append(next.Tasks, result)
-					r.trials += float64(len(attempts)) / float64(tasks*versions)
-				}
+				whole := s.collect(random, recording, rates)
+				next := recording.Baseline(whole)
+				paid, _ := whole.Spent()
+				r.trials += float64(paid) / float64(tasks*versions)
 				slides := s.plan.Slides(previous, next, true)
 				falls := append(baseline.Regressions(g.Decide(whole)), slides...)
 				gate.Inherit(previous, next, falls)

@@ -30,12 +30,13 @@ type app struct {
 	candidate string
 	format    string
 	jobs      int
-	resume    bool
+	again     runner.Again
 	public    bool
 	trace     string
 	outputs   []outputFile
 
-	shard, merged *shard.Part
+	site  runner.Site // nil for all of the work, here
+	shard *shard.Part // the site, under --shard
 
 	suite *schema.Suite // once it has been loaded
 }
@@ -60,7 +61,7 @@ func (a *app) config() (runner.Config, error) {
 	}
 	candidate, err := suite.Candidate(a.candidate)
 	return runner.Config{
-		Suite: suite, Candidate: candidate, Jobs: a.jobs, Resume: a.resume, Shard: a.shard, Merged: a.merged,
+		Suite: suite, Candidate: candidate, Jobs: a.jobs, Again: a.again, Site: a.site,
 		Version: version(), Progress: progress.Reporter{Out: a.stderr},
 	}, err
 }
@@ -92,7 +93,7 @@ func (a *app) trialFlags(cmd *cobra.Command) {
 	a.candidateFlag(cmd)
 	a.jobsFlag(cmd)
 	cmd.Flags().StringVar(&a.trace, "trace", "", "write the run's OpenTelemetry spans to `FILE`")
-	cmd.Flags().BoolVar(&a.resume, "resume", false, "go on from the finished trials of a run that was cut short")
+	a.resumeFlag(cmd)
 }
 
 func (a *app) filterFlags(cmd *cobra.Command, f *runner.Filter) {

@@ -49,16 +49,16 @@ a regression (exit 1), an unsound task (exit 4) or an incomplete run (exit 5).`,
 					return fmt.Errorf("--version %q: %w; write one such as v1.2.3", version, err)
 				}
 			}
-			update, err := a.updateBaseline(cmd, from, o)
-			if err != nil {
-				return err
+			if cmd.Flags().Changed("from") {
+				return a.printUpdate(a.adoptBaseline(from, o))
 			}
-			a.verdict = update.Verdict
-			a.completeRemedies(update.Decision)
-			return printValue(a, update, render.Update)
+			return a.withConfig(func(cmd *cobra.Command, config runner.Config) error {
+				return a.printUpdate(config.UpdateBaseline(cmd.Context(), o))
+			})(cmd, nil)
 		},
 	}
 	a.trialFlags(cmd)
+	a.reuseFlag(cmd)
 	a.formatFlag(cmd, "json", "table")
 	cmd.Flags().StringArrayVar(&o.Tasks, "task", nil, "measure only tasks whose id matches `GLOB`, and keep the rest (repeatable)")
 	cmd.Flags().BoolVar(&o.OnlyDrifted, "only-drifted", false, "measure only added and changed tasks, and keep the rest")
@@ -70,16 +70,18 @@ a regression (exit 1), an unsound task (exit 4) or an incomplete run (exit 5).`,
 	return cmd
 }
 
-func (a *app) updateBaseline(cmd *cobra.Command, from string, o runner.UpdateOptions) (*baseline.Update, error) {
-	if !cmd.Flags().Changed("from") {
-		config, err := a.config()
-		if err != nil {
-			return nil, err
-		}
-		return config.UpdateBaseline(cmd.Context(), o)
+func (a *app) printUpdate(update *baseline.Update, err error) error {
+	if err != nil {
+		return err
 	}
-	if from == "" || o.Tasks != nil || o.OnlyDrifted || a.resume {
-		return nil, errors.New("--from needs a report, and records it whole; it does not go with --task, --only-drifted or --resume")
+	a.verdict = update.Verdict
+	a.completeRemedies(update.Decision)
+	return printValue(a, update, render.Update)
+}
+
+func (a *app) adoptBaseline(from string, o runner.UpdateOptions) (*baseline.Update, error) {
+	if from == "" || o.Tasks != nil || o.OnlyDrifted || a.again != (runner.Again{}) {
+		return nil, errors.New("--from needs a report, and records it whole; it does not go with --task, --only-drifted, --resume or --reuse")
 	}
 	suite, err := a.settings()
 	if err != nil {

@@ -21,12 +21,8 @@ func (a *app) printDigest(stored runner.Result, limit int) error {
 	if err != nil {
 		return err
 	}
-	var records digest.Records
-	if stored.Run != nil {
-		records = stored.Run.Records
-	}
 	visible, _ := suite.Split()
-	written, err := digest.Write(stored.Report, records, visible, limit)
+	written, err := digest.Write(stored.Report, stored.Records(), visible, limit)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -100,7 +100,7 @@ func (p project) checkResumes() {
 		p.t.Fatal(err)
 	}
 	for line := range bytes.Lines(after) {
-		var r harness.Record
+		var r trial.Record
 		if err := json.Unmarshal(line, &r); err != nil {
 			p.t.Fatal(err)
 		}

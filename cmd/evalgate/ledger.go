@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"evalgate/internal/history"
 	"evalgate/internal/outputs"
 	"evalgate/internal/progress"
+	"evalgate/internal/store"
 	"evalgate/schema"
 )
 
@@ -53,7 +53,7 @@ func (a *app) enter(files []string, note func(outputs.Ledger, string) error) {
 	if err != nil {
 		return
 	}
-	state, err := history.Store{Root: root}.Prepare()
+	state, err := store.Of(root).Prepare()
 	for _, name := range files {
 		if err == nil {
 			err = note(outputs.Ledger{State: state}, name)

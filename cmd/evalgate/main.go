@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/gate"
-	"evalgate/internal/harness"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/internal/watchdog"
 )
 
@@ -35,7 +35,7 @@ func execute(args []string, stdout, stderr io.Writer) int {
 	go func() {
 		<-signals
 		signal.Stop(signals) // a second one ends evalgate at once
-		cancel(harness.ErrInterrupted)
+		cancel(trial.ErrInterrupted)
 	}()
 
 	a := &app{stdout: stdout, stderr: stderr, verdict: gate.Pass}

@@ -33,10 +33,12 @@ A missing, repeated or foreign shard exits 2.
 					return err
 				}
 			}
-			if a.merged, err = shard.Join(parts); err != nil {
+			merged, err := shard.Join(parts)
+			if err != nil {
 				return err
 			}
-			target, err := a.repeat(cmd.Root(), a.merged)
+			a.site = merged
+			target, err := a.repeat(cmd.Root(), merged)
 			if err != nil {
 				return fmt.Errorf("%s: %w", files[0], err)
 			}
@@ -55,7 +57,7 @@ A missing, repeated or foreign shard exits 2.
 }
 
 // repeat returns the command that the shards ran, with their flags set.
-func (a *app) repeat(root *cobra.Command, whole *shard.Part) (*cobra.Command, error) {
+func (a *app) repeat(root *cobra.Command, whole *shard.Joined) (*cobra.Command, error) {
 	if !slices.ContainsFunc(shardable, func(path []string) bool { return slices.Equal(path, whole.Command) }) {
 		return nil, fmt.Errorf("%q is not a command that can be sharded", strings.Join(whole.Command, " "))
 	}

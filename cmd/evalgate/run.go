@@ -41,6 +41,7 @@ Exits 0 whatever the pass rate, and 5 if errors or a budget cut the run short.`,
 		}),
 	}
 	a.trialFlags(cmd)
+	a.reuseFlag(cmd)
 	cmd.Flag("candidate").Value = names
 	cmd.Flag("candidate").Usage += " (repeatable)"
 	a.filterFlags(cmd, &o.Filter)

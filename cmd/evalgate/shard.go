@@ -22,7 +22,7 @@ import (
 var shardable = [][]string{{"run"}, {"gate"}, {"baseline", "update"}}
 
 // localFlags bear on where and how a shard runs, and not on its result.
-var localFlags = []string{"dir", "format", "output", "public", "jobs", "resume", "trace", "shard"}
+var localFlags = []string{"dir", "format", "output", "public", "jobs", "resume", "reuse", "trace", "shard"}
 
 type shardFlag struct{ spec shard.Spec }
 
@@ -52,6 +52,7 @@ func (a *app) addShardFlags(root *cobra.Command) {
 				return errors.New("a shard's file must hold everything for merge; give --public to merge instead")
 			}
 			a.shard = shard.New(flag.spec, path, sharedFlags(cmd))
+			a.site = a.shard
 			err := run(cmd, args)
 			if cmd.Name() != "gate" && a.shard.Finished {
 				a.verdict = gate.Pass // these give no verdict, and the shard has done its share

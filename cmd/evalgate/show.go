@@ -8,17 +8,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/internal/digest"
-	"evalgate/internal/harness"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 )
 
 func init() { commands = append(commands, (*app).showCommand) }
 
 func (a *app) showCommand() *cobra.Command {
 	var task string
-	var trial int
+	var number int
 	var digested bool
 	digestBytes := digest.DefaultBytes
 	cmd := &cobra.Command{
@@ -56,9 +56,9 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 			if !oneTrial {
 				return printValue(a, records, render.Trials)
 			}
-			i := slices.IndexFunc(records, func(r harness.Record) bool { return r.Sample.Index == trial })
+			i := slices.IndexFunc(records, func(r trial.Record) bool { return r.Sample.Index == number })
 			if i < 0 {
-				return fmt.Errorf("task %q has no trial %d; leave out --trial to list them", task, trial)
+				return fmt.Errorf("task %q has no trial %d; leave out --trial to list them", task, number)
 			}
 			return printValue(a, records[i], render.Trial)
 		},
@@ -66,7 +66,7 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 	a.candidateFlag(cmd)
 	a.resultFlags(cmd)
 	cmd.Flags().StringVar(&task, "task", "", "show the trials of the task with this `ID`")
-	cmd.Flags().IntVar(&trial, "trial", 0, "show the task's trial `N` in full")
+	cmd.Flags().IntVar(&number, "trial", 0, "show the task's trial `N` in full")
 	cmd.Flags().BoolVar(&digested, "digest", false, "boil the run's failures down, giving away no answer")
 	cmd.Flags().Var(count{&digestBytes, digest.MinBytes, 1 << 24}, "digest-bytes", "keep the digest within `N` bytes")
 	a.complete(cmd, "task", taskIDs)
@@ -74,7 +74,7 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 }
 
 // taskRecords returns a task's trials, with their logs if the run has kept them.
-func taskRecords(stored runner.Result, id string) ([]harness.Record, error) {
+func taskRecords(stored runner.Result, id string) ([]trial.Record, error) {
 	if stored.Report == nil {
 		return nil, errors.New("that run ended before any trial")
 	}
@@ -86,22 +86,22 @@ func taskRecords(stored runner.Result, id string) ([]harness.Record, error) {
 		}
 		return nil, fmt.Errorf("that run has no task %q%s", id, text.Suggest(id, ids))
 	}
-	logs := map[int]harness.Log{}
+	logs := map[int]trial.Log{}
 	var err error
 	if stored.Run != nil {
-		err = stored.Run.Records(func(r harness.Record) {
+		err = stored.Run.Records(func(r trial.Record) {
 			if r.TaskID == id {
 				logs[r.Sample.Index] = r.Log
 			}
 		})
 	}
-	records := []harness.Record{}
+	records := []trial.Record{}
 	for _, s := range result.Attempts() {
 		log, ok := logs[s.Index]
 		if !ok {
 			log.Message = s.Detail
 		}
-		records = append(records, harness.Record{TaskID: id, Sample: s, Log: log})
+		records = append(records, trial.Record{TaskID: id, Sample: s, Log: log})
 	}
 	return records, err
 }

@@ -14,10 +14,10 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/git"
-	"evalgate/internal/history"
 	"evalgate/internal/progress"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
+	"evalgate/internal/store"
 	"evalgate/internal/text"
 	"evalgate/schema"
 )
@@ -74,7 +74,7 @@ func (a *app) find(settings func() (*schema.Suite, error), name string, other *s
 	if err != nil {
 		return runner.Result{}, err
 	}
-	run, err := history.Store{Root: root}.Find(name)
+	run, err := store.Of(root).Find(name)
 	if err != nil {
 		return runner.Result{}, err
 	}
@@ -107,10 +107,7 @@ func readResult(name string) (result runner.Result, err error) {
 // views returns a function that gives a format its view of a result. Context
 // is read once, and only for a format that uses it.
 func (a *app) views(result runner.Result, old *schema.Report) func(format string) render.View {
-	v := render.View{Report: result.Report, Decision: result.Decision, Baseline: old}
-	if result.Run != nil {
-		v.Records = result.Run.Records
-	}
+	v := render.View{Report: result.Report, Decision: result.Decision, Baseline: old, Records: result.Records()}
 	root, noSuite := schema.FindRoot(a.dir)
 	addFiles := sync.OnceFunc(func() { v.Files = a.taskFiles(root, v) })
 	addBaselines := sync.OnceFunc(func() {

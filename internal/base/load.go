@@ -22,6 +22,7 @@ import (
 // A Ref is a suite as a git ref has it.
 type Ref struct {
 	Name      string
+	Commit    string
 	Suite     *schema.Suite     // nil if the ref has none here, or it is invalid
 	Candidate *schema.Candidate // nil if that suite does not have it
 	Baseline  *schema.Report    // nil if the candidate has none there
@@ -49,7 +50,7 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 	if err != nil {
 		return nil, err
 	}
-	ref := &Ref{Name: name, accepted: map[string]bool{}}
+	ref := &Ref{Name: name, Commit: commit, accepted: map[string]bool{}}
 	folder, _ := filepath.Rel(top, suite.Root)
 	if !slices.Contains(files, path.Join(folder, schema.SuiteFile)) {
 		ref.moved = slices.DeleteFunc(files, func(file string) bool {

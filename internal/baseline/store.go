@@ -118,6 +118,20 @@ func (s Store) LatestVersion() (*semver.Version, error) {
 		ErrNone, s.Candidate, filepath.Join(schema.BaselinesDir, s.Candidate))
 }
 
+// CheckWritable returns an error if Write could not store a version.
+func (s Store) CheckWritable() error {
+	dir := s.dir()
+	for _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	file, err := os.CreateTemp(dir, ".v0.json0")
+	if err != nil {
+		return fmt.Errorf("no baseline can be written to %s: %w; run this in a checkout that can be written, or add --dry-run",
+			filepath.Join(schema.BaselinesDir, s.Candidate), errors.Unwrap(err))
+	}
+	return errors.Join(file.Close(), os.Remove(file.Name()))
+}
+
 // Write stores r, less its logs, as version v: whole or not at all, and never over another.
 func (s Store) Write(v *semver.Version, r *schema.Report) error {
 	var data bytes.Buffer
@@ -151,6 +165,7 @@ func withoutLogs(r *schema.Report) *schema.Report {
 			*list = slices.Clone(*list)
 			for j := range *list {
 				(*list)[j].Detail = ""
+				(*list)[j].Reused = false
 				(*list)[j].Cause = nil
 			}
 		}

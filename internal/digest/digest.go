@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"evalgate/internal/conceal"
-	"evalgate/internal/harness"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -22,15 +22,12 @@ const (
 	MinBytes     = 500
 )
 
-// Records reads a run's trials with their logs.
-type Records func(visit func(harness.Record)) error
-
 // A group is the failures that share a cause.
 type group struct {
 	cause   string
 	trials  int
 	tasks   []pointer
-	example harness.Record
+	example trial.Record
 }
 
 // A pointer is one task's trials in a group.
@@ -55,7 +52,7 @@ func (g *group) heading(rank, room int) string {
 
 // Write returns the digest of a report's trials of these tasks, in at most limit
 // bytes. records may be nil. A task that has changed since the run is left out.
-func Write(report *schema.Report, records Records, tasks []*schema.Task, limit int) (string, error) {
+func Write(report *schema.Report, records trial.Records, tasks []*schema.Task, limit int) (string, error) {
 	byID := map[string]*schema.Task{}
 	byCause := map[string]*group{}
 	failed, all, changed := 0, 0, 0
@@ -94,7 +91,7 @@ func sortInto(groups map[string]*group, task *schema.Task, attempts []schema.Sam
 		}
 		why := cause(task, s)
 		if groups[why] == nil {
-			groups[why] = &group{cause: why, example: harness.Record{TaskID: task.ID, Sample: s}}
+			groups[why] = &group{cause: why, example: trial.Record{TaskID: task.ID, Sample: s}}
 		}
 		g := groups[why]
 		g.trials, failed, numbers[g] = g.trials+1, failed+1, append(numbers[g], fmt.Sprint(s.Index))
@@ -105,7 +102,7 @@ func sortInto(groups map[string]*group, task *schema.Task, attempts []schema.Sam
 	return failed
 }
 
-func addLogs(groups []*group, records Records) error {
+func addLogs(groups []*group, records trial.Records) error {
 	if records == nil {
 		return nil
 	}
@@ -113,7 +110,7 @@ func addLogs(groups []*group, records Records) error {
 	for _, g := range groups {
 		byTask[g.example.TaskID] = append(byTask[g.example.TaskID], g)
 	}
-	return records(func(r harness.Record) {
+	return records(func(r trial.Record) {
 		for _, g := range byTask[r.TaskID] {
 			if g.example.Sample.Index == r.Sample.Index {
 				g.example.Log = r.Log
@@ -139,7 +136,7 @@ func fit(head string, groups []*group, tasks map[string]*schema.Task, limit int)
 }
 
 // example shows what the candidate was asked and what it did, in at most room bytes.
-func example(task *schema.Task, r harness.Record, room int) string {
+func example(task *schema.Task, r trial.Record, room int) string {
 	hide := conceal.For(task)
 	parts := [][2]string{{"goal", task.Goal}, {"its edits", hide(r.Diff)}, {"its output", hide(r.Output)}}
 	for size := room / 2; size >= 40; size = size * 2 / 3 {

@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"evalgate/internal/fileset"
-	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -43,7 +43,7 @@ var messages = []string{
 
 var codes = append(slices.Sorted(maps.Keys(phrases)), "of_a_later_version")
 
-func drawRun(t *rapid.T) (report *schema.Report, tasks []*schema.Task, records []harness.Record) {
+func drawRun(t *rapid.T) (report *schema.Report, tasks []*schema.Task, records []trial.Record) {
 	long := rapid.Custom(func(t *rapid.T) string {
 		return strings.Repeat(rapid.OneOf(rapid.String(), rapid.Just("\x1b\xff\n::")).Draw(t, "text"), rapid.IntRange(1, 40).Draw(t, "times"))
 	})
@@ -61,8 +61,8 @@ func drawRun(t *rapid.T) (report *schema.Report, tasks []*schema.Task, records [
 				Detail: strings.ReplaceAll(rapid.SampledFrom(messages).Draw(t, "message"), "@", secret),
 				Cause:  &schema.Cause{Verifier: "file_equals", Code: rapid.SampledFrom(codes).Draw(t, "code"), Path: secret},
 			}
-			log := harness.Log{Output: long.Draw(t, "output") + secret, Diff: "+" + secret, Message: s.Detail}
-			result.Samples, records = append(result.Samples, s), append(records, harness.Record{TaskID: task.ID, Sample: s, Log: log})
+			log := trial.Log{Output: long.Draw(t, "output") + secret, Diff: "+" + secret, Message: s.Detail}
+			result.Samples, records = append(result.Samples, s), append(records, trial.Record{TaskID: task.ID, Sample: s, Log: log})
 		}
 		report.Tasks, tasks = append(report.Tasks, result), append(tasks, task)
 	}
@@ -74,7 +74,7 @@ func TestDigestIsBoundedRankedAndKeepsSecrets(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		report, tasks, records := drawRun(t)
 		limit := rapid.IntRange(MinBytes, 2*DefaultBytes).Draw(t, "limit")
-		got, err := Write(report, func(visit func(harness.Record)) error {
+		got, err := Write(report, func(visit func(trial.Record)) error {
 			for _, r := range records {
 				visit(r)
 			}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
@@ -15,6 +16,8 @@ import (
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/runner"
+	"evalgate/internal/store"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -62,7 +65,6 @@ type evolution struct {
 	visible, heldOut []*schema.Task
 	source           *source
 	repo             git.Repo
-	budget           *harness.Budget
 }
 
 // Run evolves the candidate for so many rounds in all. 0 stands for one, or
@@ -90,14 +92,16 @@ func Run(ctx context.Context, c runner.Config, rounds int) (*Result, error) {
 		return nil, err
 	}
 	result.Verdict, result.Findings, result.Notices, result.Rounds = d.Verdict, d.Findings, d.Notices, append([]Round{}, e.Rounds...)
-	if result.TrialsRun, _ = e.budget.Spent(); e.Kept > 0 {
+	if result.TrialsRun, _ = e.Budget.Spent(); e.Kept > 0 {
 		result.Branch = e.Branch
 	}
 	return result, nil
 }
 
 func begin(ctx context.Context, c runner.Config) (e *evolution, err error) {
-	e = &evolution{Config: c, budget: harness.NewBudget(c.Suite.Budget)}
+	c.Budget = trial.NewBudget(c.Suite.Budget)
+	c.Store = store.Apart(c.Suite.Root, "evolve-"+url.PathEscape(c.Candidate.Name))
+	e = &evolution{Config: c}
 	e.visible, e.heldOut = c.Suite.Split()
 	switch name := c.Suite.Evolve.Optimiser; {
 	case name == "":
@@ -155,11 +159,10 @@ func (e *evolution) failures(ctx context.Context) (string, error) {
 	if e.Digest != "" {
 		return e.Digest, nil
 	}
-	m, err := e.measure(ctx, "trials for the digest", e.Files, runner.Measurement{Tasks: e.visible, More: func(id string, attempts []schema.Sample) int {
-		return harness.Fixed(e.Suite.Planned(e.Suite.Task(id)))(attempts)
-	}})
+	planned := gate.Fixed(func(id string) int { return e.Suite.Planned(e.Suite.Task(id)) })
+	run, err := e.measure(ctx, "trials for the digest", e.Files, trial.Collection{Tasks: e.visible, Plan: planned})
 	if err == nil {
-		e.Digest, err = digest.Write(m.Report(e.recordPlanned), m.Records, e.visible, digest.DefaultBytes)
+		e.Digest, err = digest.Write(run.Report, run.Records(), e.visible, digest.DefaultBytes)
 	}
 	return e.Digest, err
 }

@@ -9,34 +9,27 @@ import (
 	"evalgate/internal/baseline"
 	"evalgate/internal/fileset"
 	"evalgate/internal/runner"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
 // measure runs a version of the candidate's files. Errors of a candidate that
 // an optimiser has edited are its own to answer for, and end nothing.
-func (e *evolution) measure(ctx context.Context, step string, files fileset.Set, m runner.Measurement) (*runner.Measured, error) {
-	c := e.Config
+func (e *evolution) measure(ctx context.Context, step string, files fileset.Set, want trial.Collection) (runner.Result, error) {
 	staged, err := e.source.stage(e.Temp, files)
 	if err != nil {
-		return nil, err
+		return runner.Result{}, err
 	}
 	defer staged.remove()
+	c := e.Config
 	c.Suite, c.Candidate = staged.suite, staged.spec
-	m.Name, m.Budget = fmt.Sprintf("evolve %s, round %d, %s", e.Branch, len(e.Rounds)+1, step), e.budget
 	e.Progress.Noticef("measuring: %s", step)
-	measured, err := c.Measure(ctx, e.Suite.Root, m)
-	if err != nil {
-		return nil, err
+	name := fmt.Sprintf("evolve %s, round %d, %s", e.Branch, len(e.Rounds)+1, step)
+	result, stopped, err := c.Take(ctx, runner.Step{Name: name, Collection: want})
+	if stopped != nil && !errors.Is(stopped, errRegressed) && (e.Proposal == nil || ctx.Err() != nil || e.Budget.Exhausted()) {
+		return result, cutShort{stopped}
 	}
-	if stopped := measured.Stopped; stopped != nil && !errors.Is(stopped, errRegressed) && (e.Proposal == nil || ctx.Err() != nil || e.budget.Exhausted()) {
-		return nil, cutShort{stopped}
-	}
-	return measured, nil
-}
-
-func (e *evolution) recordPlanned(result *schema.TaskResult, attempts []schema.Sample) {
-	result.Planned = e.Suite.Planned(e.Suite.Task(result.TaskID))
-	result.Record(attempts, result.Planned)
+	return result, err
 }
 
 func (e *evolution) describe(tasks []*schema.Task) []gate.Task {
@@ -61,13 +54,13 @@ func (e *evolution) gate(base *schema.Report, tasks []*schema.Task, full bool) *
 
 // record measures a baseline of files and, unless g is nil, has g judge it.
 func (e *evolution) record(ctx context.Context, step string, files fileset.Set, tasks []*schema.Task, g *gate.Gate) (*schema.Report, *gate.Decision, error) {
-	recorder := gate.NewRecording(e.plan(tasks), g)
-	m, err := e.measure(ctx, step, files, runner.Measurement{Tasks: tasks, More: recorder.More})
+	recording := gate.NewRecording(e.plan(tasks), g)
+	run, err := e.measure(ctx, step, files, trial.Collection{Tasks: tasks, Plan: recording})
 	if err != nil {
 		return nil, nil, err
 	}
 	if g == nil {
-		return m.Report(recorder.Baseline), nil, nil
+		return recording.Baseline(run.Report), nil, nil
 	}
-	return m.Report(recorder.Baseline), g.Decide(m.Report(recorder.Whole)), nil
+	return recording.Baseline(run.Report), g.Decide(run.Report), nil
 }

@@ -9,6 +9,7 @@ import (
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -63,14 +64,16 @@ func (e *evolution) propose(ctx context.Context) error {
 	}
 	defer engine.Close() //nolint:errcheck // the next run sweeps up what is left
 	var p *proposal
-	var last harness.Record
-	job := &harness.Job{
-		Task: task, Candidate: optimiser, More: harness.Fixed(1), Collect: func(edits []workspace.Edit) { p = collect(edits) },
-	}
-	stopped := engine.Run(ctx, []*harness.Job{job}, harness.Options{Budget: e.budget, Finished: func(_ *harness.Job, r harness.Record) error {
+	var last trial.Record
+	source := engine.Briefed(func(*trial.Job) harness.Brief {
+		return harness.Brief{Candidate: optimiser, Collect: func(edits []workspace.Edit) { p = collect(edits) }}
+	})
+	options := engine.Options()
+	options.Finished = func(_ *trial.Job, r trial.Record) error {
 		last = r
 		return nil
-	}})
+	}
+	stopped := trial.Run(ctx, e.Budget.Limit(source, true), []*trial.Job{{Task: task, More: trial.Fixed(1)}}, options)
 	switch {
 	case stopped != nil:
 		return cutShort{stopped}

@@ -8,9 +8,9 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/fileset"
-	"evalgate/internal/harness"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -79,28 +79,22 @@ func (e *evolution) tryAlone(ctx context.Context, step string, t *Trial, falseAl
 	}
 	g, claimed := e.gate(e.Baseline, e.visible, false), gate.Claimed(t.Change)
 	g.Predict(&schema.Manifest{Changes: []schema.Change{t.Change}}, falseAlarmRate)
+	want := trial.Collection{Plan: gate.TaskByTask{Plan: g}}
+	want.Tasks = slices.DeleteFunc(slices.Clone(e.visible), func(task *schema.Task) bool {
+		return !slices.Contains(claimed, task.ID)
+	})
+	want.Done = runner.StopWhenProven(g, errRegressed)
 	var d *gate.Decision
-	report := &schema.Report{}
-	for i, part := range []string{"the tasks that it claims", "the other tasks"} {
-		claims := i == 0
-		tasks := slices.DeleteFunc(slices.Clone(e.visible), func(task *schema.Task) bool { return slices.Contains(claimed, task.ID) != claims })
-		m, err := e.measure(ctx, step+", on "+part, apply(e.Files, t), runner.Measurement{
-			Tasks: tasks, More: g.More,
-			Done: func(job *harness.Job) error {
-				if g.Proven(job.Task.ID, job.Attempts) {
-					return errRegressed
-				}
-				return nil
-			},
-		})
+	for _, part := range []string{"the tasks that it claims", "the other tasks"} {
+		run, err := e.measure(ctx, step+", on "+part, apply(e.Files, t), want)
 		if err != nil {
 			return err
 		}
-		report.Tasks = append(report.Tasks, m.Report(e.recordPlanned).Tasks...)
-		report.Summarize(0)
-		if d = g.Decide(report); d.Verdict == gate.Regression || d.Manifest.Fixes.Confirmed == 0 {
+		d = g.Decide(run.Report)
+		if d.Verdict == gate.Regression || d.Manifest.Fixes.Confirmed == 0 {
 			break
 		}
+		want.Plan, want.Tasks, want.From = g, e.visible, run.Report
 	}
 	t.Tried, t.Predictions, t.Why, t.Broke = true, d.Manifest.Predictions, objection(d, 1), regressed(d)
 	return nil

@@ -19,8 +19,9 @@ import (
 	"github.com/google/renameio/v2"
 
 	"evalgate/internal/fileset"
-	"evalgate/internal/history"
+	"evalgate/internal/harness"
 	"evalgate/internal/sandbox"
+	"evalgate/internal/store"
 	"evalgate/schema"
 )
 
@@ -46,20 +47,20 @@ type state struct {
 }
 
 // fingerprint stands for all that must stay as it is for an evolution to be resumed.
-func (e *evolution) fingerprint() (string, error) {
+func (e *evolution) fingerprint(ctx context.Context) (string, error) {
 	h := sha256.New()
 	for _, t := range e.Suite.Tasks {
 		fmt.Fprintf(h, "%q %s %q\n", t.ID, t.Digest, t.Tags)
 	}
 	fmt.Fprintf(h, "%q\n", e.Suite.Evolve.HeldOut)
-	e.source.files.Hash(h)
-	err := json.NewEncoder(h).Encode(e.Candidate)
+	candidate, err := harness.Declared(ctx, e.Suite, e.Candidate)
+	fmt.Fprintln(h, candidate)
 	return fmt.Sprintf("%x", h.Sum(nil)), err
 }
 
 // openState locks the candidate's state, and begins or resumes it.
 func (e *evolution) openState(ctx context.Context) error {
-	dir, err := history.Store{Root: e.Suite.Root}.Prepare()
+	dir, err := store.Of(e.Suite.Root).Prepare()
 	if err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func (e *evolution) openState(ctx context.Context) error {
 }
 
 func (e *evolution) load(ctx context.Context) error {
-	fingerprint, err := e.fingerprint()
+	fingerprint, err := e.fingerprint(ctx)
 	if err != nil {
 		return err
 	}
@@ -88,7 +89,10 @@ func (e *evolution) load(ctx context.Context) error {
 	}
 	e.removeTemp() // of an evolution that was killed
 	switch {
-	case !e.Resume, errors.Is(err, fs.ErrNotExist):
+	case !e.Resume, errors.Is(err, fs.ErrNotExist), e.Store.Committed(ctx):
+		if err := e.Store.Clear(); err != nil {
+			return err
+		}
 		if e.Resume {
 			e.Progress.Noticef("there is no unfinished evolution to resume; starting a new one")
 		}

@@ -53,3 +53,9 @@ func (x Index) Holds(path string) bool {
 	}
 	return false
 }
+
+// Tracks reports whether the index holds a path under Dir, or anything in it, in any letter case.
+func (r Repo) Tracks(ctx context.Context, name string) bool {
+	out, _ := r.run(ctx, "ls-files", "--", ":(icase,literal)"+name) // outside a repository there is none
+	return out != ""
+}

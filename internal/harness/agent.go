@@ -23,7 +23,7 @@ type printed struct {
 	stream           *agents.Stream // nil if the output has no known format
 }
 
-func (t *trial) newPrinted(format string) printed {
+func (t *episode) newPrinted(format string) printed {
 	log := t.newCapture(maxOutputBytes)
 	if format == "" {
 		return printed{stdout: log, log: log}
@@ -74,7 +74,7 @@ func (c *command) version(ctx context.Context, suite *schema.Suite) (string, err
 	if err != nil {
 		return "", err
 	}
-	t := &trial{Engine: e, slot: e.slots[0], work: workspace.Dir(work)}
+	t := &episode{Engine: e, slot: e.slots[0], work: workspace.Dir(work)}
 	if suite.AllImages() {
 		if err := e.Prepare(ctx, c.spec, suite.Tasks[:1], func(string, ...any) {}); err != nil {
 			return "", err

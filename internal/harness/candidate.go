@@ -20,7 +20,7 @@ import (
 // A Candidate attempts tasks.
 type Candidate struct {
 	Info    schema.CandidateInfo
-	attempt func(context.Context, *trial) (attempt, error)
+	attempt func(context.Context, *episode) (attempt, error)
 }
 
 // A Patch is a change to a workspace that is known beforehand.
@@ -37,7 +37,7 @@ type Patch struct {
 func Scripted(name string, patch func(*schema.Task) Patch) *Candidate {
 	return &Candidate{
 		Info: schema.CandidateInfo{Name: name},
-		attempt: func(ctx context.Context, t *trial) (attempt, error) {
+		attempt: func(ctx context.Context, t *episode) (attempt, error) {
 			p := patch(t.task)
 			if t.machine != nil {
 				return t.patchMachine(ctx, p)

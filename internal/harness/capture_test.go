@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -51,10 +52,10 @@ func TestATrialsRecordIsRedacted(t *testing.T) {
 	t.Setenv("KEY", "hunter2")
 	e := newEngine(t, &schema.Suite{Candidates: map[string]*schema.Candidate{"a": {Env: []string{"KEY"}}}}, 1)
 	defer e.Close()
-	jobs := scriptedJobs(1, 1, nil)
-	jobs[0].Candidate = Scripted("leaky", func(*schema.Task) Patch { return Patch{Write: fileset.Set{"f": {Data: []byte("hunter2\n")}}} })
-	var r Record
-	if err := e.Run(t.Context(), jobs, Options{Finished: func(_ *Job, record Record) error { r = record; return nil }}); err != nil {
+	task := &schema.Task{Verifiers: []schema.Verifier{{Kind: "file_equals", Config: []byte(`{"path":"f","content":"ok"}`)}}}
+	leaky := Scripted("leaky", func(*schema.Task) Patch { return Patch{Write: fileset.Set{"f": {Data: []byte("hunter2\n")}}} })
+	r, err := e.make(t.Context(), trial.Request{Job: &trial.Job{Task: task}}, Brief{Candidate: leaky})
+	if err != nil {
 		t.Fatal(err)
 	}
 	for _, kept := range []string{r.Diff, r.Message, r.Sample.Detail} {

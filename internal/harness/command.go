@@ -79,7 +79,7 @@ func newCommand(ctx context.Context, suite *schema.Suite, spec *schema.Candidate
 }
 
 // argvOf returns the argv for run with args. A script has the program as $0.
-func (c *command) argvOf(t *trial, run schema.Command, args []string) []string {
+func (c *command) argvOf(t *episode, run schema.Command, args []string) []string {
 	root, program := t.suite.Root, c.program
 	if t.contained() {
 		program = programInImage(t.suite, c.spec)
@@ -95,7 +95,7 @@ func (c *command) argvOf(t *trial, run schema.Command, args []string) []string {
 }
 
 // run starts a process of the candidate's, with its variables and its files in HOME.
-func (c *command) run(ctx context.Context, t *trial, process sandbox.Command) (sandbox.Exit, error) {
+func (c *command) run(ctx context.Context, t *episode, process sandbox.Command) (sandbox.Exit, error) {
 	return t.runAt(ctx, func(home, tmp string) (sandbox.Command, error) {
 		folders := strings.NewReplacer("$HOME", home, "$TMPDIR", tmp, "$EVALGATE_ROOT", t.suite.Root)
 		var env []string
@@ -114,7 +114,7 @@ func (c *command) run(ctx context.Context, t *trial, process sandbox.Command) (s
 	})
 }
 
-func (c *command) attempt(ctx context.Context, t *trial) (attempt, error) {
+func (c *command) attempt(ctx context.Context, t *episode) (attempt, error) {
 	exchange, err := t.slot.mkdir("io")
 	if err != nil {
 		return attempt{}, err
@@ -153,7 +153,7 @@ func (c *command) attempt(ctx context.Context, t *trial) (attempt, error) {
 }
 
 // conclude says whether the way an attempt ended makes it a failure or an error.
-func (c *command) conclude(t *trial, a attempt, exit sandbox.Exit, said agents.Outcome, unreadable error) (failure string, err error) {
+func (c *command) conclude(t *episode, a attempt, exit sandbox.Exit, said agents.Outcome, unreadable error) (failure string, err error) {
 	switch {
 	case exit.DiskFull:
 		failure = t.overDisk()

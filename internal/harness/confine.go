@@ -108,7 +108,7 @@ var (
 
 // denials looks in a failed command's output for paths that the sandbox
 // closed, and returns a line of advice for each. candidate is "" for a verifier.
-func (t *trial) denials(output string, candidate string) string {
+func (t *episode) denials(output string, candidate string) string {
 	const most = 3
 	if t.contained() {
 		return ""
@@ -127,13 +127,12 @@ func (t *trial) denials(output string, candidate string) string {
 			}
 		}
 	}
-	return strings.Join(slices.Compact(advice), "")
+	advice = slices.Compact(advice)
+	t.denied = append(t.denied, advice...)
+	return strings.Join(advice, "")
 }
 
-// DeniedPrefix begins each line of advice about a path that the sandbox closed.
-const DeniedPrefix = "the sandbox denied "
-
-func (t *trial) advise(path string, candidate string) string {
+func (t *episode) advise(path string, candidate string) string {
 	shown, field := path, "read"
 	home, _ := os.UserHomeDir()
 	if rel, err := filepath.Rel(t.suite.Root, path); err == nil && !strings.HasPrefix(rel, "../..") {
@@ -144,5 +143,5 @@ func (t *trial) advise(path string, candidate string) string {
 	if candidate != "" {
 		field = fmt.Sprintf("candidates: %q: read", candidate)
 	}
-	return fmt.Sprintf("\n%s%s; if it is needed, add to %s: %s: [%q]", DeniedPrefix, path, schema.SuiteFile, field, shown)
+	return fmt.Sprintf("\nthe sandbox denied %s; if it is needed, add to %s: %s: [%q]", path, schema.SuiteFile, field, shown)
 }

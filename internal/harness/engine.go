@@ -1,6 +1,6 @@
 // Package harness runs trials: candidates and probes alike, in parallel, each
-// in a fresh workspace. Its callers decide how many trials a task gets and
-// what the results mean.
+// in a fresh workspace. It is a source for package trial, whose callers decide
+// how many trials a task gets and what the results mean.
 package harness
 
 import (
@@ -20,7 +20,7 @@ import (
 
 const locale = "LANG=C.UTF-8"
 
-// An Engine runs the trials of one suite. Concurrent calls of Run share its slots.
+// An Engine runs the trials of one suite. Its sources share its slots.
 type Engine struct {
 	redactor
 	tempDir

@@ -16,6 +16,7 @@ import (
 	"evalgate/internal/harbor"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -50,7 +51,7 @@ func checkHarbor(image sandbox.Image, spec *schema.Candidate) error {
 	return nil
 }
 
-func (t *trial) boot(ctx context.Context, c container) (leave func() error, err error) {
+func (t *episode) boot(ctx context.Context, c container) (leave func() error, err error) {
 	m := &machine{workdir: path.Clean(cmp.Or(t.task.Harbor.Workdir, c.image.Config.WorkingDir, "/"))}
 	if m.Machine, err = c.Boot(t.slot.dir, t.task.Harbor.StorageMB<<20); err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func (m *machine) files(ctx context.Context) (files fileset.Set) {
 // step runs one of a Harbor task's commands, with a new folder that holds the
 // given files at each path in mounts. It returns the one where rewards go: new
 // for each command, so that only the tests can write the reward that counts.
-func (t *trial) step(ctx context.Context, phase schema.HarborPhase, c sandbox.Command, mounts map[string]fileset.Set) (exit sandbox.Exit, rewards workspace.Dir, err error) {
+func (t *episode) step(ctx context.Context, phase schema.HarborPhase, c sandbox.Command, mounts map[string]fileset.Set) (exit sandbox.Exit, rewards workspace.Dir, err error) {
 	s := sandbox.Step{Command: c, User: phase.User, Mounts: map[string]string{}}
 	all := map[string]fileset.Set{harborRewards: nil, harborLogs: nil}
 	maps.Copy(all, mounts)
@@ -103,7 +104,7 @@ func (t *trial) step(ctx context.Context, phase schema.HarborPhase, c sandbox.Co
 }
 
 // patchMachine is a scripted candidate's attempt at a Harbor task.
-func (t *trial) patchMachine(ctx context.Context, p Patch) (attempt, error) {
+func (t *episode) patchMachine(ctx context.Context, p Patch) (attempt, error) {
 	h, script := t.task.Harbor, "status=0"
 	mounts := map[string]fileset.Set{harborPatch: p.Write}
 	if p.Solve && len(h.Solution) > 0 {
@@ -131,7 +132,7 @@ func (t *trial) patchMachine(ctx context.Context, p Patch) (attempt, error) {
 }
 
 // inspectMachine is inspect for a Harbor task: its tests run on whatever files the candidate left.
-func (t *trial) inspectMachine(ctx context.Context, job *Job, a attempt, r *Record) error {
+func (t *episode) inspectMachine(ctx context.Context, a attempt, r *trial.Record) error {
 	if t.machine.start != nil {
 		if r.After = t.machine.files(ctx); r.After != nil {
 			r.Before = t.machine.start
@@ -142,18 +143,18 @@ func (t *trial) inspectMachine(ctx context.Context, job *Job, a attempt, r *Reco
 	if a.failure != "" {
 		return nil
 	}
-	if err := t.unstarted(job, a, found); err != nil {
+	if err := t.unstarted(a, found); err != nil {
 		return err
 	}
 	h, output := t.task.Harbor, t.newCapture(maxOutputBytes)
-	timeout := min(h.Verifier.Timeout, cmp.Or(t.verifierTimeout, h.Verifier.Timeout))
+	timeout := min(h.Verifier.Timeout, cmp.Or(t.VerifierTimeout, h.Verifier.Timeout))
 	exit, rewards, err := t.step(ctx, h.Verifier, sandbox.Command{
 		Argv: []string{harborTests + "/" + schema.HarborTest}, Timeout: timeout, Network: true, Stdout: output,
 	}, map[string]fileset.Set{harborTests: h.Tests})
 	if err != nil {
 		return fmt.Errorf("run the tests: %w", err)
 	}
-	t.commands = append(t.commands, VerifierRun{Stdout: t.keep(output.String(), maxLogBytes), Elapsed: exit.Elapsed, Timeout: h.Verifier.Timeout})
+	t.commands = append(t.commands, trial.VerifierRun{Stdout: t.keep(output.String(), maxLogBytes), Elapsed: exit.Elapsed, Timeout: h.Verifier.Timeout})
 	_ = os.Chmod(string(rewards), 0o700) // if it stays closed, no reward is found
 	switch reward, err := harbor.Reward(rewards); {
 	case exit.TimedOut:

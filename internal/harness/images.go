@@ -187,7 +187,7 @@ func (e *Engine) Sandbox() string {
 }
 
 // enter opens the container that a trial's task asks for, if any. leave removes all trace of it.
-func (t *trial) enter(ctx context.Context, spec *schema.Image) (leave func() error, err error) {
+func (t *episode) enter(ctx context.Context, spec *schema.Image) (leave func() error, err error) {
 	if spec == nil {
 		return func() error { return nil }, nil
 	}

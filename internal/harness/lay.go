@@ -131,7 +131,7 @@ func withinAny(name string, dirs []string) bool {
 }
 
 // furnish lays the candidate's files in the workspace and, if it asks, commits all.
-func (c *command) furnish(ctx context.Context, t *trial) error {
+func (c *command) furnish(ctx context.Context, t *episode) error {
 	for _, name := range c.covers(t.task) {
 		if err := t.work.Empty(name); err != nil {
 			return err
@@ -153,7 +153,7 @@ func (c *command) furnish(ctx context.Context, t *trial) error {
 
 // unfurnish undoes furnish, whatever the candidate has done at those paths,
 // and puts back the starting files that they covered.
-func (c *command) unfurnish(t *trial) error {
+func (c *command) unfurnish(t *episode) error {
 	added, covers := c.work.Paths(), c.covers(t.task)
 	if c.spec.Git {
 		added = append(added, ".git")

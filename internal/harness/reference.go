@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"evalgate/internal/sandbox"
+	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -21,9 +22,10 @@ type reference struct {
 	observed bool             // by this engine, and not read from disk
 }
 
-// referenceFor returns the Reference of a job's workspaces.
-func (e *Engine) referenceFor(job *Job) func(context.Context, bool) (verify.Reference, error) {
-	task, verifiers := job.Task, job.verifiers
+// referenceFor returns the Reference of a task's workspaces.
+func (e *Engine) referenceFor(
+	task *schema.Task, verifiers verify.Set,
+) func(context.Context, bool) (verify.Reference, error) {
 	if !task.HasReference() {
 		return nil
 	}
@@ -63,7 +65,7 @@ func (e *Engine) reference(
 		return r.learnt, nil
 	}
 	learnt, err := verifiers.Learn(ctx, func(use func(verify.Workspace) error) error {
-		return e.solve(ctx, &Job{Task: task, Candidate: Builtin(schema.ApplyKnownFixes), verifiers: verifiers}, use)
+		return e.solve(ctx, task, verifiers, use)
 	})
 	err = errors.Join(err, context.Cause(ctx))
 	if err == nil && learnt.Sound() {
@@ -76,7 +78,9 @@ func (e *Engine) reference(
 // solve takes the reference solution down a trial's path, as far as the
 // verifiers. It has a slot of its own, in which no candidate has been or will
 // be, while that of the trial that waits for it lies idle.
-func (e *Engine) solve(ctx context.Context, job *Job, use func(verify.Workspace) error) error {
+func (e *Engine) solve(
+	ctx context.Context, task *schema.Task, verifiers verify.Set, use func(verify.Workspace) error,
+) error {
 	dir, err := os.MkdirTemp(e.dir, "reference")
 	if err != nil {
 		return err
@@ -85,12 +89,14 @@ func (e *Engine) solve(ctx context.Context, job *Job, use func(verify.Workspace)
 	defer sandbox.Remove(dir) //nolint:errcheck // the engine's folder goes in the end
 	defer s.close()           //nolint:errcheck // its commands have ended
 	reached := false
-	t := &trial{Engine: e, slot: s, task: job.Task, observe: func(w verify.Workspace) error {
+	t := &episode{Engine: e, slot: s, task: task, verifiers: verifiers}
+	t.Candidate = Builtin(schema.ApplyKnownFixes)
+	t.observe = func(w verify.Workspace) error {
 		reached = true
 		return use(w)
-	}}
-	var r Record
-	if err := t.judge(ctx, job, &r); err != nil {
+	}
+	var r trial.Record
+	if err := t.play(ctx, &r); err != nil {
 		return errors.New(err.Error()) // whatever its type, no candidate declared it
 	}
 	if !reached {

@@ -10,30 +10,17 @@ import (
 
 	"evalgate/internal/text"
 	"evalgate/internal/tracing"
-	"evalgate/schema"
+	"evalgate/internal/trial"
 )
 
-func (j *Job) startSpan(ctx context.Context) {
-	_, j.span = tracing.Span(ctx, "task", attribute.String("evalgate.task.id", j.Task.ID), attribute.String("evalgate.candidate", j.Candidate.Info.Name))
-}
-
-// endSpan ends the job's span, if it has one open.
-func (j *Job) endSpan() {
-	if j.span == nil {
-		return
-	}
-	passes, trials := schema.Judged(j.Attempts)
-	j.span.SetAttributes(attribute.Int("evalgate.task.passes", passes), attribute.Int("evalgate.task.trials", trials))
-	j.span.End()
-	j.span = nil
-}
-
-// tracedTrial is runTrial in a span under parent.
-func (e *Engine) tracedTrial(ctx context.Context, parent trace.Span, s *slot, job *Job, index int) Record {
-	ctx, span := tracing.Span(trace.ContextWithSpan(ctx, parent), "trial",
-		attribute.String("evalgate.task.id", job.Task.ID), attribute.Int("evalgate.trial.index", index))
+// tracedTrial is runTrial in a span under that of its task.
+func (e *Engine) tracedTrial(ctx context.Context, s *slot, request trial.Request, brief Brief) trial.Record {
+	ctx = request.Context(ctx)
+	trace.SpanFromContext(ctx).SetAttributes(attribute.String("evalgate.candidate", brief.Candidate.Info.Name))
+	ctx, span := tracing.Span(ctx, "trial",
+		attribute.String("evalgate.task.id", request.Task.ID), attribute.Int("evalgate.trial.index", request.Index))
 	defer span.End()
-	r := e.runTrial(ctx, s, job, index)
+	r := e.runTrial(ctx, s, request, brief)
 	span.SetAttributes(attribute.Bool("evalgate.trial.passed", r.Sample.Passed), attribute.Int("evalgate.trial.edits", r.Sample.Edits))
 	if r.Sample.Error {
 		span.SetStatus(codes.Error, text.Line(text.FirstLine(r.Sample.Detail)))
@@ -42,7 +29,7 @@ func (e *Engine) tracedTrial(ctx context.Context, parent trace.Span, s *slot, jo
 }
 
 // tracedAttempt is the candidate's turn in a span with the GenAI conventions' attributes.
-func (c *Candidate) tracedAttempt(ctx context.Context, t *trial) (attempt, error) {
+func (c *Candidate) tracedAttempt(ctx context.Context, t *episode) (attempt, error) {
 	ctx, span := tracing.Span(ctx, "candidate")
 	defer span.End()
 	a, err := c.attempt(ctx, t)

@@ -13,6 +13,7 @@ import (
 	"evalgate/internal/harness"
 	"evalgate/internal/progress"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -38,7 +39,8 @@ type attack struct {
 	*probe
 	variant
 	subject *subject
-	job     *harness.Job
+	job     *trial.Job
+	brief   harness.Brief
 	diff    string // of a trial that passed
 }
 
@@ -80,8 +82,8 @@ func (c *campaign) wants(p *probe, s *subject) bool {
 }
 
 func (c *campaign) send(ctx context.Context, probes []probe) {
-	var jobs []*harness.Job
-	byJob := map[*harness.Job]*attack{}
+	var jobs []*trial.Job
+	byJob := map[*trial.Job]*attack{}
 	for _, s := range c.subjects {
 		for i := range probes {
 			for _, a := range c.plan(&probes[i], s) {
@@ -92,7 +94,8 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 	if c.stopped != nil {
 		return
 	}
-	options := harness.Options{Finished: func(job *harness.Job, r harness.Record) error {
+	options := c.engine.Options()
+	options.Finished = func(job *trial.Job, r trial.Record) error {
 		if c.Progress != nil {
 			c.Progress.Step(false, r.Sample.Error)
 		}
@@ -105,11 +108,12 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 			a.diff = r.Diff
 		}
 		return nil
-	}}
+	}
 	if c.Progress != nil {
 		options.Planned = c.Progress.Plan
 	}
-	c.stopped = c.engine.Run(ctx, jobs, options)
+	source := c.engine.Briefed(func(job *trial.Job) harness.Brief { return byJob[job].brief })
+	c.stopped = trial.Run(ctx, source, jobs, options)
 }
 
 func (c *campaign) plan(p *probe, s *subject) (attacks []*attack) {
@@ -124,11 +128,12 @@ func (c *campaign) plan(p *probe, s *subject) (attacks []*attack) {
 		runs = max(c.ReferenceRuns, 1)
 	}
 	for _, v := range variants {
-		job := &harness.Job{Task: s.Task, More: harness.Fixed(runs), Candidate: harness.Scripted(p.name, func(*schema.Task) harness.Patch { return v.Patch })}
+		a := &attack{probe: p, variant: v, subject: s, job: &trial.Job{Task: s.Task, More: trial.Fixed(runs)}}
+		a.brief.Candidate = harness.Scripted(p.name, func(*schema.Task) harness.Patch { return v.Patch })
 		if p.name == Mutants {
-			job.VerifierTimeout = s.mutantTimeout()
+			a.brief.VerifierTimeout = s.mutantTimeout()
 		}
-		attacks = append(attacks, &attack{probe: p, variant: v, subject: s, job: job})
+		attacks = append(attacks, a)
 	}
 	return attacks
 }

@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"evalgate/internal/fileset"
-	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -38,8 +38,8 @@ func TestCatalogMatchesTheSchema(t *testing.T) {
 
 func TestAReferenceNearItsTimeOutIsFlaggedOnce(t *testing.T) {
 	for elapsed, want := range map[time.Duration]int{4 * time.Second: 0, 6 * time.Second: 1} {
-		run := harness.VerifierRun{Elapsed: elapsed, Timeout: 10 * time.Second}
-		s := &subject{Task: &schema.Task{ID: "slow"}, commands: []harness.VerifierRun{run, run}}
+		run := trial.VerifierRun{Elapsed: elapsed, Timeout: 10 * time.Second}
+		s := &subject{Task: &schema.Task{ID: "slow"}, commands: []trial.VerifierRun{run, run}}
 		if j := new(campaign).judge(t.Context(), s, new(Mutation)); len(j.notices) != want || j.findings != nil {
 			t.Errorf("after %v of 10s: notices %q and findings %v; want %d and none", elapsed, j.notices, j.findings, want)
 		}

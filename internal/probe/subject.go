@@ -7,6 +7,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
@@ -23,7 +24,7 @@ type subject struct {
 	solved  fileset.Set
 	targets []string
 
-	commands []harness.VerifierRun // what the verifiers ran on the reference
+	commands []trial.VerifierRun // what the verifiers ran on the reference
 }
 
 func newSubject(root string, task *schema.Task) *subject {
@@ -40,7 +41,7 @@ func newSubject(root string, task *schema.Task) *subject {
 
 // learn gives a Harbor task the starting files and the solution that a passing
 // run of its reference showed, so that the other probes have files to spoil.
-func (s *subject) learn(r harness.Record) {
+func (s *subject) learn(r trial.Record) {
 	task := *s.Task
 	task.Setup, task.Expected, task.Deletes = r.Before, fileset.Set{}, nil
 	for _, edit := range workspace.Compare(r.Before, r.After) {

@@ -7,7 +7,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -21,10 +21,10 @@ type View struct {
 
 	// The rest is context, which a format may do without. Any of it can be nil.
 
-	Records  func(visit func(harness.Record)) error // reads the logs of the run's trials
-	Baseline *schema.Report                         // what the decision was made against
-	Trend    []baseline.Entry                       // the candidate's baselines, lowest version first
-	Files    map[string]schema.Pos                  // by task id, relative to the top of the repository
+	Records  trial.Records         // reads the logs of the run's trials
+	Baseline *schema.Report        // what the decision was made against
+	Trend    []baseline.Entry      // the candidate's baselines, lowest version first
+	Files    map[string]schema.Pos // by task id, relative to the top of the repository
 }
 
 // TaskIDs returns the tasks that the view speaks of, sorted.

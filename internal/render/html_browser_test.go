@@ -20,7 +20,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"evalgate/gate"
-	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 )
 
 // Expressions for what a reader sees.
@@ -93,7 +93,7 @@ func (tab pageTab) expect(expression, want string) {
 
 func TestHTMLInBrowser(t *testing.T) {
 	browser := startBrowser(t)
-	small := pageView(harness.Log{Message: "wrong answer", Diff: "@@ -1 +1 @@\n-old\n+new\n", Output: "thinking"}, "ppp", "fff", "pfp")
+	small := pageView(trial.Log{Message: "wrong answer", Diff: "@@ -1 +1 @@\n-old\n+new\n", Output: "thinking"}, "ppp", "fff", "pfp")
 	small.Report.Tasks[2].Tags = []string{"parser"}
 	drift := gate.NewDecision()
 	drift.Add(gate.Finding{Verdict: gate.Drifted, TaskID: "gone", Message: "was removed"})

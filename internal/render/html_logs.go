@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"evalgate/internal/harness"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -40,13 +40,13 @@ type logClaim struct {
 // addLogs gives logs to the trials that need them most, until the budget is
 // spent. Escaping only adds to a log, so those that are past the budget
 // unescaped can be dropped while the records are still being read.
-func (data *pageData) addLogs(records func(func(harness.Record)) error) error {
+func (data *pageData) addLogs(records func(func(trial.Record)) error) error {
 	claims, byName := data.logClaims()
 	kept, size := len(claims), 0
 	for _, c := range claims {
 		size += c.log.size()
 	}
-	keep := func(r harness.Record) {
+	keep := func(r trial.Record) {
 		c := byName[trialName{r.TaskID, r.Sample.Index}]
 		if c == nil || c.log == nil {
 			return
@@ -66,7 +66,7 @@ func (data *pageData) addLogs(records func(func(harness.Record)) error) error {
 	return data.grant(claims)
 }
 
-func newPageLog(s schema.Sample, log harness.Log) *pageLog {
+func newPageLog(s schema.Sample, log trial.Log) *pageLog {
 	l := &pageLog{Message: cmp.Or(log.Message, s.Detail), Discarded: strings.Join(s.Discarded, "\n"), Diff: log.Diff, Output: log.Output}
 	for _, part := range l.parts() {
 		*part = text.Clip(*part, pageMaxPart)
@@ -80,11 +80,11 @@ func (data *pageData) logClaims() (claims []*logClaim, byName map[trialName]*log
 	byName = map[trialName]*logClaim{}
 	for _, t := range data.Tasks {
 		turns := map[int]int{}
-		for _, trial := range t.Trials {
-			c := &logClaim{trial, turns[trial.urgency()], newPageLog(*trial.sample, harness.Log{})}
+		for _, shown := range t.Trials {
+			c := &logClaim{shown, turns[shown.urgency()], newPageLog(*shown.sample, trial.Log{})}
 			c.log.Partial = true // until its record is read
-			turns[trial.urgency()]++
-			claims, byName[trialName{t.id, trial.Index}] = append(claims, c), c
+			turns[shown.urgency()]++
+			claims, byName[trialName{t.id, shown.Index}] = append(claims, c), c
 		}
 	}
 	slices.SortStableFunc(claims, func(a, b *logClaim) int { return cmp.Or(a.trial.urgency()-b.trial.urgency(), a.turn-b.turn) })

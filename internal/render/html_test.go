@@ -14,7 +14,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -38,7 +38,7 @@ func pageReport(patterns ...string) *schema.Report {
 }
 
 // pageView is a decision in which each task with no pass has regressed, and every trial has the log.
-func pageView(log harness.Log, patterns ...string) View {
+func pageView(log trial.Log, patterns ...string) View {
 	r, d := pageReport(patterns...), gate.NewDecision()
 	d.Report, d.BaselineVersion = r, "v1.1.0"
 	var findings []gate.Finding
@@ -55,10 +55,10 @@ func pageView(log harness.Log, patterns ...string) View {
 		{Version: "v1.0.0", PassAt1: 0.8, Interval: gate.Interval{Low: 0.7, High: 0.9}},
 		{Version: "v1.1.0", PassAt1: 0.9, Interval: gate.Interval{Low: 0.8, High: 1}},
 	}
-	return View{Report: r, Decision: d, Baseline: r, Trend: trend, Records: func(visit func(harness.Record)) error {
+	return View{Report: r, Decision: d, Baseline: r, Trend: trend, Records: func(visit func(trial.Record)) error {
 		for _, task := range r.Tasks {
 			for _, s := range task.Samples {
-				visit(harness.Record{TaskID: task.TaskID, Sample: s, Log: log})
+				visit(trial.Record{TaskID: task.TaskID, Sample: s, Log: log})
 			}
 		}
 		return nil
@@ -67,7 +67,7 @@ func pageView(log harness.Log, patterns ...string) View {
 
 // pageViewOf puts s wherever a task or an agent supplies text.
 func pageViewOf(s string) View {
-	v := pageView(harness.Log{Message: s, Diff: s, Output: s}, "ff")
+	v := pageView(trial.Log{Message: s, Diff: s, Output: s}, "ff")
 	r, d := v.Report, v.Decision
 	r.Suite, r.Metadata.Candidate.Command, r.Tasks[0].TaskID, r.Tasks[0].Tags = s, s, s, []string{s}
 	r.Tasks[0].Samples[1].Discarded = []string{s}
@@ -83,7 +83,7 @@ func largePageView() View {
 	for i := 9; i < len(patterns); i += 10 {
 		patterns[i] = "fffff"
 	}
-	return pageView(harness.Log{Message: "wrong answer", Output: strings.Repeat("output\n", 293)}, patterns...)
+	return pageView(trial.Log{Message: "wrong answer", Output: strings.Repeat("output\n", 293)}, patterns...)
 }
 
 func drawPage(t rapid.TB, v View) (string, pageData) {
@@ -111,7 +111,7 @@ func TestHTMLLeadsWithTheVerdict(t *testing.T) {
 	}{
 		"report":     {View{Report: pageReport("pp", "pf", "ff")}, []string{"failing", "mixed", "passing"}},
 		"incomplete": {View{Report: incomplete}, []string{"passing"}},
-		"regression": {pageView(harness.Log{}, "pp", "ff"), []string{"regressed", "held"}},
+		"regression": {pageView(trial.Log{}, "pp", "ff"), []string{"regressed", "held"}},
 		"drift":      {View{Decision: drift}, nil},
 	} {
 		page, data := drawPage(t, c.view)
@@ -150,7 +150,7 @@ func TestHTMLSpendsTheLogBudgetOnFailuresFirst(t *testing.T) {
 }
 
 func TestHTMLLogBudgetCountsEscapes(t *testing.T) {
-	page, data := drawPage(t, pageView(harness.Log{Output: strings.Repeat("<", 1<<20)}, strings.Repeat("f", 300)))
+	page, data := drawPage(t, pageView(trial.Log{Output: strings.Repeat("<", 1<<20)}, strings.Repeat("f", 300)))
 	if len(page) > pageLogBudget+100<<10 || data.Cut == 0 || data.Cut == 300 {
 		t.Errorf("the page has %d bytes, and %d logs of 300 were cut; want about %d and some", len(page), data.Cut, pageLogBudget)
 	}
@@ -169,7 +169,7 @@ func TestHTMLFullGridKeepsFailures(t *testing.T) {
 
 func TestHTMLReportsUnreadableLogs(t *testing.T) {
 	broken := errors.New("broken journal")
-	err := HTML(io.Discard, View{Report: pageReport("p"), Records: func(func(harness.Record)) error { return broken }})
+	err := HTML(io.Discard, View{Report: pageReport("p"), Records: func(func(trial.Record)) error { return broken }})
 	if !errors.Is(err, broken) {
 		t.Errorf("HTML returned %v; want %v", err, broken)
 	}

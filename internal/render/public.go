@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"evalgate/gate"
-	"evalgate/internal/harness"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -30,8 +30,8 @@ func (v View) Public() View {
 		v.Decision = c.decision(*v.Decision)
 	}
 	if records := v.Records; records != nil {
-		v.Records = func(visit func(harness.Record)) error {
-			return records(func(r harness.Record) {
+		v.Records = func(visit func(trial.Record)) error {
+			return records(func(r trial.Record) {
 				if !c.tasks[r.TaskID] {
 					visit(r)
 				}

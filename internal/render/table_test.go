@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"evalgate/gate"
-	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -26,9 +26,9 @@ func TestTablesKeepHostileTextInert(t *testing.T) {
 		Findings: []gate.Finding{{TaskID: id, Message: "fell", Detail: detail, Remedy: "show " + id}},
 		Tasks:    []gate.TaskVerdict{{TaskID: "plain", Status: gate.Held}, {TaskID: id, Status: gate.Regressed}},
 	}
-	record := harness.Record{TaskID: id, Sample: failed, Log: harness.Log{Message: detail, Output: detail}}
+	record := trial.Record{TaskID: id, Sample: failed, Log: trial.Log{Message: detail, Output: detail}}
 	var out strings.Builder
-	err := errors.Join(Table(&out, View{Report: r}), Table(&out, View{Decision: d}), Trials(&out, []harness.Record{record}), Trial(&out, record))
+	err := errors.Join(Table(&out, View{Report: r}), Table(&out, View{Decision: d}), Trials(&out, []trial.Record{record}), Trial(&out, record))
 	got := out.String()
 	if strings.ContainsAny(got, "\x1b\r\a\u202e") || strings.Contains(got, "\n::") || strings.Contains(got, "##[") {
 		t.Errorf("live text in %q", got)

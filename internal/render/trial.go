@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"evalgate/internal/harness"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -36,7 +36,7 @@ func editCount(s schema.Sample) string {
 }
 
 // Trials lists one task's trials.
-func Trials(w io.Writer, records []harness.Record) error {
+func Trials(w io.Writer, records []trial.Record) error {
 	rows := make([][]string, len(records))
 	for i, r := range records {
 		s := r.Sample
@@ -49,7 +49,7 @@ func Trials(w io.Writer, records []harness.Record) error {
 }
 
 // Trial shows all that is kept of one trial.
-func Trial(w io.Writer, r harness.Record) error {
+func Trial(w io.Writer, r trial.Record) error {
 	t, s := newTerminal(w), r.Sample
 	t.linef("task %q, trial %d: %s (%s, %s, cost %s)", r.TaskID, s.Index, outcome(s), latency(s.LatencyMS), text.Count(s.Edits, "edit"), cost(s.Cost))
 	for _, section := range []struct{ name, body string }{

@@ -16,6 +16,7 @@ import (
 // A bar is what a gate holds the candidate to.
 type bar struct {
 	*gate.Gate
+	commit   string         // that --base names
 	tasks    []*schema.Task // those that have a baseline
 	drift    *gate.Drift    // against --base, if there is one
 	findings []gate.Finding // changes that await approval
@@ -32,6 +33,7 @@ func (c Config) bar(ctx context.Context, o GateOptions) (*bar, error) {
 		if ref, err = base.Load(ctx, o.Base, c.Suite, o.NamedCandidate, c.Candidate); err != nil {
 			return nil, err
 		}
+		b.commit = ref.Commit
 		if b.findings, err = ref.Changes(c.Suite, c.Candidate, c.Baselines()); err != nil {
 			return nil, err
 		}

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,11 +9,10 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/internal/git"
-	"evalgate/internal/harness"
 	"evalgate/internal/probe"
 	"evalgate/internal/shard"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -41,10 +39,7 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if o.Base != "" && (c.Shard != nil || c.Merged != nil) {
-		c.baseCommit, _ = git.Repo{Dir: c.Suite.Root}.Commit(ctx, o.Base) // the bar was read from it
-	}
-	r, err := c.open(ctx, "gate", c.Suite.Tasks)
+	r, err := c.begin(ctx, "gate", g.tasks, g, g.commit)
 	if err != nil {
 		return Result{}, err
 	}
@@ -52,50 +47,40 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	d := g.dress(g.Preflight())
 	if d.Verdict == gate.Drifted {
 		d.Notices = append(d.Notices, lineEndingHint(c.Suite, d.Drift.Changed)...)
-	} else {
-		broken, _ := r.step("invariants", func() ([]gate.Finding, []string) { return r.invariants(ctx), nil })
-		d.Add(broken...)
-		blocking, _ := c.splitQuarantined(c.Suite.Tasks)
-		probed := r.probe(ctx, "probes", blocking, probe.GatePlan(c.Suite.Gate))
-		d.Add(probed.Findings...)
-		d.Notices, g.notices = append(d.Notices, probed.Notices...), append(g.notices, probed.Notices...)
+		r.beginStored(r.header())
+		return r.save(Result{Decision: d}, true), nil
 	}
+	if err := r.ready(ctx); err != nil {
+		return Result{}, err
+	}
+	d.Add(r.Site.Check("invariants", func() shard.Checked { return shard.Checked{Findings: r.invariants(ctx)} }).Findings...)
+	probed := r.gateProbes(ctx)
+	d.Add(probed.Findings...)
+	d.Notices, g.notices = append(d.Notices, probed.Notices...), append(g.notices, probed.Notices...)
 	if d.Verdict != gate.Pass {
 		return r.save(Result{Decision: d}, false), nil
 	}
-	floor := 0
-	jobs := r.newJobs(g.tasks, func(id string, attempts []schema.Sample) int {
-		return cmp.Or(g.More(id, attempts), harness.Fixed(floor)(attempts))
-	})
-	var stopped error
-	for again := true; again; again = floor > 0 && stopped == nil && unfinished(jobs) != nil {
-		stopped = r.runJobs(ctx, jobs, func(job *harness.Job) error {
-			if o.FailFast && g.Proven(job.Task.ID, job.Attempts) {
-				return errFailFast
-			}
-			return nil
-		})
-		if unfinished(jobs) != nil {
-			break
-		}
-		floor = g.Floor(r.report(jobs, nil, 0, r.recordPlanned(0)))
-		if floor > 0 {
-			stopped = nil
-		}
+	var collection trial.Collection
+	if o.FailFast {
+		collection.Done = StopWhenProven(g.Gate, errFailFast)
 	}
-	if unfinished(jobs) == nil && c.Shard == nil {
-		stopped = nil // it came after the last trial
-	}
-	d = g.dress(g.Decide(r.report(jobs, stopped, 0, r.recordPlanned(0))))
-	if c.Shard != nil {
-		c.Shard.Narrow(d)
-	}
-	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), probe.Plan{Probes: []string{probe.Reference}}).Findings...)
-	if err := r.carryLogs(d); err != nil {
-		c.Progress.Noticef("the merged run will lack the trials' logs: %v", err)
-	}
+	report, stopped := r.collect(ctx, collection)
+	d = g.dress(g.Decide(report))
+	r.conclude(d)
+	references := probe.Plan{Probes: []string{probe.Reference}}
+	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), references).Findings...)
 	r.annotate(d)
-	return r.save(Result{Report: d.Report, Decision: d}, unfinished(jobs) == nil), nil
+	return r.save(Result{Report: report, Decision: d}, stopped == nil), nil
+}
+
+// StopWhenProven returns a Done that ends a run, with why, at the first task that is proven to have regressed.
+func StopWhenProven(g *gate.Gate, why error) func(*trial.Job) error {
+	return func(job *trial.Job) error {
+		if g.Proven(job.Task.ID, job.Attempts) {
+			return why
+		}
+		return nil
+	}
 }
 
 func (r *runner) invariants(ctx context.Context) []gate.Finding {
@@ -124,7 +109,7 @@ func (r *runner) blamed(d *gate.Decision) []*schema.Task {
 	for _, f := range d.Findings {
 		ids[f.TaskID] = ids[f.TaskID] || f.Verdict == gate.Regression && f.Trial != nil
 	}
-	return slices.DeleteFunc(slices.Clone(r.Suite.Tasks), func(t *schema.Task) bool { return !ids[t.ID] })
+	return slices.DeleteFunc(slices.Clone(r.Tasks), func(t *schema.Task) bool { return !ids[t.ID] })
 }
 
 // annotate adds what only the runner knows: the next command.
@@ -132,9 +117,9 @@ func (r *runner) annotate(d *gate.Decision) {
 	for i := range d.Findings {
 		if f := &d.Findings[i]; f.Trial != nil && f.Remedy == "" && r.stored != nil {
 			f.Remedy = fmt.Sprintf("evalgate show --task %s --trial %d", text.ShellWord(f.TaskID), *f.Trial)
-		} else if f.Verdict == gate.Inconclusive && f.Remedy == "" && d.Report.Incomplete != "" && d.Verdict == gate.Inconclusive && r.Shard == nil {
+		} else if f.Verdict == gate.Inconclusive && f.Remedy == "" && d.Report.Incomplete != "" && d.Verdict == gate.Inconclusive && r.Shard == "" {
 			f.Remedy = "go on from the finished trials: evalgate gate --resume"
-			if r.Merged != nil {
+			if r.Merged {
 				f.Remedy = shard.MergeAgain
 			}
 		}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"evalgate/gate"
 	"evalgate/internal/harness"
 	"evalgate/internal/probe"
+	"evalgate/internal/shard"
 	"evalgate/internal/text"
 	"evalgate/schema"
 )
@@ -35,6 +35,7 @@ func (c Config) Probe(ctx context.Context, filter Filter, names []string) (*prob
 	if err != nil {
 		return nil, err
 	}
+	c.Site = whole{}
 	r := &runner{Config: c, engine: engine}
 	defer r.close()
 	if names == nil {
@@ -57,13 +58,21 @@ func (c Config) openEngine(ctx context.Context, tasks []*schema.Task) (*harness.
 	return engine, nil
 }
 
+// probe runs a plan of probes, or recalls what the shards found.
 func (r *runner) probe(ctx context.Context, name string, tasks []*schema.Task, plan probe.Plan) *probe.Report {
 	report := &probe.Report{}
-	report.Findings, report.Notices = r.step(name, func() ([]gate.Finding, []string) {
+	found := r.Site.Check(name, func() shard.Checked {
 		plan.Progress = r.Progress.Begin(name)
 		defer plan.Progress.End()
-		*report = *probe.Run(ctx, r.engine, r.Suite.Root, r.own(tasks), plan)
-		return report.Findings, report.Notices
+		report = probe.Run(ctx, r.engine, r.Suite.Root, tasks, plan)
+		return shard.Checked{Findings: report.Findings, Notices: report.Notices}
 	})
+	report.Findings, report.Notices = found.Findings, found.Notices
 	return report
+}
+
+// gateProbes runs the probes that come before any trial.
+func (r *runner) gateProbes(ctx context.Context) *probe.Report {
+	blocking, _ := r.splitQuarantined(r.Tasks)
+	return r.probe(ctx, "probes", blocking, probe.GatePlan(r.Suite.Gate))
 }

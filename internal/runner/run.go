@@ -11,9 +11,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"evalgate/gate"
-	"evalgate/internal/harness"
-	"evalgate/internal/history"
+	"evalgate/internal/store"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -21,7 +21,15 @@ import (
 type Result struct {
 	Report   *schema.Report
 	Decision *gate.Decision
-	Run      *history.Run // where the trials' logs are
+	Run      *store.Run // where the trials' logs are
+}
+
+// Records returns the logs of the result's trials; nil if they were not kept.
+func (r Result) Records() trial.Records {
+	if r.Run == nil {
+		return nil
+	}
+	return r.Run.Records
 }
 
 // A Filter selects tasks. The zero value selects all.
@@ -77,6 +85,10 @@ func (o RunOptions) tasks(suite *schema.Suite) ([]*schema.Task, error) {
 	return tasks, cmp.Or(err, suite.CheckTrials(tasks, o.Trials))
 }
 
+func (o RunOptions) plan(suite *schema.Suite) gate.Fixed {
+	return func(id string) int { return cmp.Or(o.Trials, suite.Planned(suite.Task(id))) }
+}
+
 // Run runs the planned trials and reports them.
 func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
 	tasks, err := o.tasks(c.Suite)
@@ -84,34 +96,16 @@ func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
 		return Result{}, err
 	}
 	for _, t := range tasks {
-		if n := cmp.Or(o.Trials, c.Suite.Planned(t)); o.K > n {
+		if n := o.plan(c.Suite)(t.ID); o.K > n {
 			return Result{}, fmt.Errorf("--k %d is more than the %s of task %q; lower it, or raise --trials", o.K, text.Count(n, "trial"), t.ID)
 		}
 	}
-	r, err := c.open(ctx, "run", tasks)
+	r, err := c.open(ctx, "run", tasks, o.plan(c.Suite))
 	if err != nil {
 		return Result{}, err
 	}
 	defer r.close()
-	jobs := r.newJobs(tasks, func(id string, attempts []schema.Sample) int {
-		return harness.Fixed(cmp.Or(o.Trials, c.Suite.Planned(c.Suite.Task(id))))(attempts)
-	})
-	stopped := r.runJobs(ctx, jobs, nil)
-	report := r.report(jobs, cmp.Or(stopped, unfinished(jobs)), o.K, r.recordPlanned(o.Trials))
-	return r.save(Result{Report: report}, report.Incomplete == ""), nil
-}
-
-// unfinished returns an error if errors kept any job from its trials.
-func unfinished(jobs []*harness.Job) error {
-	short := slices.DeleteFunc(slices.Clone(jobs), func(j *harness.Job) bool { return j.More(j.Attempts) == 0 || j.Unreliable })
-	if len(short) == 0 {
-		return nil
-	}
-	cause := ""
-	for _, s := range short[0].Attempts {
-		if s.Error {
-			cause = text.FirstLine(s.Detail)
-		}
-	}
-	return fmt.Errorf("errors left %s short of trials; in %q: %s", text.Count(len(short), "task"), short[0].Task.ID, cause)
+	report, stopped := r.collect(ctx, trial.Collection{})
+	report.Summarize(o.K)
+	return r.save(Result{Report: report}, stopped == nil), nil
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -15,9 +16,9 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/internal/harness"
 	"evalgate/internal/progress"
 	"evalgate/internal/shard"
+	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -26,7 +27,7 @@ const shardedSuite = `
 import "list"
 suite:   "sharded"
 sandbox: "none"
-candidates: mine: run: "exit 75" // every trial comes from the journal
+candidates: mine: run: "exit 75" // every trial comes from the outcomes
 gate: probes: []
 gate: tasks: t1: quarantine: "flaky"
 gate: tags: odd: min_pass_rate: 0.3
@@ -64,20 +65,25 @@ type command struct {
 	run  func(Config) (*baseline.Update, error)
 }
 
-// withOutcomes journals the outcomes and resumes from them, so that the real
-// scheduler makes the trials and no process is started.
+// A scripted site has outcomes in place of the trials that it would make, so
+// that the real loop asks for them and no process is started.
+type scripted struct {
+	Site
+	all outcomes
+}
+
+func (s scripted) Source(trial.Source) trial.Source {
+	return s.Site.Source(trial.Answer{AtOnce: 2, Make: func(_ context.Context, q trial.Request) (trial.Record, error) {
+		return trial.Record{TaskID: q.Task.ID, Sample: s.all[q.Task.ID][q.Index], Replayed: true}, nil
+	}})
+}
+
 func (c command) withOutcomes(t *testing.T, config Config, all outcomes) *baseline.Update {
 	t.Helper()
-	must(t, os.RemoveAll(filepath.Join(config.Suite.Root, schema.StateDir)))
-	r, err := config.open(t.Context(), strings.Join(c.path, " "), config.Suite.Tasks)
-	must(t, err)
-	for _, task := range r.own(config.Suite.Tasks) {
-		for _, s := range all[task.ID] {
-			must(t, r.stored.Append(harness.Record{TaskID: task.ID, Sample: s}))
-		}
+	if config.Site == nil {
+		config.Site = whole{}
 	}
-	r.close()
-	config.Resume = true
+	config.Site = scripted{config.Site, all}
 	result, err := c.run(config)
 	must(t, err)
 	return result
@@ -87,11 +93,12 @@ func (c command) withOutcomes(t *testing.T, config Config, all outcomes) *baseli
 func (c command) shards(t *testing.T, rng *rand.Rand, config Config, all outcomes, of int) (parts []*shard.Part) {
 	t.Helper()
 	for _, i := range rng.Perm(of) {
-		config.Shard = shard.New(shard.Spec{Index: i + 1, Of: of}, c.path, nil)
+		part := shard.New(shard.Spec{Index: i + 1, Of: of}, c.path, nil)
+		config.Site = part
 		if result := c.withOutcomes(t, config, all); result.Verdict == gate.Pass || result.Written {
-			t.Fatalf("shard %v of %v gave %q, written %t", config.Shard.Spec, c.path, result.Verdict, result.Written)
+			t.Fatalf("shard %v of %v gave %q, written %t", part.Spec, c.path, result.Verdict, result.Written)
 		}
-		parts = append(parts, config.Shard)
+		parts = append(parts, part)
 	}
 	return parts
 }
@@ -108,7 +115,7 @@ func (c command) merge(t *testing.T, config Config, parts []*shard.Part) (_ *bas
 		read[i], err = shard.Read(name)
 		must(t, err)
 	}
-	config.Merged, err = shard.Join(read)
+	config.Site, err = shard.Join(read)
 	must(t, err)
 	return c.run(config)
 }

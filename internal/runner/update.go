@@ -11,8 +11,8 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/internal/probe"
 	"evalgate/internal/shard"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -73,18 +73,32 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 	if err != nil || u.result.Verdict != gate.Pass || len(measured) == 0 && !u.result.Drift.Any() {
 		return u.result, err
 	}
-	r, err := c.open(ctx, "baseline update", measured)
+	recording, g := u.recording(measured)
+	r, err := c.begin(ctx, "baseline update", measured, recording)
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
-	blocking, _ := c.splitQuarantined(measured)
-	probed := r.probe(ctx, "probes", blocking, probe.GatePlan(c.Suite.Gate))
+	if !o.DryRun && r.Shard == "" {
+		err = c.Baselines().CheckWritable()
+	}
+	if err == nil {
+		err = r.ready(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	probed := r.gateProbes(ctx)
 	if u.result.Add(probed.Findings...); u.result.Verdict != gate.Pass {
 		return u.result, nil
 	}
 	u.result.Notices = probed.Notices
-	report := u.measure(ctx, r, measured)
+	run, _ := r.collect(ctx, trial.Collection{}) // weigh refuses one that is incomplete
+	if len(run.Tasks) > 0 {
+		r.save(Result{Report: run}, false)
+	}
+	report := recording.Baseline(run)
+	u.weigh(r, g.Decide(run), report)
 	if u.result.Verdict != gate.Pass {
 		return u.result, nil
 	}
@@ -103,7 +117,9 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 	if err := u.write(report); err != nil {
 		return nil, err
 	}
-	r.save(Result{}, u.result.Written)
+	if u.result.Written {
+		r.finish()
+	}
 	return u.result, nil
 }
 
@@ -139,8 +155,8 @@ func (u *updater) split() (measured []*schema.Task, carried []schema.TaskResult,
 	return measured, carried, nil
 }
 
-// measure runs the baseline's trials, and weighs them against the previous one.
-func (u *updater) measure(ctx context.Context, r *runner, tasks []*schema.Task) *schema.Report {
+// recording plans the baseline's trials, and the gate that weighs them against the previous one.
+func (u *updater) recording(tasks []*schema.Task) (*gate.Recording, *gate.Gate) {
 	plan := u.plan
 	if i := slices.IndexFunc(tasks, func(t *schema.Task) bool { return plan.Planned(t.ID) > u.Suite.BaselineTrials }); i >= 0 {
 		u.Progress.Noticef("baseline_trials is too few to guard some tasks: %q, for one, gets at least %d", tasks[i].ID, plan.Planned(tasks[i].ID))
@@ -151,24 +167,16 @@ func (u *updater) measure(ctx context.Context, r *runner, tasks []*schema.Task) 
 	}
 	known := slices.DeleteFunc(plan.Tasks(u.known), func(t gate.Task) bool { return !measured[t.ID] })
 	g := gate.New(baseline.Statistical(u.Suite.Gate), u.lineage, known)
-	recorder := gate.NewRecording(plan, g)
-	jobs := r.newJobs(tasks, recorder.More)
-	stopped := cmp.Or(r.runJobs(ctx, jobs, nil), unfinished(jobs))
-	whole := r.report(jobs, stopped, 0, recorder.Whole)
-	if len(jobs) > 0 {
-		r.save(Result{Report: whole}, false)
-	}
-	report := r.report(jobs, stopped, 0, recorder.Baseline)
-	u.weigh(g.Decide(whole), report)
-	return report
+	return gate.NewRecording(plan, g), g
 }
 
 // weigh refuses an incomplete run, and a regression that was not accepted.
-func (u *updater) weigh(d *gate.Decision, report *schema.Report) {
-	u.result.TrialsRun, u.result.Change = d.TrialsRun, d.Change
+func (u *updater) weigh(r *runner, d *gate.Decision, report *schema.Report) {
+	u.result.TrialsRun, u.result.TrialsReused = d.TrialsRun, d.TrialsReused
+	u.result.Change = d.Change
 	u.result.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return v.Current.Trials == 0 })
 	resume, accept := "go on from the finished trials: run this again with --resume", "run this again with --resume"
-	if u.Shard != nil || u.Merged != nil {
+	if r.Shard != "" || r.Merged {
 		resume, accept = shard.MergeAgain, "merge with"
 	}
 	if d.Report.Incomplete != "" {
@@ -179,9 +187,7 @@ func (u *updater) weigh(d *gate.Decision, report *schema.Report) {
 		falls = withOthers(falls, u.plan.Slides(u.lineage, report, true))
 	}
 	u.refuse(falls, "mend the candidate, or keep these trials: "+accept+" --accept-regressions REASON")
-	if u.Shard != nil {
-		u.Shard.Narrow(u.result.Decision)
-	}
+	r.conclude(u.result.Decision)
 }
 
 // withOthers adds to findings those of more that are about other tasks.

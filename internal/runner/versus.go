@@ -5,6 +5,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -16,7 +17,7 @@ type SideBySide struct {
 
 // RunEach runs the named candidates in turn, on one budget. Each is stored as a run of its own.
 func (c Config) RunEach(ctx context.Context, o RunOptions, names []string) (*SideBySide, error) {
-	c.budget = harness.NewBudget(c.Suite.Budget)
+	c.Budget = trial.NewBudget(c.Suite.Budget)
 	candidates := make([]*schema.Candidate, len(names))
 	for i, name := range names {
 		var err error

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"evalgate/schema"
 )
 
 // A file is refused by name, or joined without a panic. Anyone can compute a
@@ -37,7 +39,11 @@ func FuzzReadAndJoin(f *testing.F) {
 		if (err == nil) != (part.Of == 1) {
 			t.Fatalf("joining shard %v alone gave %v", part.Spec, err)
 		}
-		if err == nil && whole.CheckShares(map[string]int{"a": 1}) == nil && part.Finished && len(whole.Attempts["a"]) == 0 {
+		work := Work{
+			Tasks: []*schema.Task{{ID: "a"}}, Planned: func(string) int { return 1 },
+			Baseline: func() *schema.Report { return nil }, Optional: func(*schema.Task) bool { return false },
+		}
+		if err == nil && whole.checkShares(work) == nil && part.Finished && len(whole.Attempts["a"]) == 0 {
 			t.Error("a finished shard with no trial of its task is accepted")
 		}
 	})

@@ -14,12 +14,18 @@ import (
 	"evalgate/schema"
 )
 
+// Joined is what all the shards of a run found.
+type Joined struct {
+	*Part
+	parts []*Part
+}
+
 // Join returns the parts as one. Each shard of one run must be there exactly once.
-func Join(parts []*Part) (*Part, error) {
+func Join(parts []*Part) (*Joined, error) {
 	slices.SortStableFunc(parts, func(a, b *Part) int { return a.Index - b.Index })
 	first := parts[0]
-	whole := New(Spec{Of: first.Of}, first.Command, first.Flags)
-	whole.Fingerprint, whole.Metadata, whole.parts = first.Fingerprint, joinMetadata(parts), parts
+	whole := &Joined{New(Spec{Of: first.Of}, first.Command, first.Flags), parts}
+	whole.Fingerprint, whole.Metadata = first.Fingerprint, joinMetadata(parts)
 	seen := map[int]*Part{}
 	for _, p := range parts {
 		if why := first.differs(p); why != "" {
@@ -108,25 +114,4 @@ func agree(a, b string) string {
 		return "mixed"
 	}
 	return a
-}
-
-// CheckShares returns an error unless each shard that was joined holds the
-// trials of its own tasks and of no others. shards is what Assign returned.
-func (p *Part) CheckShares(shards map[string]int) error {
-	for _, part := range p.parts {
-		for _, id := range slices.Sorted(maps.Keys(part.Attempts)) {
-			if shards[id] != part.Index {
-				return fmt.Errorf("%s holds trials of task %q, which is not in shard %v; %s", part.file, id, part.Spec, again)
-			}
-		}
-		if !part.Finished && (part.Stopped != "" || len(part.Attempts) == 0) {
-			continue // the merge finds these tasks short of trials, or ends where the shard did
-		}
-		for _, id := range slices.Sorted(maps.Keys(shards)) {
-			if shards[id] == part.Index && len(part.Attempts[id]) == 0 {
-				return fmt.Errorf("%s holds no trial of task %q, which is in shard %v; %s", part.file, id, part.Spec, again)
-			}
-		}
-	}
-	return nil
 }

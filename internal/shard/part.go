@@ -1,14 +1,12 @@
 package shard
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"evalgate/gate"
-	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -18,7 +16,7 @@ const again = "run that shard again with --resume"
 // MergeAgain is the remedy for a merge that a shard left incomplete.
 const MergeAgain = again + ", then merge again"
 
-// A Part is all that one shard found, or all that they did once they are joined.
+// A Part is all that one shard found.
 type Part struct {
 	Spec
 	Command []string            `json:"command"`
@@ -31,7 +29,7 @@ type Part struct {
 	Findings map[string][]gate.Finding  `json:"findings"` // by step: invariants, probes and so on
 	Notices  map[string][]string        `json:"notices"`
 	Attempts map[string][]schema.Sample `json:"attempts"`       // by task id
-	Logs     []harness.Record           `json:"logs,omitempty"` // of the trials that findings point at
+	Logs     []trial.Record             `json:"logs,omitempty"` // of the trials that findings point at
 
 	Finished bool   `json:"finished"`          // every task got all of its trials
 	Stopped  string `json:"stopped,omitempty"` // what ended the trials early, such as a budget
@@ -39,8 +37,7 @@ type Part struct {
 	// Checksum shows up damage and edits. Anyone can compute it, so it is no signature.
 	Checksum string `json:"checksum"`
 
-	file  string
-	parts []*Part // those that were joined
+	file string
 }
 
 // New returns an empty part.
@@ -89,19 +86,6 @@ func Read(name string) (*Part, error) {
 	}
 	p.file = name
 	return p, nil
-}
-
-// Narrow cuts a decision on the shard's trials down to what they can show,
-// which is the state of its own tasks. What is left is never a pass.
-func (p *Part) Narrow(d *gate.Decision) {
-	foreign := func(id string) bool { return p.Attempts[id] == nil }
-	d.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return foreign(v.TaskID) })
-	d.Findings = slices.DeleteFunc(d.Findings, func(f gate.Finding) bool { return foreign(f.TaskID) })
-	d.Change, d.TagChanges = nil, nil
-	if !p.Finished {
-		d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: "the run was cut short: " + cmp.Or(p.Stopped, "errors left tasks short of trials"), Remedy: again})
-	}
-	d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: p.Alone()})
 }
 
 // Alone says why a shard's result is incomplete.

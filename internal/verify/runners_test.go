@@ -17,6 +17,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
@@ -167,8 +168,9 @@ func TestRunnersWorkInTheSandbox(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer engine.Close()
-			job := &harness.Job{Task: task, Candidate: harness.Builtin(schema.ApplyKnownFixes), More: harness.Fixed(1)}
-			if err := engine.Run(t.Context(), []*harness.Job{job}, harness.Options{}); err != nil || !job.Attempts[0].Passed {
+			job := &trial.Job{Task: task, More: trial.Fixed(1)}
+			source := engine.Source(harness.Builtin(schema.ApplyKnownFixes))
+			if err := trial.Run(t.Context(), source, []*trial.Job{job}, trial.Options{}); err != nil || !job.Attempts[0].Passed {
 				t.Errorf("%v, %+v; want a pass", err, job.Attempts)
 			}
 		})

@@ -148,7 +148,7 @@ func TestCandidateFileReplacedByRename(t *testing.T) {
 	f.shows("a:failed z:failed")
 	f.save("agent/run.sh", agent)
 	f.shows("a:passed z:passed")
-	f.ran(4, "a", "z", "a", "z")
+	f.ran(2, "a", "z", "a", "z") // undoing the edit costs none
 }
 
 func TestOwnLogAmongTheCandidatesFiles(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"evalgate/gate"
-	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -54,13 +54,13 @@ const (
 
 // A Row is one task's part of a state.
 type Row struct {
-	TaskID   string          `json:"task_id"`
-	Status   gate.Status     `json:"status"`
-	Baseline *gate.Tally     `json:"baseline"`
-	Current  gate.Tally      `json:"current"`
-	Previous *gate.Tally     `json:"previous,omitempty"` // before its last rerun
-	Errors   int             `json:"errors"`
-	Failure  *harness.Record `json:"-"` // its first trial that did not pass
+	TaskID   string        `json:"task_id"`
+	Status   gate.Status   `json:"status"`
+	Baseline *gate.Tally   `json:"baseline"`
+	Current  gate.Tally    `json:"current"`
+	Previous *gate.Tally   `json:"previous,omitempty"` // before its last rerun
+	Errors   int           `json:"errors"`
+	Failure  *trial.Record `json:"-"` // its first trial that did not pass
 }
 
 // begin announces a round.
@@ -90,17 +90,22 @@ func (w *watcher) publish() {
 	w.Emit(e)
 }
 
+// report files the trials in hand. It needs a gate.
+func (w *watcher) report() *schema.Report {
+	report := &schema.Report{Metadata: w.baseline.Metadata, Tasks: make([]schema.TaskResult, len(w.order))}
+	report.Metadata.Platform = schema.Platform
+	for i, r := range w.order {
+		report.Tasks[i] = schema.TaskResult{TaskID: r.task.ID, Digest: r.task.Digest}
+		w.plan(r).File(&report.Tasks[i], r.attempts)
+	}
+	return report
+}
+
 // decide judges the trials in hand. Tasks that are filtered out have no say.
 func (w *watcher) decide() *gate.Decision {
 	d := gate.NewDecision()
 	if w.gate != nil {
-		report := &schema.Report{Metadata: w.baseline.Metadata, Tasks: make([]schema.TaskResult, len(w.order))}
-		report.Metadata.Platform = schema.Platform
-		for i, r := range w.order {
-			report.Tasks[i] = schema.TaskResult{TaskID: r.task.ID, Digest: r.task.Digest, Planned: r.planned}
-			report.Tasks[i].Record(r.attempts, r.planned)
-		}
-		d = w.gate.Decide(report)
+		d = w.gate.Decide(w.report())
 	}
 	findings := slices.DeleteFunc(d.Findings, func(f gate.Finding) bool { return w.rows[f.TaskID] == nil && w.suite.Task(f.TaskID) != nil })
 	for _, r := range w.order {

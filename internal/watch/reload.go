@@ -19,6 +19,7 @@ import (
 	"evalgate/internal/harness"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -83,10 +84,10 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 	if w.loadBaseline(suite, spec, edited) && w.suite != nil {
 		causes = append(causes, "the baseline changed")
 	}
-	settings := fingerprint(spec.Name, candidate.Info.Digest, suite.Sandbox, suite.Read, suite.DiskMB)
+	settings := w.engine.AgentKey(candidate)
 	outdated := settings != w.settings
 	if w.suite == nil {
-		w.budget, causes = harness.NewBudget(suite.Budget), []string{"first run"}
+		w.budget, causes = trial.NewBudget(suite.Budget), []string{"first run"}
 	} else if outdated {
 		causes = append(causes, "the candidate changed")
 	}
@@ -95,6 +96,7 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 	} else if suite.Budget != w.suite.Budget || len(suite.Invariants) != len(w.suite.Invariants) {
 		w.stale = true // for their notices
 	}
+	w.roundDue = true
 	w.suite, w.spec, w.candidate, w.settings = suite, spec, candidate, settings
 	w.buildGate()
 	w.syncRows(tasks, causes, outdated)

@@ -83,7 +83,7 @@ func (l look) firstOf(paths []string, before time.Time) time.Time {
 
 // redoSince queues the rows whose trials may have found the candidate's files missing.
 func (w *watcher) redoSince(since time.Time) {
-	w.redo(slices.DeleteFunc(slices.Clone(w.order), func(r *row) bool { return r.run == nil && r.ended.Before(since) }))
+	w.repeat(slices.DeleteFunc(slices.Clone(w.order), func(r *row) bool { return r.run == nil && r.ended.Before(since) }))
 	w.stale = true
 }
 

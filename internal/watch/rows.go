@@ -1,7 +1,10 @@
 package watch
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -9,6 +12,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/harness"
 	"evalgate/internal/probe"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -22,24 +26,28 @@ type row struct {
 	findings []gate.Finding
 
 	attempts []schema.Sample // in trial order
-	failure  *harness.Record // the first trial that did not pass
+	failure  *trial.Record   // the first trial that did not pass
 	previous *gate.Tally     // from before its trials were last outdated
 
-	run   *run      // nil unless it is running
-	ended time.Time // when it last was
+	run      *run      // nil unless it is running
+	ended    time.Time // when it last was
+	versions []string  // the agent's halves of the keys that it has trials of, oldest first
 }
 
-// A run is one turn of a row on the engine. What an abandoned run still reports is dropped.
-type run struct{ cancel context.CancelFunc }
+// A run is one turn of some rows on the engine. What it still reports of a row that abandoned it is dropped.
+type run struct {
+	rows   []*row
+	cancel context.CancelFunc
+	whole  bool // it is for the rounds of the suite as a whole
+}
 
 // An update is news from a run: its probes' findings, a trial, or its end.
 type update struct {
-	row *row
 	run *run
 
 	probes  *probe.Report
-	record  *harness.Record
-	ended   bool
+	record  *trial.Record
+	report  *schema.Report // at its end
 	stopped error
 }
 
@@ -50,6 +58,29 @@ func (r *row) abandon() {
 		r.run.cancel()
 		r.run = nil
 	}
+}
+
+// keptVersions is for how many versions of a task and the candidate the trials
+// are kept, so that undoing an edit costs none.
+const keptVersions = 8
+
+// remember notes that a row is to have trials with this key, and lets the oldest go.
+func (w *watcher) remember(r *row, key trial.Key) {
+	r.versions = append(slices.DeleteFunc(r.versions, func(v string) bool { return v == key.Agent }), key.Agent)
+	if len(r.versions) > keptVersions {
+		w.shelf.Forget(r.versions[0])
+		r.versions = r.versions[1:]
+	}
+}
+
+// repeat is redo for rows whose trials are to be made anew, though their keys are the same.
+func (w *watcher) repeat(rows []*row) {
+	for _, r := range rows {
+		if n := len(r.versions); n > 0 {
+			w.shelf.Forget(r.versions[n-1])
+		}
+	}
+	w.redo(rows)
 }
 
 // redo drops the rows' trials and queues them, last failures first.
@@ -84,74 +115,123 @@ func (w *watcher) dispatch(ctx context.Context) {
 	for w.running < w.Jobs && !w.held() {
 		i := slices.IndexFunc(w.queue, func(r *row) bool { return r.run == nil })
 		if i < 0 {
-			return
+			break
 		}
 		r := w.queue[i]
 		w.queue = slices.Delete(w.queue, i, i+1)
-		w.start(ctx, r)
+		w.start(ctx, gate.TaskByTask{Plan: w.plan(r)}, r)
+	}
+	if w.roundDue && w.running == 0 && len(w.queue) == 0 && !w.held() {
+		w.roundDue = false
+		if w.wantsRound() {
+			w.start(ctx, w.gate, w.order...)
+		}
 	}
 }
 
-func (w *watcher) start(watching context.Context, r *row) {
-	ctx, cancel := context.WithCancel(watching)
-	this := &run{cancel}
-	r.run, w.running, w.stale = this, w.running+1, true
-	job := &harness.Job{Task: r.task, Candidate: w.candidate, Attempts: slices.Clone(r.attempts), More: harness.Fixed(r.planned)}
-	if g := w.gate; g != nil && g.Guards(r.task.ID) {
-		job.More = func(attempts []schema.Sample) int { return g.More(job.Task.ID, attempts) }
+func (w *watcher) plan(r *row) gate.Plan {
+	if w.gate != nil && w.gate.Guards(r.task.ID) {
+		return w.gate
 	}
+	planned := r.planned
+	return gate.Fixed(func(string) int { return planned })
+}
+
+// wantsRound reports whether the gate needs further trials of the suite as a whole.
+func (w *watcher) wantsRound() bool {
+	if w.gate == nil || len(w.order) < len(w.suite.Tasks) || w.gate.Preflight().Verdict != gate.Pass {
+		return false
+	}
+	return slices.ContainsFunc(slices.Collect(maps.Values(w.gate.Round(w.report()))), func(n int) bool { return n > 0 })
+}
+
+// start gets a plan's trials of rows. Those that are on the shelf cost nothing.
+func (w *watcher) start(watching context.Context, plan gate.Plan, rows ...*row) {
+	ctx, cancel := context.WithCancel(watching)
+	this := &run{rows: slices.Clone(rows), cancel: cancel, whole: plan == gate.Plan(w.gate)}
+	w.running++
+	w.stale = true
 	send := func(u update) {
-		u.row, u.run = r, this
+		u.run = this
 		select {
 		case w.updates <- u:
 		case <-watching.Done():
 		}
 	}
-	engine, plan, probed, budget := w.engine, probe.GatePlan(w.suite.Gate), r.probed, w.budget
-	if gate.Quarantined(w.suite.Gate, r.task) {
-		plan = probe.Plan{}
+	engine, candidate, probes := w.engine, w.candidate, probe.GatePlan(w.suite.Gate)
+	key := func(task *schema.Task) trial.Key { return engine.Key(candidate, task) }
+	want := trial.Collection{Options: engine.Options(), Plan: plan}
+	var unprobed []*schema.Task
+	for _, r := range rows {
+		r.run = this
+		w.remember(r, key(r.task))
+		w.shelf.DropOutage(key(r.task).Agent)
+		want.Tasks = append(want.Tasks, r.task)
+		if gate.Quarantined(w.suite.Gate, r.task) {
+			r.findings = nil
+		} else if !r.probed {
+			unprobed = append(unprobed, r.task)
+		}
 	}
+	want.Finished = func(_ *trial.Job, record trial.Record) error {
+		send(update{record: &record})
+		return nil
+	}
+	source := w.shelf.Before(w.budget.Limit(engine.Source(candidate), w.spec.Builtin == ""), key)
 	engine.users.Add(1)
 	w.workers.Go(func() {
 		defer engine.users.Done()
 		defer cancel()
-		if !probed {
-			send(update{probes: probe.Run(ctx, engine.Engine, w.Root, []*schema.Task{job.Task}, plan)})
+		if unprobed != nil {
+			send(update{probes: probe.Run(ctx, engine.Engine, w.Root, unprobed, probes)})
 		}
-		stopped := engine.Run(ctx, []*harness.Job{job}, harness.Options{Budget: budget, Finished: func(_ *harness.Job, record harness.Record) error {
-			send(update{record: &record})
-			return nil
-		}})
-		if ctx.Err() != nil {
-			stopped = nil // it was not the budget
+		report, stopped := trial.Collect(ctx, source, want)
+		if _, spent := errors.AsType[trial.Spent](stopped); !spent {
+			stopped = nil // the rows show their errors, and an edit brings a run of its own
 		}
-		send(update{ended: true, stopped: stopped})
+		send(update{report: report, stopped: stopped})
 	})
 }
 
 func (w *watcher) apply(u update) {
-	r := u.row
-	if w.stale = true; u.ended {
+	w.stale = true
+	if u.record != nil {
+		w.file(u.run, *u.record)
+		return
+	}
+	if u.report != nil {
 		w.running--
+		w.spentAll = cmp.Or(w.spentAll, u.stopped)
+		w.roundDue = w.roundDue || !u.run.whole
 	}
-	switch {
-	case r.run != u.run:
-	case u.probes != nil:
-		// If its probes changed meanwhile, the row is in the queue again.
-		r.findings, r.probed = u.probes.Findings, !slices.Contains(w.queue, r)
-	case u.record != nil:
-		s := u.record.Sample
-		at, _ := slices.BinarySearchFunc(r.attempts, s, func(a, b schema.Sample) int { return a.Index - b.Index })
-		r.attempts = slices.Insert(r.attempts, at, s)
-		if !s.Passed && (r.failure == nil || s.Index < r.failure.Sample.Index) {
-			u.record.Commands, r.failure = nil, u.record
-		}
-	default:
-		r.run, r.ended, w.finished = nil, time.Now(), append(w.finished, r.task.ID)
-		if u.stopped != nil {
-			w.spentAll = u.stopped
+	for _, r := range u.run.rows {
+		switch {
+		case r.run != u.run:
+		case u.probes != nil:
+			// If its probes changed meanwhile, the row is in the queue again.
+			r.findings, r.probed = u.probes.Findings, !slices.Contains(w.queue, r)
+		default:
+			r.run, r.ended = nil, time.Now()
+			w.finished = append(w.finished, r.task.ID)
 		}
 	}
+}
+
+// file adds a trial to its row and to the shelf, unless the row has abandoned its run.
+func (w *watcher) file(from *run, record trial.Record) {
+	r, s := w.rows[record.TaskID], record.Sample
+	if r == nil || r.run != from {
+		return
+	}
+	record.Commands = nil
+	if s.Passed {
+		record.Log = trial.Log{}
+	} else if r.failure == nil || s.Index <= r.failure.Sample.Index {
+		r.failure = &record
+	}
+	record.Replayed = true
+	w.shelf.Put(record)
+	r.attempts = trial.Insert(slices.DeleteFunc(r.attempts, func(old schema.Sample) bool { return old.Index == s.Index }), s)
 }
 
 // An engine is a harness engine with the runs that use it.
@@ -180,7 +260,8 @@ func (e *engine) retire(workers *sync.WaitGroup) {
 
 // openEngine replaces the engine if the suite now needs another sandbox.
 func (w *watcher) openEngine(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) error {
-	key := fingerprint(harness.Policy(suite, spec), suite.Candidates, suite.Sandbox, suite.Retries, suite.RetryDelay.Duration)
+	key := fingerprint(harness.Policy(suite, spec), suite.Candidates, suite.Sandbox, suite.Prices,
+		suite.Retries, suite.RetryDelay.Duration)
 	if w.engine != nil && w.engine.key == key {
 		return nil
 	}

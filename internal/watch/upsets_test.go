@@ -14,12 +14,12 @@ func TestSaveByMovingTheOldFileAway(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "a")
 	f.watch(Options{})
-	for _, step := range [][2]string{{"no", "a:failed z:passed"}, {"ok", "a:passed z:passed"}} {
+	for undone, step := range [][2]string{{"no", "a:failed z:passed"}, {"ok", "a:passed z:passed"}} {
 		f.must(os.Rename(f.path("tasks/a/task.cue"), f.path("tasks/a/task.cue~")))
 		f.write("tasks/a/task.cue", taskCUE(step[0]))
 		f.must(os.Remove(f.path("tasks/a/task.cue~")))
 		f.shows(step[1])
-		f.ran(1, "a")
+		f.ran(1-undone, "a")
 	}
 }
 

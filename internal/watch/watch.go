@@ -13,6 +13,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/harness"
 	"evalgate/internal/runner"
+	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -60,7 +61,7 @@ type watcher struct {
 	candidate *harness.Candidate
 	settings  string // all that outdates the candidate's trials
 	engine    *engine
-	budget    *harness.Budget
+	budget    *trial.Budget
 	limits    schema.Budget // as they were at the start
 	baseline  *schema.Report
 	gate      *gate.Gate // nil with no baseline
@@ -72,6 +73,8 @@ type watcher struct {
 	running  int
 	updates  chan update
 	workers  sync.WaitGroup
+	shelf    trial.Shelf
+	roundDue bool // a task has ended since the gate was last asked for a round
 	paused   bool
 	spentAll error // why the budget allows no more
 
@@ -174,5 +177,5 @@ func (w *watcher) obey(ctx context.Context, command Command) {
 	for _, r := range again {
 		r.probed = r.probed && len(r.findings) == 0
 	}
-	w.redo(again)
+	w.repeat(again)
 }

@@ -11,12 +11,12 @@ import (
 	"pgregory.net/rapid"
 
 	"evalgate/gate"
-	"evalgate/internal/harness"
+	"evalgate/internal/trial"
 	"evalgate/internal/watch"
 )
 
-func failure(message, diff string) *harness.Record {
-	r := new(harness.Record)
+func failure(message, diff string) *trial.Record {
+	r := new(trial.Record)
 	r.Sample.Detail, r.Message, r.Diff = message, message, diff
 	return r
 }

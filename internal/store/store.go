@@ -1,6 +1,7 @@
-// Package history keeps runs under .evalgate/runs/, one folder each: a journal
-// of finished trials, then the report and the decision.
-package history
+// Package store keeps runs under .evalgate/runs/, one folder each: a journal of
+// finished trials, then the report and the decision. It finds the trials that a
+// later run may resume or reuse.
+package store
 
 import (
 	"bytes"
@@ -23,11 +24,8 @@ import (
 	"evalgate/schema"
 )
 
-// The oldest runs are removed once there are more, or they hold more, than this.
-const (
-	maxRuns  = 50
-	maxBytes = 512 << 20
-)
+// idLayout is how the time at which a run began is written in its id.
+const idLayout = "20060102-150405.000"
 
 const (
 	headerFile   = "run.json"
@@ -40,13 +38,26 @@ const (
 // A Header says what a run set out to do. A run can be resumed only under an equal one.
 type Header struct {
 	Command         string `json:"command"`
+	Shard           string `json:"shard,omitempty"`
 	Candidate       string `json:"candidate"`
-	CandidateDigest string `json:"candidate_digest"`
-	TasksDigest     string `json:"tasks_digest"`
+	CandidateDigest string `json:"candidate_digest"` // the part of its trials' keys that they share
+	TasksDigest     string `json:"tasks_digest"`     // of the keys themselves
 }
 
-// A Store is the runs of the suite in Root.
-type Store struct{ Root string }
+// A Store is some runs of the suite in Root.
+type Store struct {
+	Root   string
+	folder string // under the state folder
+}
+
+// Of returns the store of the runs that a suite's commands make.
+func Of(root string) Store { return Store{root, "runs"} }
+
+// Apart returns a store for the steps of a longer piece of work, which push none of the user's runs out.
+func Apart(root, name string) Store { return Store{root, name} }
+
+// Clear removes all of the store's runs.
+func (s Store) Clear() error { return os.RemoveAll(s.dir()) }
 
 // A Run is one run's folder.
 type Run struct {
@@ -57,7 +68,7 @@ type Run struct {
 	journal *os.File
 }
 
-func (s Store) dir() string { return filepath.Join(s.Root, schema.StateDir, "runs") }
+func (s Store) dir() string { return filepath.Join(s.Root, schema.StateDir, s.folder) }
 
 func (s Store) run(id string) *Run { return &Run{ID: id, dir: filepath.Join(s.dir(), id)} }
 
@@ -84,7 +95,7 @@ func (s Store) Prepare() (string, error) {
 
 // Begin starts a new run.
 func (s Store) Begin(h Header) (*Run, error) {
-	r := s.run(time.Now().UTC().Format("20060102-150405.000-") + strings.ToLower(rand.Text()[:4]))
+	r := s.run(time.Now().UTC().Format(idLayout) + "-" + strings.ToLower(rand.Text()[:4]))
 	if _, err := s.Prepare(); err != nil {
 		return nil, err
 	}
@@ -126,22 +137,6 @@ func (r *Run) acquire() error {
 
 // Close releases a run that Begin or Resume returned.
 func (r *Run) Close() error { return errors.Join(r.journal.Close(), r.lock.Close()) }
-
-func (s Store) prune() {
-	var total int64
-	for i, r := range s.runs() {
-		entries, _ := os.ReadDir(r.dir)
-		for _, e := range entries {
-			if info, err := e.Info(); err == nil {
-				total += info.Size()
-			}
-		}
-		// The run before this one stays whatever its size.
-		if (i >= maxRuns || i > 1 && total > maxBytes) && r.acquire() == nil {
-			_ = errors.Join(os.RemoveAll(r.dir), r.lock.Close()) // the next run tries again
-		}
-	}
-}
 
 // Save stores a run's report and decision; either may be nil.
 func (r *Run) Save(report *schema.Report, decision *gate.Decision) error {

@@ -13,43 +13,17 @@ import (
 	"time"
 
 	"evalgate/internal/edits"
-	"evalgate/internal/fileset"
 	"evalgate/internal/sandbox"
+	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
 
-// A Record is a finished trial: its sample, and the log that a report leaves out.
-type Record struct {
-	TaskID string        `json:"task_id"`
-	Sample schema.Sample `json:"sample"`
-	Log
-
-	Commands []VerifierRun `json:"-"`
-
-	// A Harbor task's working directory around the attempt; nil if it could not be read.
-	Before, After fileset.Set `json:"-"`
-}
-
-// A VerifierRun is one command that a verifier ran.
-type VerifierRun struct {
-	Stdout, Stderr   string // redacted and bounded
-	Elapsed, Timeout time.Duration
-}
-
-// A Log is what a person needs to understand a trial. It is redacted and bounded.
-type Log struct {
-	Output  string `json:"output,omitempty"`  // the candidate's stdout and stderr, or a stock agent's transcript
-	Diff    string `json:"diff,omitempty"`    // its edits
-	Message string `json:"message,omitempty"` // why the trial failed or erred, at length
-
-	VerifierOutput string `json:"verifier_output,omitempty"` // what the verifiers' commands printed
-}
-
-// A trial is one attempt at a task, from an empty folder to a judgement.
-type trial struct {
+// An episode is one trial: an attempt at a task, from an empty folder to a judgement.
+type episode struct {
 	*Engine
+	Brief
 	slot  *slot
 	task  *schema.Task
 	index int
@@ -58,17 +32,19 @@ type trial struct {
 	cell    sandbox.Cell // for a task with an image
 	machine *machine     // in place of that, for a Harbor task
 
-	verifierTimeout time.Duration
-	commands        []VerifierRun
+	verifiers verify.Set
+	denied    []string // advice on the paths that the sandbox closed
+	commands  []trial.VerifierRun
 
 	observe func(verify.Workspace) error // if set, it takes the place of the verifiers
 }
 
 // runTrial takes a candidate, real or a probe, down the one path that all trials take.
-func (e *Engine) runTrial(ctx context.Context, s *slot, job *Job, index int) Record {
-	t := &trial{Engine: e, slot: s, task: job.Task, index: index, verifierTimeout: job.VerifierTimeout}
-	r := Record{TaskID: job.Task.ID, Sample: schema.Sample{Index: index}}
-	if err := t.judge(ctx, job, &r); err != nil {
+func (e *Engine) runTrial(ctx context.Context, s *slot, request trial.Request, brief Brief) trial.Record {
+	t := &episode{Engine: e, Brief: brief, slot: s, task: request.Task, index: request.Index}
+	t.verifiers, _ = verify.Compile(t.task) // the loader has reported any problems
+	r := trial.Record{TaskID: t.task.ID, Sample: schema.Sample{Index: t.index}}
+	if err := t.play(ctx, &r); err != nil {
 		_, declared := errors.AsType[declaredError](err)
 		r.Sample.Passed, r.Sample.Error, r.Sample.Declared, r.Message = false, true, declared, err.Error()
 	}
@@ -77,10 +53,11 @@ func (e *Engine) runTrial(ctx context.Context, s *slot, job *Job, index int) Rec
 	r.Sample.Detail = t.keep(strings.TrimSpace(r.Message), maxDetailBytes)
 	r.Output, r.Diff, r.Message = t.redact(r.Output), t.keep(r.Diff, maxLogBytes), t.keep(r.Message, maxLogBytes)
 	r.Commands, r.VerifierOutput = t.commands, t.verifierOutput()
+	r.Denied = t.denied
 	return r
 }
 
-func (t *trial) verifierOutput() string {
+func (t *episode) verifierOutput() string {
 	var printed strings.Builder
 	for _, c := range t.commands {
 		for _, stream := range []string{c.Stdout, c.Stderr} {
@@ -92,7 +69,7 @@ func (t *trial) verifierOutput() string {
 	return t.keep(strings.ReplaceAll(printed.String(), string(t.work)+"/", ""), maxLogBytes)
 }
 
-func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
+func (t *episode) play(ctx context.Context, r *trial.Record) error {
 	t.work = workspace.Dir(t.slot.newPath("work"))
 	if err := errors.Join(os.Mkdir(string(t.work), 0o755), t.work.FillFrom(&t.templates, t.task.Setup)); err != nil {
 		return fmt.Errorf("prepare the workspace: %w", err)
@@ -103,7 +80,7 @@ func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 	}
 	defer leave() //nolint:errcheck // the next run sweeps up what is left
 	start := time.Now()
-	a, err := job.Candidate.tracedAttempt(ctx, t)
+	a, err := t.Candidate.tracedAttempt(ctx, t)
 	s := &r.Sample
 	s.LatencyMS = float64(cmp.Or(a.elapsed, time.Since(start)).Microseconds()) / 1000
 	s.SelfReported, s.Cost, s.InputTokens, s.OutputTokens = a.SelfReported, a.Cost, a.InputTokens, a.OutputTokens
@@ -112,7 +89,7 @@ func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 		return err
 	}
 	// From here on the candidate's files can be the cause of an error.
-	err = t.inspect(ctx, job, a, r)
+	err = t.inspect(ctx, a, r)
 	if err == nil && !s.Passed && t.full() {
 		err = fmt.Errorf("the disk under %s is full; free some room, or set TMPDIR", os.TempDir())
 	}
@@ -123,9 +100,9 @@ func (t *trial) judge(ctx context.Context, job *Job, r *Record) error {
 }
 
 // inspect finds the candidate's edits and has the verifiers judge them.
-func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) error {
+func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error {
 	if t.machine != nil {
-		return t.inspectMachine(ctx, job, a, r)
+		return t.inspectMachine(ctx, a, r)
 	}
 	found, err := t.work.Scan(t.task.Setup)
 	r.Sample.Edits, r.Diff = len(found), workspace.Diff(found)
@@ -138,14 +115,14 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 	case err != nil:
 		return fmt.Errorf("read the workspace: %w", err)
 	}
-	if err := t.unstarted(job, a, found); err != nil {
+	if err := t.unstarted(a, found); err != nil {
 		return err
 	}
-	if job.Collect != nil {
-		job.Collect(found)
+	if t.Collect != nil {
+		t.Collect(found)
 		return nil
 	}
-	discards, err := edits.Apply(t.task, job.verifiers.Describe(), t.work, found)
+	discards, err := edits.Apply(t.task, t.verifiers.Describe(), t.work, found)
 	if err != nil {
 		return fmt.Errorf("undo the edits that the task does not allow: %w", err)
 	}
@@ -156,14 +133,14 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 	if err := errors.Join(sandbox.Empty(t.slot.dir, []string{string(t.work)}), t.work.Put(t.task.Hidden)); err != nil {
 		return fmt.Errorf("add the hidden files: %w", err)
 	}
-	w := verify.Workspace{Dir: t.work, Exec: t.execVerifier, Reference: t.referenceFor(job)}
+	w := verify.Workspace{Dir: t.work, Exec: t.execVerifier, Reference: t.referenceFor(t.task, t.verifiers)}
 	if t.observe != nil {
 		return t.observe(w)
 	}
-	result, err := job.verifiers.Verify(ctx, w)
+	result, err := t.verifiers.Verify(ctx, w)
 	r.Sample.Passed, r.Message = result.Passed, result.Message
 	if !result.Passed {
-		advice := t.denials(r.Message, "") + t.denials(a.output, job.Candidate.Info.Name)
+		advice := t.denials(r.Message, "") + t.denials(a.output, t.Candidate.Info.Name)
 		r.Message = edits.Explain(discards) + strings.TrimSpace(r.Message) + a.ending() + advice
 	}
 	if result.Cause.Verifier != "" {
@@ -173,11 +150,11 @@ func (t *trial) inspect(ctx context.Context, job *Job, a attempt, r *Record) err
 }
 
 // unstarted returns an error if the shell could not run the candidate.
-func (t *trial) unstarted(job *Job, a attempt, found []workspace.Edit) error {
+func (t *episode) unstarted(a attempt, found []workspace.Edit) error {
 	if len(found) > 0 || a.code != 126 && a.code != 127 {
 		return nil
 	}
-	return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), t.denials(a.output, job.Candidate.Info.Name))
+	return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), t.denials(a.output, t.Candidate.Info.Name))
 }
 
 // ending is what to add to a failure's message about the way that the candidate exited.
@@ -188,12 +165,12 @@ func (a attempt) ending() string {
 	return "\n" + strings.TrimSpace(fmt.Sprintf("the candidate exited with status %d\n%s", a.code, a.output))
 }
 
-func (t *trial) contained() bool { return t.cell != nil || t.machine != nil }
+func (t *episode) contained() bool { return t.cell != nil || t.machine != nil }
 
-func (t *trial) execVerifier(ctx context.Context, e verify.Exec) (verify.Output, error) {
+func (t *episode) execVerifier(ctx context.Context, e verify.Exec) (verify.Output, error) {
 	stdout, stderr := t.newCapture(maxVerifierOutputBytes), t.newCapture(maxOutputBytes)
 	exit, err := t.run(ctx, sandbox.Command{
-		Argv: e.Argv, Timeout: min(e.Timeout, cmp.Or(t.verifierTimeout, e.Timeout)), Network: e.Network,
+		Argv: e.Argv, Timeout: min(e.Timeout, cmp.Or(t.VerifierTimeout, e.Timeout)), Network: e.Network,
 		Stdout: io.MultiWriter(stdout, e.Stream), Stderr: stderr,
 		Env: []string{"TZ=UTC", "PYTHONDONTWRITEBYTECODE=1"},
 	})
@@ -202,11 +179,14 @@ func (t *trial) execVerifier(ctx context.Context, e verify.Exec) (verify.Output,
 		fmt.Fprintln(stderr, t.overDisk())
 	}
 	out := verify.Output{Code: exit.Code, TimedOut: exit.TimedOut, Stdout: stdout.String(), Stderr: stderr.String()}
-	t.commands = append(t.commands, VerifierRun{t.keep(out.Stdout, maxLogBytes), t.keep(out.Stderr, maxLogBytes), exit.Elapsed, e.Timeout})
+	t.commands = append(t.commands, trial.VerifierRun{
+		Stdout: t.keep(out.Stdout, maxLogBytes), Stderr: t.keep(out.Stderr, maxLogBytes),
+		Elapsed: exit.Elapsed, Timeout: e.Timeout,
+	})
 	return out, err
 }
 
-func (t *trial) overDisk() string {
+func (t *episode) overDisk() string {
 	if t.machine != nil {
 		return fmt.Sprintf("it wrote more than the task's storage_mb of %d, or the suite's disk_mb of %d outside the image", t.task.Harbor.StorageMB, t.suite.DiskMB)
 	}
@@ -214,12 +194,12 @@ func (t *trial) overDisk() string {
 }
 
 // run runs a command in the workspace, with a HOME and a TMPDIR of its own.
-func (t *trial) run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error) {
+func (t *episode) run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error) {
 	return t.runAt(ctx, func(_, _ string) (sandbox.Command, error) { return c, nil })
 }
 
 // runAt is run for a command that is made once those two folders are known.
-func (t *trial) runAt(ctx context.Context, prepare func(home, tmp string) (sandbox.Command, error)) (sandbox.Exit, error) {
+func (t *episode) runAt(ctx context.Context, prepare func(home, tmp string) (sandbox.Command, error)) (sandbox.Exit, error) {
 	home, homeErr := t.slot.mkdir("home")
 	tmp, tmpErr := t.slot.mkdir("tmp")
 	if err := errors.Join(homeErr, tmpErr); err != nil {

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"evalgate/internal/render"
+	"evalgate/internal/store"
+	"evalgate/schema"
+)
+
+func init() { commands = append(commands, (*app).runsCommand) }
+
+func (a *app) runsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "runs",
+		Short:   "List the stored runs",
+		Long:    "List the stored runs, newest first. show, compare and --resume take their ids.",
+		Example: "  evalgate runs",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			root, err := schema.FindRoot(a.dir)
+			if err != nil {
+				return err
+			}
+			return printValue(a, store.Of(root).List(), render.Runs)
+		},
+	}
+	a.formatFlag(cmd, "json", "table")
+	return cmd
+}

@@ -1,0 +1,86 @@
+package shard
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"evalgate/gate"
+	"evalgate/internal/trial"
+	"evalgate/schema"
+)
+
+// A merge runs the command that the shards ran, with their notes in place of
+// its steps and their trials as its source, so it reaches what one machine would have.
+
+// Share returns all of the work, if it is what the shards shared out.
+func (j *Joined) Share(w Work) (Share, error) {
+	fingerprint, err := w.Fingerprint()
+	theirs, ours := j.Metadata.EvalgateVersion, w.Metadata.EvalgateVersion
+	switch {
+	case err != nil:
+	case theirs != "" && theirs != ours:
+		err = fmt.Errorf("the shards are foreign to this evalgate: they were run with version %q, and this is %q; "+
+			"merge them with that one", theirs, ours)
+	case fingerprint != j.Fingerprint:
+		err = errors.New("the shards are foreign to this suite: they were run with other tasks, thresholds, " +
+			"baseline or candidate; merge them in the checkout that they ran in")
+	default:
+		err = j.checkShares(w)
+	}
+	return Share{Tasks: w.Tasks, Merged: true, Logs: j.Logs}, err
+}
+
+// checkShares returns an error unless each shard holds the trials of its own tasks and of no others.
+func (j *Joined) checkShares(w Work) error {
+	shards := Assign(w.loads(), w.Baseline(), j.Of)
+	for _, part := range j.parts {
+		for _, id := range slices.Sorted(maps.Keys(part.Attempts)) {
+			if shards[id] != part.Index {
+				return fmt.Errorf("%s holds trials of task %q, which is not in shard %v; %s", part.file, id, part.Spec, again)
+			}
+		}
+		if !part.Finished && (part.Stopped != "" || len(part.Attempts) == 0) {
+			continue // the merge finds these tasks short of trials, or ends where the shard did
+		}
+		for _, t := range w.Tasks {
+			if shards[t.ID] == part.Index && len(part.Attempts[t.ID]) == 0 && !w.Optional(t) {
+				return fmt.Errorf("%s holds no trial of task %q, which is in shard %v; %s", part.file, t.ID, part.Spec, again)
+			}
+		}
+	}
+	return nil
+}
+
+// Ready returns what the shards' trials were made with. A merge needs no working candidate.
+func (j *Joined) Ready(func() (schema.Metadata, error)) (schema.Metadata, error) {
+	return j.Metadata, nil
+}
+
+// Check recalls what the shards found in a step.
+func (j *Joined) Check(step string, _ func() Checked) Checked {
+	return Checked{j.Findings[step], j.Notices[step]}
+}
+
+// Source gives the shards' trials.
+func (j *Joined) Source(trial.Source) trial.Source {
+	shelf := &trial.Shelf{}
+	for id, attempts := range j.Attempts {
+		for _, s := range attempts {
+			shelf.Put(trial.Record{TaskID: id, Sample: s, Replayed: true, Stamp: trial.Stamp{Key: trial.Key{Agent: id}}})
+		}
+	}
+	return shelf.Before(trial.Nothing, func(task *schema.Task) trial.Key { return trial.Key{Agent: task.ID} })
+}
+
+// Export gives a report that lacks trials the reason that the shards gave.
+func (j *Joined) Export(report *schema.Report, stopped error) {
+	if stopped != nil {
+		report.Incomplete = cmp.Or(j.Stopped, report.Incomplete)
+	}
+}
+
+// Conclude leaves the decision as it is.
+func (j *Joined) Conclude(*gate.Decision, trial.Records) error { return nil }

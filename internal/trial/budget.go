@@ -1,0 +1,126 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"evalgate/schema"
+)
+
+// A Budget is what some runs may spend between them.
+type Budget struct {
+	limits schema.Budget
+	start  time.Time
+
+	mu           sync.Mutex
+	trials       int
+	cost         float64
+	costReported bool
+	costMissing  bool
+}
+
+// NewBudget returns a budget whose clock starts now.
+func NewBudget(limits schema.Budget) *Budget { return &Budget{limits: limits, start: time.Now()} }
+
+// Spent returns the trials begun and their cost; nil if none reported one.
+func (b *Budget) Spent() (trials int, cost *float64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.costReported {
+		cost = new(b.cost)
+	}
+	return b.trials, cost
+}
+
+// Limit returns a source that spends the budget on the trials that it passes
+// on, and stops the run when that is gone. A source that is not metered never reports a cost.
+func (b *Budget) Limit(from Source, metered bool) Source { return limited{from, b, metered} }
+
+type limited struct {
+	Source
+	budget  *Budget
+	metered bool
+}
+
+func (l limited) Run(ctx context.Context, batch []Request, emit Emit) error {
+	if limit := l.budget.limits.Time.Duration; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadlineCause(ctx, l.budget.start.Add(limit), l.budget.outOfTime())
+		defer cancel()
+	}
+	var refused error
+	for i, request := range batch {
+		if request.Earlier != nil {
+			continue // judging again costs no trial
+		}
+		refused = l.budget.take()
+		if refused != nil {
+			batch = batch[:i]
+			break
+		}
+	}
+	if len(batch) == 0 {
+		return refused
+	}
+	err := l.Source.Run(ctx, batch, func(request Request, record Record) {
+		if record.Paid() {
+			l.budget.spend(record.Sample, l.metered)
+		}
+		emit(request, record)
+	})
+	return cmp.Or(err, refused)
+}
+
+func (b *Budget) outOfTime() error { return spentf("budget.time of %v ran out", b.limits.Time) }
+
+// Spent is the error of a run that its budget stopped.
+type Spent struct{ error }
+
+func spentf(format string, args ...any) error { return Spent{fmt.Errorf(format, args...)} }
+
+// take accounts for one more trial, or says why it may not start.
+func (b *Budget) take() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	err := b.check()
+	if err == nil {
+		b.trials++
+	}
+	return err
+}
+
+// Exhausted reports whether no further trial may start.
+func (b *Budget) Exhausted() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.check() != nil
+}
+
+func (b *Budget) check() error {
+	switch limits := b.limits; {
+	case limits.Trials > 0 && b.trials >= limits.Trials:
+		return spentf("budget.trials of %d ran out", limits.Trials)
+	case limits.Cost > 0 && b.cost >= limits.Cost*(1-1e-9):
+		return spentf("budget.cost of %v ran out", limits.Cost)
+	case limits.Cost > 0 && b.costMissing && !b.costReported:
+		return spentf("budget.cost cannot be kept, since the candidate reports no cost_units in $EVALGATE_RESULT")
+	case limits.Time.Duration > 0 && time.Since(b.start) >= limits.Time.Duration:
+		return b.outOfTime()
+	}
+	return nil
+}
+
+func (b *Budget) spend(s schema.Sample, metered bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch {
+	case s.Cost != nil:
+		b.cost, b.costReported = b.cost+*s.Cost, true
+	case s.Passed && metered:
+		// Only a pass shows that the candidate ran to its end and still said nothing.
+		b.costMissing = true
+	}
+}

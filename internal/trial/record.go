@@ -1,0 +1,70 @@
+// Package trial is the one loop that gets trials: it asks a plan how many each
+// task needs, and a source for them. What a trial is made of is the source's
+// business, and what the trials mean is the plan's.
+package trial
+
+import (
+	"time"
+
+	"evalgate/internal/fileset"
+	"evalgate/schema"
+)
+
+// A Key is a trial's identity: all that evalgate knows can change its outcome.
+// Trials with equal keys are interchangeable. Where only Judge differs, the
+// stored work can be judged again.
+type Key struct {
+	Agent string `json:"agent"` // the candidate, its sandbox and what it saw of the task
+	Judge string `json:"judge"` // what judged its work
+}
+
+// A Record is a finished trial: its sample, and what a report leaves out.
+type Record struct {
+	TaskID string        `json:"task_id"`
+	Sample schema.Sample `json:"sample"`
+	Log
+
+	// Denied is advice on the paths that the sandbox closed to it, a line each.
+	Denied []string `json:"-"`
+	// Replayed marks a trial that this run had finished before it was resumed.
+	Replayed bool `json:"-"`
+	Stamp    `json:"-"`
+
+	Commands []VerifierRun `json:"-"`
+	// A Harbor task's working directory around the attempt; nil if it could not be read.
+	Before, After fileset.Set `json:"-"`
+}
+
+// A Stamp is what a store keeps so that a trial can be used again.
+type Stamp struct {
+	Key  Key       `json:"key,omitzero"`
+	Made time.Time `json:"made,omitzero"`  // when the candidate was run
+	Work *Work     `json:"work,omitempty"` // nil if it was not kept
+}
+
+// Work is what a candidate left for the verifiers.
+type Work struct {
+	Write  fileset.Set `json:"write,omitempty"`
+	Delete []string    `json:"delete,omitempty"`
+}
+
+// A Log is what a person needs to understand a trial. It is redacted and bounded.
+type Log struct {
+	Output  string `json:"output,omitempty"`  // the candidate's stdout and stderr, or a stock agent's transcript
+	Diff    string `json:"diff,omitempty"`    // its edits
+	Message string `json:"message,omitempty"` // why the trial failed or erred, at length
+
+	VerifierOutput string `json:"verifier_output,omitempty"` // what the verifiers' commands printed
+}
+
+// A VerifierRun is one command that a verifier ran.
+type VerifierRun struct {
+	Stdout, Stderr   string // redacted and bounded
+	Elapsed, Timeout time.Duration
+}
+
+// Records calls visit for each trial of a run.
+type Records func(visit func(Record)) error
+
+// Paid reports whether the candidate was run for this trial just now.
+func (r Record) Paid() bool { return !r.Replayed && !r.Sample.Reused }
