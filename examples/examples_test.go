@@ -12,6 +12,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
+	"evalgate/internal/load"
 	"evalgate/internal/probe"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/trial"
@@ -38,7 +39,7 @@ func TestOnlyTheReferencePasses(t *testing.T) {
 	if err := errors.Join(os.CopyFS(humaneval, os.DirFS("humaneval")), os.WriteFile(filepath.Join(humaneval, "HumanEval.jsonl"), []byte(row+"\r\n"), 0o644)); err != nil {
 		t.Fatal(err)
 	}
-	root, err := schema.FindRoot("..")
+	root, err := load.FindRoot("..")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +48,7 @@ func TestOnlyTheReferencePasses(t *testing.T) {
 }
 
 func checkSuite(t *testing.T, root string) {
-	suite, err := (&schema.Loader{Root: root, Check: verify.Check}).Load()
+	suite, err := (&load.Loader{Root: root, Check: verify.Check}).Load()
 	if err != nil {
 		t.Fatal(err)
 	}

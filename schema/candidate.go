@@ -2,14 +2,8 @@ package schema
 
 import (
 	"encoding/json"
-	"io/fs"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"cuelang.org/go/cue"
 )
 
 // A Candidate is an agent under test, with its preset's settings filled in.
@@ -98,86 +92,4 @@ func (c *Candidate) Identity() string {
 		return "`" + c.CommandLine() + "`"
 	}
 	return "`" + c.CommandLine() + "` (" + strings.Join(notes, ", ") + ")"
-}
-
-// applyPreset fills candidate from its preset, and then again from the fields
-// that the user wrote. name is the candidate's field path.
-func (c *checker) applyPreset(user cue.Value, name string, candidate *Candidate) {
-	if candidate.Preset == "" {
-		return
-	}
-	preset := field(definition("#Presets"), candidate.Preset)
-	written, err := user.MarshalJSON()
-	if !preset.Exists() || err != nil {
-		return // which has been reported
-	}
-	if candidate.Model != "" && slices.Contains(fieldNames(preset), "model") {
-		preset = preset.FillPath(cue.ParsePath("model"), candidate.Model)
-	}
-	settings, err := preset.MarshalJSON()
-	if err != nil {
-		model := field(definition("#Presets"), candidate.Preset).LookupPath(cue.MakePath(cue.Str("model").Required()))
-		c.addf(c.pos(field(user, "model").Pos(), user.Pos()), "%s: preset %q needs a model%s", name, candidate.Preset, meaning(model))
-		return
-	}
-	_ = json.Unmarshal(settings, candidate) // a test decodes each preset
-	if candidate.OwnRun = field(user, "run").Exists(); candidate.OwnRun && !field(user, "program").Exists() && !strings.Contains(string(written), "$0") {
-		candidate.Program, candidate.Version = "", Command{} // its command finds the agent some other way
-	}
-	_ = json.Unmarshal(written, candidate) // what is wrong with it has been reported
-}
-
-// checkLay validates the candidate's Lay, and adds the sources to its Files.
-func (c *checker) checkLay(user cue.Value, name string, suite *Suite, candidate *Candidate, detached bool) {
-	for i, files := range []map[string]Laid{candidate.Lay.Workspace, candidate.Lay.Home} {
-		place := []string{"workspace", "home"}[i]
-		for _, to := range slices.Sorted(maps.Keys(files)) {
-			at, label, source := c.pos(field(user, "lay", place, to).Pos()), join(name+".lay."+place, to), files[to].Source
-			if !fs.ValidPath(to) || strings.ContainsRune(to, 0) || slices.Contains(strings.Split(to, "/"), ".git") {
-				c.addf(at, "%s: want a relative path such as \"docs/AGENTS.md\", with no \"..\", \".git\" or final slash", label)
-			}
-			if source == "" {
-				continue
-			}
-			if !slices.Contains(candidate.Files, source) {
-				candidate.Files = append(candidate.Files, source)
-			}
-			if _, err := os.Stat(suite.Path(source)); err != nil && !detached {
-				c.addf(at, "%s: %q does not exist; paths are relative to the suite's folder", label, source)
-			} else if err == nil && suite.Hides()(suite.Path(source)) {
-				c.addf(at, "%s: %q is private to the suite, so no trial may see it; keep the candidate's files in a folder of their own", label, source)
-			}
-		}
-	}
-}
-
-// Hides returns a test of whether a path, with links resolved, is or lies in a
-// .git, something Private, or what a link at the top of a private folder leads to.
-func (s *Suite) Hides() func(path string) bool {
-	private := map[string]bool{}
-	add := func(path string) {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			private[resolved] = true
-		}
-	}
-	for _, path := range s.Private() {
-		add(path)
-		entries, _ := os.ReadDir(path)
-		for _, e := range entries {
-			if e.Type()&fs.ModeSymlink != 0 {
-				add(filepath.Join(path, e.Name()))
-			}
-		}
-	}
-	return func(path string) bool {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			path = resolved
-		}
-		for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-			if private[path] || filepath.Base(path) == ".git" {
-				return true
-			}
-		}
-		return false
-	}
 }

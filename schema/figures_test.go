@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // result is a task whose first c of n trials passed.
@@ -78,4 +80,11 @@ func TestRerunsAndErrorsCountOnlyTowardsTotalCost(t *testing.T) {
 	task.Samples[0].Cost = nil
 	r.Summarize(0)
 	equal(t, "costs when one is unknown", []*float64{r.MeanCost, r.TotalCost}, []*float64{nil, nil})
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
 }

@@ -37,8 +37,8 @@ func (ps Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// err returns the problems in file order without repeats, or nil for none.
-func (ps Problems) err() error {
+// Err returns the problems in file order without repeats, or nil for none.
+func (ps Problems) Err() error {
 	if len(ps) == 0 {
 		return nil
 	}

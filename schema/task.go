@@ -1,8 +1,6 @@
 package schema
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -66,48 +64,7 @@ type Verifier struct {
 	Pos    Pos
 }
 
-// notDigested are the task fields that do not affect a trial, or that do so
-// only through the files they stand for.
-var notDigested = []string{"id", "tags", "renamed_from", "trials", "setup", "expected", "hidden", "shared", "wrong", "also_right", "repo"}
-
-// digest hashes the task's files and its fields as the author wrote them,
-// before defaults, so that new fields and defaults never show as drift.
-// Baselines store the result: the encoding must never change.
-func (t *Task) digest(authored []byte) (string, error) {
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(authored, &fields); err != nil {
-		return "", err
-	}
-	for _, name := range notDigested {
-		delete(fields, name)
-	}
-	canonical, err := canonicalJSON(fields)
-	if err != nil {
-		return "", err
-	}
-	h := sha256.New()
-	h.Write(canonical)
-	for _, files := range []fileset.Set{t.Setup, t.Expected, t.Hidden} {
-		fmt.Fprintf(h, "\n%d files\n", len(files))
-		files.Hash(h)
-	}
-	if t.Image != nil {
-		fmt.Fprintf(h, "image %s\n", t.Image.Ref)
-	}
-	return fmt.Sprintf("sha256:%x", h.Sum(nil)), nil
-}
-
-// canonicalJSON encodes fields with the keys sorted at every depth.
-func canonicalJSON(fields map[string]json.RawMessage) ([]byte, error) {
-	sorted := make(map[string]any, len(fields))
-	for name, raw := range fields {
-		decoder := json.NewDecoder(bytes.NewReader(raw))
-		decoder.UseNumber()
-		var value any
-		if err := decoder.Decode(&value); err != nil {
-			return nil, err
-		}
-		sorted[name] = value
-	}
-	return json.Marshal(sorted)
+// HasReference reports whether the task says what a right solution is.
+func (t *Task) HasReference() bool {
+	return len(t.Expected)+len(t.Deletes) > 0 || t.NoChange || t.Harbor != nil && len(t.Harbor.Solution) > 0
 }

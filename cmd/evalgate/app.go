@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/gate"
+	"evalgate/internal/load"
 	"evalgate/internal/progress"
 	"evalgate/internal/runner"
 	"evalgate/internal/shard"
@@ -45,11 +46,11 @@ func (a *app) loadSuite() (*schema.Suite, error) {
 	if a.suite != nil {
 		return a.suite, nil
 	}
-	root, err := schema.FindRoot(a.dir)
+	root, err := load.FindRoot(a.dir)
 	if err != nil {
 		return nil, err
 	}
-	a.suite, err = (&schema.Loader{Root: root, Check: verify.Check}).Load()
+	a.suite, err = (&load.Loader{Root: root, Check: verify.Check}).Load()
 	return a.suite, err
 }
 

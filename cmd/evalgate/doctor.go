@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/internal/doctor"
+	"evalgate/internal/load"
 	"evalgate/internal/render"
 	"evalgate/internal/text"
 	"evalgate/schema"
@@ -45,7 +46,7 @@ Exits 2 if there is a problem.`,
 
 // patient returns the suite, which is empty if there is none, and the named candidate or else all.
 func (a *app) patient() (*schema.Suite, []*schema.Candidate, error) {
-	if _, err := schema.FindRoot(a.dir); err != nil && a.dir == "." {
+	if _, err := load.FindRoot(a.dir); err != nil && a.dir == "." {
 		root, err := filepath.Abs(a.dir)
 		return &schema.Suite{Root: root}, nil, err
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"evalgate/gate"
-	"evalgate/schema"
+	"evalgate/internal/reportfile"
 )
 
 // firstFormat holds files that every release must go on reading. Its README says more.
@@ -29,7 +29,7 @@ func TestFirstFormatIsReadWhole(t *testing.T) {
 			read = result.Decision
 		}
 		var written bytes.Buffer
-		if err := schema.WriteJSON(&written, read); err != nil {
+		if err := reportfile.WriteJSON(&written, read); err != nil {
 			t.Fatal(err)
 		}
 		kept := jsonLeaves(t, written.Bytes())

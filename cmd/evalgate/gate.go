@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"evalgate/internal/load"
 	"evalgate/internal/runner"
-	"evalgate/schema"
 )
 
 func init() { commands = append(commands, (*app).gateCommand) }
@@ -32,7 +32,7 @@ that look worse are then rerun until a fall is proven or has become unlikely.
 				if err := a.checkFile(manifest); err != nil {
 					return err
 				}
-				if config.Manifest, err = schema.ReadManifest(manifest, config.Suite.Tasks); err != nil {
+				if config.Manifest, err = load.ReadManifest(manifest, config.Suite.Tasks); err != nil {
 					return err
 				}
 			}

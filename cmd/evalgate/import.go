@@ -12,11 +12,11 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/importer"
+	"evalgate/internal/load"
 	"evalgate/internal/progress"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
-	"evalgate/schema"
 )
 
 func init() { commands = append(commands, (*app).importCommand) }
@@ -97,7 +97,7 @@ func sameFile(a, b string) bool {
 
 func (a *app) importFiles(names []string, o importer.Options) error {
 	if o.Candidate, o.Version = a.candidate, version(); o.Candidate != "" {
-		if err := schema.CheckCandidateName(o.Candidate); err != nil {
+		if err := load.CheckCandidateName(o.Candidate); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/examples/workflows"
+	"evalgate/internal/load"
 	"evalgate/internal/scaffold"
 	"evalgate/internal/text"
 	"evalgate/schema"
@@ -80,7 +81,7 @@ func (a *app) initTaskCommand() *cobra.Command {
 			if len(args) != 1 {
 				return errors.New("init task needs one id, such as fix-pager")
 			}
-			root, err := schema.FindRoot(a.dir)
+			root, err := load.FindRoot(a.dir)
 			if err != nil {
 				return err
 			}

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"testing"
 
+	"evalgate/internal/load"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -147,7 +148,7 @@ func (s *judgeSuite) run(want int) (report schema.Report) {
 
 func (s *judgeSuite) load() *schema.Task {
 	s.Helper()
-	suite, err := (&schema.Loader{Root: s.root, Check: verify.Check}).Load()
+	suite, err := (&load.Loader{Root: s.root, Check: verify.Check}).Load()
 	if err != nil {
 		s.Fatal(err)
 	}

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"evalgate/internal/reportfile"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -95,7 +96,7 @@ func (p project) checkResumes() {
 	if n := bytes.Count(after, []byte("\n")); !bytes.HasPrefix(after, before) || n != killTrials {
 		p.t.Errorf("the journal went from\n%s\nto %d trials\n%s\nwant the same trials and %d in all", before, n, after, killTrials)
 	}
-	report, err := schema.ReadReport(filepath.Join(p.root, "baselines/mine/v1.0.0.json"))
+	report, err := reportfile.Read(filepath.Join(p.root, "baselines/mine/v1.0.0.json"))
 	if err != nil {
 		p.t.Fatal(err)
 	}
@@ -178,7 +179,7 @@ func TestRunsAtOnceKeepApart(t *testing.T) {
 		t.Fatalf("%d reports of %d trials, want 4 of 40", len(reports), n)
 	}
 	for _, name := range reports {
-		if r, err := schema.ReadReport(name); err != nil || *r.PassAt1 != 0.9 {
+		if r, err := reportfile.Read(name); err != nil || *r.PassAt1 != 0.9 {
 			t.Errorf("%s: %+v, %v; want pass@1 of 0.9", name, r, err)
 		}
 	}

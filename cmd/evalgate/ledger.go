@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"evalgate/internal/load"
 	"evalgate/internal/outputs"
 	"evalgate/internal/progress"
 	"evalgate/internal/store"
-	"evalgate/schema"
 )
 
 // noteOutputs makes each command that prints results, of cmd and those under
@@ -49,7 +49,7 @@ func (a *app) enter(files []string, note func(outputs.Ledger, string) error) {
 	if len(files) == 0 {
 		return
 	}
-	root, err := schema.FindRoot(a.dir)
+	root, err := load.FindRoot(a.dir)
 	if err != nil {
 		return
 	}

@@ -20,7 +20,9 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/conceal"
+	"evalgate/internal/load"
 	"evalgate/internal/render"
+	"evalgate/internal/reportfile"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
 	"evalgate/schema"
@@ -179,7 +181,7 @@ func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
 // markConfidential looks into a result that does not say where its answers came
 // from, as an older one does not. If its suite is here and does not load, it may be for want of them.
 func (a *app) markConfidential(result runner.Result) {
-	if _, err := schema.FindRoot(a.dir); err != nil {
+	if _, err := load.FindRoot(a.dir); err != nil {
 		return
 	}
 	conceal.Mark(context.Background(), func() *schema.Suite {
@@ -194,7 +196,7 @@ func printValue[T any](a *app, value T, table func(io.Writer, T) error) error {
 		return a.printShardUpdate(update)
 	}
 	if a.format == "json" {
-		return schema.WriteJSON(a.stdout, value)
+		return reportfile.WriteJSON(a.stdout, value)
 	}
 	return table(a.stdout, value)
 }

@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"evalgate/internal/load"
 	"evalgate/internal/render"
 	"evalgate/internal/store"
-	"evalgate/schema"
 )
 
 func init() { commands = append(commands, (*app).runsCommand) }
@@ -18,7 +18,7 @@ func (a *app) runsCommand() *cobra.Command {
 		Example: "  evalgate runs",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			root, err := schema.FindRoot(a.dir)
+			root, err := load.FindRoot(a.dir)
 			if err != nil {
 				return err
 			}

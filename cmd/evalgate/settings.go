@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"evalgate/internal/load"
 	"evalgate/internal/runner"
 	"evalgate/internal/verify"
 	"evalgate/schema"
@@ -19,12 +20,12 @@ func (a *app) settings() (*schema.Suite, error) {
 	if _, err := os.Stat(a.dir); err != nil {
 		return nil, err
 	}
-	root, err := schema.FindRoot(a.dir)
+	root, err := load.FindRoot(a.dir)
 	if err != nil {
 		root, err = filepath.Abs(a.dir)
-		return &schema.Suite{Root: root, Gate: schema.DefaultGate()}, err
+		return &schema.Suite{Root: root, Gate: load.DefaultGate()}, err
 	}
-	return (&schema.Loader{Root: root, Check: verify.Check}).LoadSettings()
+	return (&load.Loader{Root: root, Check: verify.Check}).LoadSettings()
 }
 
 // readerConfig picks the candidate whose baselines are to be read: that of
@@ -72,5 +73,5 @@ func (a *app) adopterConfig(suite *schema.Suite, report *schema.Report) (runner.
 }
 
 func namedConfig(suite *schema.Suite, name string) (runner.Config, error) {
-	return runner.Config{Suite: suite, Candidate: &schema.Candidate{Name: name}}, schema.CheckCandidateName(name)
+	return runner.Config{Suite: suite, Candidate: &schema.Candidate{Name: name}}, load.CheckCandidateName(name)
 }

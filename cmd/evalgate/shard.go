@@ -12,6 +12,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/render"
+	"evalgate/internal/reportfile"
 	"evalgate/internal/runner"
 	"evalgate/internal/shard"
 	"evalgate/internal/text"
@@ -130,7 +131,7 @@ func (a *app) printShardUpdate(u *baseline.Update) error {
 		return err
 	}
 	if a.format == "json" {
-		return schema.WriteJSON(a.stdout, shardJSON(a.shard, runner.Result{Decision: u.Decision}))
+		return reportfile.WriteJSON(a.stdout, shardJSON(a.shard, runner.Result{Decision: u.Decision}))
 	}
 	return a.shardTable(func() error {
 		if !a.shard.Finished {

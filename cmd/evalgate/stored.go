@@ -14,11 +14,14 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/git"
+	"evalgate/internal/load"
 	"evalgate/internal/progress"
 	"evalgate/internal/render"
+	"evalgate/internal/reportfile"
 	"evalgate/internal/runner"
 	"evalgate/internal/store"
 	"evalgate/internal/text"
+	"evalgate/internal/textfile"
 	"evalgate/schema"
 )
 
@@ -70,7 +73,7 @@ func (a *app) find(settings func() (*schema.Suite, error), name string, other *s
 		report, err := config.Baselines().Read(version)
 		return runner.Result{Report: report}, err
 	}
-	root, err := schema.FindRoot(a.dir)
+	root, err := load.FindRoot(a.dir)
 	if err != nil {
 		return runner.Result{}, err
 	}
@@ -84,11 +87,11 @@ func (a *app) find(settings func() (*schema.Suite, error), name string, other *s
 
 // readResult reads what --format json printed: a report, or a decision around one.
 func readResult(name string) (result runner.Result, err error) {
-	data, err := schema.ReadText(name, schema.MaxReportBytes)
+	data, err := textfile.Read(name, reportfile.MaxBytes)
 	if err != nil {
 		return result, err
 	}
-	if result.Report, err = schema.ParseReport(name, data); err == nil {
+	if result.Report, err = reportfile.Parse(name, data); err == nil {
 		return result, nil
 	}
 	var stored struct {
@@ -99,7 +102,7 @@ func readResult(name string) (result runner.Result, err error) {
 		return result, err
 	}
 	if err = nil; stored.Report != nil {
-		stored.Decision.Report, err = schema.ParseReport(name, stored.Report)
+		stored.Decision.Report, err = reportfile.Parse(name, stored.Report)
 	}
 	return runner.Result{Report: stored.Decision.Report, Decision: &stored.Decision}, err
 }
@@ -108,7 +111,7 @@ func readResult(name string) (result runner.Result, err error) {
 // is read once, and only for a format that uses it.
 func (a *app) views(result runner.Result, old *schema.Report) func(format string) render.View {
 	v := render.View{Report: result.Report, Decision: result.Decision, Baseline: old, Records: result.Records()}
-	root, noSuite := schema.FindRoot(a.dir)
+	root, noSuite := load.FindRoot(a.dir)
 	addFiles := sync.OnceFunc(func() { v.Files = a.taskFiles(root, v) })
 	addBaselines := sync.OnceFunc(func() {
 		if err := readBaselines(root, &v); err != nil {

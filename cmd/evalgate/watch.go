@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/gate"
+	"evalgate/internal/load"
 	"evalgate/internal/progress"
 	"evalgate/internal/watch"
 	"evalgate/internal/watchui"
-	"evalgate/schema"
 )
 
 func init() { commands = append(commands, (*app).watchCommand) }
@@ -41,7 +41,7 @@ out, and 2 if it cannot start.`,
 }
 
 func (a *app) watch(ctx context.Context, o watch.Options) (err error) {
-	if o.Root, err = schema.FindRoot(a.dir); err != nil {
+	if o.Root, err = load.FindRoot(a.dir); err != nil {
 		return err
 	}
 	o.Candidate, o.Jobs, o.OwnLogs = a.candidate, a.jobs, fileInfos(a.stdout, a.stderr)

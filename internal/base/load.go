@@ -15,6 +15,7 @@ import (
 	"evalgate/internal/baseline"
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
+	"evalgate/internal/load"
 	"evalgate/internal/sandbox"
 	"evalgate/schema"
 )
@@ -102,7 +103,7 @@ func lendIgnored(ctx context.Context, suite *schema.Suite, root string) error {
 
 func (r *Ref) read(root, original, flag, fallback string) (err error) {
 	store := baseline.Store{Root: root, Candidate: fallback}
-	if r.Suite, r.invalid = (&schema.Loader{Root: root, CopyOf: original}).Load(); r.Suite != nil {
+	if r.Suite, r.invalid = (&load.Loader{Root: root, CopyOf: original}).Load(); r.Suite != nil {
 		if r.Candidate, err = r.Suite.Candidate(flag); err != nil {
 			r.Candidate = r.Suite.Candidates[fallback]
 		}

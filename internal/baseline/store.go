@@ -17,6 +17,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/reportfile"
+	"evalgate/internal/textfile"
 	"evalgate/schema"
 )
 
@@ -72,13 +74,13 @@ func (s Store) Versions() ([]*semver.Version, error) {
 
 // Read returns one version.
 func (s Store) Read(v *semver.Version) (*schema.Report, error) {
-	data, err := schema.ReadText(filepath.Join(s.Root, s.Path(v)), schema.MaxReportBytes)
+	data, err := textfile.Read(filepath.Join(s.Root, s.Path(v)), reportfile.MaxBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s does not exist; see evalgate baseline list", s.Path(v))
 	}
 	var r *schema.Report
 	if err == nil {
-		r, err = schema.ParseReport(s.Path(v), data)
+		r, err = reportfile.Parse(s.Path(v), data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w\nrestore one side's version of it from git, or delete it; then run: evalgate baseline update --only-drifted", err)
@@ -135,7 +137,7 @@ func (s Store) CheckWritable() error {
 // Write stores r, less its logs, as version v: whole or not at all, and never over another.
 func (s Store) Write(v *semver.Version, r *schema.Report) error {
 	var data bytes.Buffer
-	if err := errors.Join(schema.WriteJSON(&data, withoutLogs(r)), os.MkdirAll(s.dir(), 0o755)); err != nil {
+	if err := errors.Join(reportfile.WriteJSON(&data, withoutLogs(r)), os.MkdirAll(s.dir(), 0o755)); err != nil {
 		return err
 	}
 	lock := flock.New(s.dir(), flock.SetFlag(os.O_RDONLY))

@@ -9,6 +9,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
+	"evalgate/internal/load"
 	"evalgate/schema"
 )
 
@@ -19,7 +20,7 @@ func (e *evolution) review(p *proposal) Round {
 	if p.Problem != "" {
 		return round
 	}
-	manifest, err := schema.ParseManifest(manifestFile, []byte(p.Manifest), e.visible)
+	manifest, err := load.ParseManifest(manifestFile, []byte(p.Manifest), e.visible)
 	if err == nil && len(manifest.Changes) > maxChanges {
 		err = fmt.Errorf("%s has more than %d changes", manifestFile, maxChanges)
 	}

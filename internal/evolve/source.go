@@ -13,6 +13,7 @@ import (
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
+	"evalgate/internal/privacy"
 	"evalgate/schema"
 )
 
@@ -38,7 +39,7 @@ func readSource(ctx context.Context, suite *schema.Suite, spec *schema.Candidate
 			s.base = filepath.Dir(s.base)
 		}
 		for path := range (git.Repo{Dir: suite.Path(file)}).Ignored(ctx) {
-			if path != suite.Path(file) && !fileset.IsLitter(filepath.Base(path)) && !suite.Hides()(path) {
+			if path != suite.Path(file) && !fileset.IsLitter(filepath.Base(path)) && !privacy.Hides(suite)(path) {
 				s.lent = append(s.lent, path)
 			}
 		}
@@ -82,5 +83,5 @@ func (s *source) editable(name string) bool {
 	// A further CUE file beside the suite could join its package.
 	joinsSuite := filepath.Dir(path) == s.suite.Root && filepath.Ext(path) == ".cue" || under("cue.mod")
 	return filepath.IsLocal(name) && s.owns(path) && !joinsSuite && !slices.Contains(strings.Split(name, "/"), ".git") &&
-		!slices.ContainsFunc(s.suite.Private(), under) && !slices.ContainsFunc(s.lent, under)
+		!slices.ContainsFunc(privacy.Paths(s.suite), under) && !slices.ContainsFunc(s.lent, under)
 }

@@ -10,6 +10,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
+	"evalgate/internal/privacy"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
@@ -55,7 +56,7 @@ func (s *source) stage(temp string, files fileset.Set) (*stage, error) {
 	// The sandbox must show the links too. The path is relative, so that the candidate's digest is the same in any stage.
 	top, _ := filepath.Rel(suite.Root, dir)
 	spec.Read = append(spec.Read, top)
-	suite.Sources = slices.Concat(s.suite.Private(), git.Repo{Dir: s.suite.Root}.Stores())
+	suite.Sources = slices.Concat(privacy.Paths(s.suite), git.Repo{Dir: s.suite.Root}.Stores())
 	staged := &stage{dir, &suite, &spec}
 	if err := errors.Join(workspace.Dir(dir).Fill(laid), os.MkdirAll(suite.Root, 0o755)); err != nil {
 		staged.remove()
@@ -69,7 +70,7 @@ func (s *source) stage(temp string, files fileset.Set) (*stage, error) {
 // link makes a path that the candidate may read appear beside its staged files.
 func (s *source) link(laid fileset.Set, path string) {
 	for dir := path; dir != "/"; dir = filepath.Dir(dir) {
-		if _, there := laid[dir[1:]]; there || s.owns(dir) || slices.Contains(s.suite.Private(), dir) {
+		if _, there := laid[dir[1:]]; there || s.owns(dir) || slices.Contains(privacy.Paths(s.suite), dir) {
 			return
 		}
 	}
@@ -108,7 +109,7 @@ func (s *source) lend(laid fileset.Set, path string) {
 
 // mayCopy reports whether the sandbox would surely let the candidate read a file in place.
 func (s *source) mayCopy(path string) bool {
-	for _, private := range s.suite.Private() {
+	for _, private := range privacy.Paths(s.suite) {
 		if resolved, err := filepath.EvalSymlinks(private); err == nil && fileset.Within(path, resolved) {
 			return false
 		}

@@ -14,6 +14,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
+	"evalgate/internal/privacy"
 	"evalgate/schema"
 )
 
@@ -121,7 +122,7 @@ func Digest(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (s
 // order. Litter, what git ignores, other work trees and the suite's own files and
 // outputs are left out, unless the candidate names them itself.
 func WalkFiles(ctx context.Context, suite *schema.Suite, spec *schema.Candidate, visit func(string, fs.DirEntry) error) error {
-	private := append(suite.Private(), suite.OtherTrees()...)
+	private := append(privacy.Paths(suite), privacy.OtherTrees(suite)...)
 	for _, file := range spec.Files {
 		top, err := filepath.EvalSymlinks(suite.Path(file))
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"evalgate/internal/git"
+	"evalgate/internal/privacy"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/verify"
 	"evalgate/schema"
@@ -70,8 +71,8 @@ func Policy(suite *schema.Suite, spec *schema.Candidate) sandbox.Policy {
 	return sandbox.Policy{
 		Read:      paths(slices.Clone(suite.Read)...),
 		Own:       paths(slices.Concat(spec.Files, spec.Read)...),
-		Private:   append(suite.Private(), git.Repo{Dir: suite.Root}.Stores()...),
-		Closed:    suite.OtherTrees(),
+		Private:   append(privacy.Paths(suite), git.Repo{Dir: suite.Root}.Stores()...),
+		Closed:    privacy.OtherTrees(suite),
 		Root:      suite.Root,
 		DiskBytes: suite.DiskMB << 20,
 		Offline:   !spec.Network && !slices.ContainsFunc(suite.Tasks, verify.UsesNetwork),

@@ -16,6 +16,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/privacy"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
@@ -32,7 +33,7 @@ func readLaid(ctx context.Context, suite *schema.Suite, laid map[string]schema.L
 	if len(laid) == 0 {
 		return laidFiles{}, nil
 	}
-	r := laidReader{set: fileset.Set{}, hidden: suite.Hides()}
+	r := laidReader{set: fileset.Set{}, hidden: privacy.Hides(suite)}
 	for _, to := range slices.Sorted(maps.Keys(laid)) {
 		source := laid[to].Source
 		if source == "" {

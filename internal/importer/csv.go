@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"evalgate/schema"
+	"evalgate/internal/textfile"
 )
 
 // maxTitleRows is how many rows may stand above the header.
@@ -18,7 +18,7 @@ const maxTitleRows = 20
 
 // readLines returns a text file with its lines ending in LF or CRLF.
 func readLines(path string) ([]byte, error) {
-	data, err := schema.ReadText(path, maxFileBytes)
+	data, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"evalgate/gate"
+	"evalgate/internal/reportfile"
 	"evalgate/schema"
 )
 
@@ -37,10 +38,10 @@ func importFiles(t *testing.T, content files, o Options) (*schema.Report, error)
 		return nil, err
 	}
 	var out bytes.Buffer
-	if err := schema.WriteJSON(&out, r); err != nil {
+	if err := reportfile.WriteJSON(&out, r); err != nil {
 		t.Fatal(err)
 	}
-	if r, err = schema.ParseReport("report", out.Bytes()); err != nil {
+	if r, err = reportfile.Parse("report", out.Bytes()); err != nil {
 		t.Fatal(err)
 	}
 	for _, task := range r.Tasks {

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 
-	"evalgate/schema"
+	"evalgate/internal/textfile"
 )
 
 func readJSON(path string, into any) error {
-	data, err := schema.ReadText(path, maxFileBytes)
+	data, err := textfile.Read(path, maxFileBytes)
 	if err != nil {
 		return err
 	}

@@ -10,14 +10,14 @@ import (
 
 	"evalgate/internal/testresult"
 	"evalgate/internal/text"
-	"evalgate/schema"
+	"evalgate/internal/textfile"
 )
 
 // readJUnit takes each file as one trial of every test.
 func (b *batch) readJUnit(paths []string) error {
 	files := make([][]testresult.Case, len(paths))
 	for i, path := range paths {
-		data, err := schema.ReadText(path, maxFileBytes)
+		data, err := textfile.Read(path, maxFileBytes)
 		if err == nil {
 			files[i], err = parseJUnit(data)
 		}

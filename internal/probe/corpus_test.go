@@ -11,6 +11,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/harness"
+	"evalgate/internal/load"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -27,7 +28,7 @@ func newBench(t *testing.T, source string) bench {
 	if err := os.WriteFile(filepath.Join(root, schema.SuiteFile), []byte(source), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	suite, err := (&schema.Loader{Root: root, Check: verify.Check}).Load()
+	suite, err := (&load.Loader{Root: root, Check: verify.Check}).Load()
 	if err != nil {
 		t.Fatal(err)
 	}

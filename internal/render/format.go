@@ -7,6 +7,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/reportfile"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -94,12 +95,12 @@ func Draw(w io.Writer, format string, v View) (err error) {
 // JSON writes the decision, which holds the report, or else the report alone.
 func JSON(w io.Writer, v View) error {
 	if v.JSON != nil {
-		return schema.WriteJSON(w, v.JSON)
+		return reportfile.WriteJSON(w, v.JSON)
 	}
 	if v.Decision != nil {
-		return schema.WriteJSON(w, v.Decision)
+		return reportfile.WriteJSON(w, v.Decision)
 	}
-	return schema.WriteJSON(w, v.Report)
+	return reportfile.WriteJSON(w, v.Report)
 }
 
 // Table writes the view for a terminal or a log.

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"evalgate/gate"
+	"evalgate/internal/load"
 	"evalgate/schema"
 )
 
@@ -57,7 +58,7 @@ func collapse(n, broken int) View {
 	}
 	old := report(0)
 	old.Baseline = &schema.BaselineInfo{Version: "v1.0.0"}
-	d := gate.Compare(schema.DefaultGate(), old, report(broken))
+	d := gate.Compare(load.DefaultGate(), old, report(broken))
 	return View{Report: d.Report, Decision: d, Files: map[string]schema.Pos{"task-00000": {File: "evals/a,b/task.cue", Line: 3}}}
 }
 

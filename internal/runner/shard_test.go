@@ -16,7 +16,9 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/load"
 	"evalgate/internal/progress"
+	"evalgate/internal/reportfile"
 	"evalgate/internal/shard"
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
@@ -110,7 +112,7 @@ func (c command) merge(t *testing.T, config Config, parts []*shard.Part) (_ *bas
 	for i, p := range parts {
 		var data strings.Builder
 		must(t, p.Seal())
-		must(t, schema.WriteJSON(&data, struct{ Shard *shard.Part }{p}))
+		must(t, reportfile.WriteJSON(&data, struct{ Shard *shard.Part }{p}))
 		must(t, os.WriteFile(name, []byte(data.String()), 0o644))
 		read[i], err = shard.Read(name)
 		must(t, err)
@@ -135,7 +137,7 @@ func commands(t *testing.T) (run, gating, update command) {
 func shardedConfig(t *testing.T) Config {
 	root := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(root, schema.SuiteFile), []byte(shardedSuite), 0o644))
-	suite, err := (&schema.Loader{Root: root, Check: verify.Check}).Load()
+	suite, err := (&load.Loader{Root: root, Check: verify.Check}).Load()
 	must(t, err)
 	return Config{Suite: suite, Candidate: suite.Candidates["mine"], Jobs: 1, Version: "test", Progress: progress.Reporter{Out: io.Discard}}
 }

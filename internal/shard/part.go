@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"evalgate/gate"
+	"evalgate/internal/reportfile"
+	"evalgate/internal/textfile"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -69,7 +71,7 @@ func (p Part) sum() string {
 
 // Read reads the JSON that a command printed under --shard.
 func Read(name string) (*Part, error) {
-	data, err := schema.ReadText(name, schema.MaxReportBytes)
+	data, err := textfile.Read(name, reportfile.MaxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"evalgate/internal/reportfile"
 	"evalgate/schema"
 )
 
@@ -82,7 +83,7 @@ func TestChecksumSurvivesAnyTextAndLineEnding(t *testing.T) {
 	if err := p.Seal(); err != nil {
 		t.Fatal(err)
 	}
-	if err := schema.WriteJSON(&data, struct{ Shard *Part }{p}); err != nil {
+	if err := reportfile.WriteJSON(&data, struct{ Shard *Part }{p}); err != nil {
 		t.Fatal(err)
 	}
 	name := filepath.Join(t.TempDir(), "shard.json")

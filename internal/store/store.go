@@ -20,6 +20,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"evalgate/gate"
+	"evalgate/internal/reportfile"
 	"evalgate/internal/text"
 	"evalgate/schema"
 )
@@ -159,7 +160,7 @@ func (r *Run) Finish() error { return os.WriteFile(r.path(finishedFile), nil, 0o
 
 func (r *Run) write(name string, v any) error {
 	var data bytes.Buffer
-	if err := schema.WriteJSON(&data, v); err != nil {
+	if err := reportfile.WriteJSON(&data, v); err != nil {
 		return err
 	}
 	return renameio.WriteFile(r.path(name), data.Bytes(), 0o644, renameio.WithTempDir(r.dir))
@@ -183,7 +184,7 @@ func (s Store) Find(id string) (*Run, error) {
 // Load returns what Save stored.
 func (r *Run) Load() (report *schema.Report, decision *gate.Decision, err error) {
 	if r.has(reportFile) {
-		if report, err = schema.ReadReport(r.path(reportFile)); err != nil {
+		if report, err = reportfile.Read(r.path(reportFile)); err != nil {
 			return nil, nil, err
 		}
 	}

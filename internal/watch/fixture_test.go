@@ -15,6 +15,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/load"
 	"evalgate/schema"
 )
 
@@ -119,7 +120,7 @@ func (f *fixture) commit() {
 // baseline writes a baseline in which each task passed ten trials of ten.
 func (f *fixture) baseline(version string) {
 	f.Helper()
-	suite, err := (&schema.Loader{Root: f.root}).Load()
+	suite, err := (&load.Loader{Root: f.root}).Load()
 	f.must(err)
 	report := &schema.Report{SchemaVersion: 1, Suite: suite.Name, Baseline: &schema.BaselineInfo{Version: version}}
 	report.Metadata.Candidate.Name, report.Metadata.Platform = "mine", schema.Platform

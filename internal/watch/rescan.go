@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"evalgate/internal/git"
+	"evalgate/internal/privacy"
 	"evalgate/schema"
 )
 
@@ -95,7 +96,7 @@ func (w *watcher) regranted(was listing) []string {
 		return nil
 	}
 	split := map[string]bool{}
-	for _, private := range w.suite.Private() {
+	for _, private := range privacy.Paths(w.suite) {
 		for dir := filepath.Dir(private); !split[dir]; dir = filepath.Dir(dir) {
 			split[dir] = true
 		}

@@ -12,6 +12,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/harness"
+	"evalgate/internal/load"
 	"evalgate/internal/runner"
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
@@ -47,7 +48,7 @@ type watcher struct {
 	Options
 	notifier *notifier
 	scanner  scanner
-	loader   schema.Loader
+	loader   load.Loader
 	files    listing // the suite's
 	own      listing // the candidate's
 	tasksDir string  // with a final slash
@@ -97,7 +98,7 @@ func follow(ctx context.Context, o Options, n *notifier) (spent, err error) {
 	w := &watcher{
 		Options: o, notifier: n, wide: true, tasksDir: filepath.Join(o.Root, schema.TasksDir) + "/",
 		rows: map[string]*row{}, updates: make(chan update, 64),
-		loader: schema.Loader{Root: o.Root, Check: verify.Check, Cache: new(schema.Cache)},
+		loader: load.Loader{Root: o.Root, Check: verify.Check, Cache: new(load.Cache)},
 	}
 	w.workers.Go(func() { n.listen(ctx) })
 	w.scanner = scanner{root: o.Root, watch: w.notifier.watch, ownLogs: o.OwnLogs}

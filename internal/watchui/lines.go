@@ -8,9 +8,9 @@ import (
 	"io"
 	"strings"
 
+	"evalgate/internal/reportfile"
 	"evalgate/internal/text"
 	"evalgate/internal/watch"
-	"evalgate/schema"
 )
 
 // A Watch runs until ctx ends, as watch.Run does. spent says why its budget ended it.
@@ -39,7 +39,7 @@ func stream(ctx context.Context, run Watch, write func(watch.Event) error) (spen
 func JSON(ctx context.Context, w io.Writer, run Watch) (spent, err error) {
 	return stream(ctx, run, func(e watch.Event) error {
 		var indented, line bytes.Buffer
-		if err := schema.WriteJSON(&indented, e); err != nil {
+		if err := reportfile.WriteJSON(&indented, e); err != nil {
 			return err
 		}
 		if err := json.Compact(&line, indented.Bytes()); err != nil {

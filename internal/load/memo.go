@@ -1,0 +1,194 @@
+package load
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"cuelang.org/go/cue"
+
+	"evalgate/internal/cuefile"
+	"evalgate/schema"
+)
+
+// A memo spares one load the validation of what it has already found valid,
+// which is most of what a task costs. It holds no failure, so that each mistake
+// is still explained by CUE, at its own place.
+type memo struct {
+	outlines  sync.Map // the outlines of tasks that satisfy #TaskFields as they are
+	verifiers sync.Map // a verifier's JSON as written, to its Verifier
+}
+
+// A datum is a CUE value that is nothing but its JSON, so that another with
+// the same JSON validates alike.
+type datum struct {
+	kind  cue.Kind
+	json  []byte
+	keys  []string // of a struct
+	items []*datum // a struct's values or a list's elements
+}
+
+// plain returns v as a datum. It returns nil if v holds what JSON would lose:
+// an error, a constraint, a default, closedness or bytes.
+func plain(v cue.Value) *datum {
+	if _, hasDefault := v.Default(); hasDefault {
+		return nil
+	}
+	d := &datum{kind: v.Kind()}
+	var err error
+	switch d.kind {
+	case cue.StructKind:
+		return plainStruct(v)
+	case cue.ListKind:
+		return plainList(v)
+	case cue.StringKind:
+		if s, err := v.String(); err == nil && utf8.ValidString(s) {
+			d.json = quote(s)
+		}
+	case cue.IntKind, cue.FloatKind, cue.BoolKind, cue.NullKind:
+		d.json, err = v.MarshalJSON()
+	}
+	if err != nil || d.json == nil {
+		return nil
+	}
+	return d
+}
+
+func plainStruct(v cue.Value) *datum {
+	it, err := v.Fields(cue.Optional(true), cue.Patterns(true))
+	if err != nil || v.IsClosed() {
+		return nil
+	}
+	d := &datum{kind: cue.StructKind}
+	var members [][]byte
+	for it.Next() {
+		if it.Selector().Type() != cue.StringLabel {
+			return nil
+		}
+		key, item := it.Selector().Unquoted(), plain(it.Value())
+		if item == nil || !utf8.ValidString(key) {
+			return nil
+		}
+		d.keys, d.items = append(d.keys, key), append(d.items, item)
+		members = append(members, slices.Concat(quote(key), []byte(":"), item.json))
+	}
+	d.json = enclose("{", members, "}")
+	return d
+}
+
+func plainList(v cue.Value) *datum {
+	it, err := v.List()
+	if err != nil {
+		return nil
+	}
+	d := &datum{kind: cue.ListKind}
+	var elements [][]byte
+	for it.Next() {
+		item := plain(it.Value())
+		if item == nil {
+			return nil
+		}
+		d.items, elements = append(d.items, item), append(elements, item.json)
+	}
+	d.json = enclose("[", elements, "]")
+	return d
+}
+
+func quote(s string) []byte {
+	quoted, _ := json.Marshal(s) // a string always encodes
+	return quoted
+}
+
+func enclose(open string, parts [][]byte, end string) []byte {
+	return slices.Concat([]byte(open), bytes.Join(parts, []byte(",")), []byte(end))
+}
+
+// field returns a struct's field; nil if it has none, or if d is nil.
+func (d *datum) field(key string) *datum {
+	if d == nil {
+		return nil
+	}
+	return d.item(slices.Index(d.keys, key))
+}
+
+// item returns a list's element; nil if it has none, or if d is nil.
+func (d *datum) item(i int) *datum {
+	if d == nil || i < 0 || i >= len(d.items) {
+		return nil
+	}
+	return d.items[i]
+}
+
+// outline returns a task less the values that #TaskFields leaves free, so
+// that tasks with one outline are all valid or all invalid.
+func (d *datum) outline() string {
+	var b strings.Builder
+	for i, key := range d.keys {
+		b.Write(quote(key))
+		if b.WriteByte(':'); !isFree(key, d.items[i]) {
+			b.Write(d.items[i].json)
+		}
+		b.WriteByte(',')
+	}
+	return b.String()
+}
+
+// isFree reports whether a task's field has a value that is valid whatever it
+// says. It mirrors task.cue, and TestMemoChangesNoResult holds it to that.
+func isFree(key string, value *datum) bool {
+	switch key {
+	case "id":
+		return value.kind == cue.StringKind
+	case "goal":
+		var goal string
+		return json.Unmarshal(value.json, &goal) == nil && strings.TrimSpace(goal) != ""
+	case "verifiers": // each is validated on its own
+		return value.kind == cue.ListKind && len(value.items) > 0
+	case "setup", "expected", "hidden":
+		files := value.field("files")
+		return files != nil && len(value.keys) == 1 && files.kind == cue.StructKind &&
+			!slices.ContainsFunc(files.items, func(text *datum) bool { return text.kind != cue.StringKind })
+	}
+	return false
+}
+
+// decodeFields is decode against #TaskFields. It returns user as a datum, or nil if it is not one.
+func (t *taskLoader) decodeFields(user cue.Value, name string, into *taskFields) *datum {
+	defer t.Watch()()
+	var d *datum
+	if t.memo != nil && user.Validate(cue.Concrete(true)) == nil {
+		d = plain(user)
+	}
+	// An image is the one field to which the schema adds defaults.
+	if d == nil || d.kind != cue.StructKind || d.field("image") != nil {
+		t.Decode(user, cuefile.Definition("#TaskFields"), name, into)
+		return d
+	}
+	outline := d.outline()
+	if _, valid := t.memo.outlines.Load(outline); valid && json.Unmarshal(d.json, into) == nil {
+		return d
+	}
+	if t.Decode(user, cuefile.Definition("#TaskFields"), name, into) {
+		t.memo.outlines.Store(outline, true)
+	}
+	return d
+}
+
+// verifier returns the valid verifier that was written as d, which may be nil.
+func (m *memo) verifier(d *datum) (schema.Verifier, bool) {
+	if d != nil {
+		if v, ok := m.verifiers.Load(string(d.json)); ok {
+			return v.(schema.Verifier), true
+		}
+	}
+	return schema.Verifier{}, false
+}
+
+func (m *memo) keepVerifier(d *datum, v schema.Verifier) {
+	if d != nil {
+		m.verifiers.Store(string(d.json), v)
+	}
+}
