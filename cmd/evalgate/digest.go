@@ -4,8 +4,8 @@ import (
 	"errors"
 	"io"
 
-	"evalgate/internal/digest"
 	"evalgate/internal/runner"
+	"evalgate/internal/triage"
 )
 
 type digestText struct {
@@ -22,7 +22,7 @@ func (a *app) printDigest(stored runner.Result, limit int) error {
 		return err
 	}
 	visible, _ := suite.Split()
-	written, err := digest.Write(stored.Report, stored.Records(), visible, limit)
+	written, err := triage.Write(stored.Report, stored.Records(), visible, limit)
 	if err != nil {
 		return err
 	}

@@ -13,14 +13,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/gate"
+	"evalgate/internal/runaway"
 	"evalgate/internal/text"
 	"evalgate/internal/trial"
-	"evalgate/internal/watchdog"
 )
 
 func main() {
 	// Running trials end with their supervisors, and the next run sweeps up after them.
-	watchdog.OnOverrun(func(err error) {
+	runaway.OnOverrun(func(err error) {
 		printError(os.Stderr, err.Error())
 		os.Exit(exitCode(gate.Inconclusive, err))
 	})

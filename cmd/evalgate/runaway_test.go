@@ -4,13 +4,13 @@ import (
 	"os"
 	"testing"
 
-	"evalgate/internal/watchdog"
+	"evalgate/internal/runaway"
 )
 
 // The test binary is also the evalgate that tests run.
 func init() {
 	if os.Getenv("TEST_SMALL_HEAP") != "" {
-		watchdog.SetHeapLimit(64 << 20)
+		runaway.SetHeapLimit(64 << 20)
 	}
 }
 

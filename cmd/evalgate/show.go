@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"evalgate/internal/digest"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
+	"evalgate/internal/triage"
 	"evalgate/internal/trial"
 )
 
@@ -20,7 +20,7 @@ func (a *app) showCommand() *cobra.Command {
 	var task string
 	var number int
 	var digested bool
-	digestBytes := digest.DefaultBytes
+	digestBytes := triage.DefaultBytes
 	cmd := &cobra.Command{
 		Use:   "show [RUN]",
 		Short: "Show a past run, or one trial's output, diff and verifier message",
@@ -68,7 +68,7 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 	cmd.Flags().StringVar(&task, "task", "", "show the trials of the task with this `ID`")
 	cmd.Flags().IntVar(&number, "trial", 0, "show the task's trial `N` in full")
 	cmd.Flags().BoolVar(&digested, "digest", false, "boil the run's failures down, giving away no answer")
-	cmd.Flags().Var(count{&digestBytes, digest.MinBytes, 1 << 24}, "digest-bytes", "keep the digest within `N` bytes")
+	cmd.Flags().Var(count{&digestBytes, triage.MinBytes, 1 << 24}, "digest-bytes", "keep the digest within `N` bytes")
 	a.complete(cmd, "task", taskIDs)
 	return cmd
 }

@@ -18,8 +18,8 @@ import (
 	"cuelang.org/go/cue/parser"
 	cuejson "cuelang.org/go/encoding/json"
 
+	"evalgate/internal/runaway"
 	"evalgate/internal/textfile"
-	"evalgate/internal/watchdog"
 	"evalgate/schema"
 )
 
@@ -40,13 +40,13 @@ func ParseCUE(name string, data []byte) (*ast.File, error) {
 // Watch holds the checker's file to the limits on evaluation. Checking needs
 // them too: a value that was cheap to build can be vast once it is written out.
 func (c *Checker) Watch() (done func()) {
-	return watchdog.Watch(cmp.Or(c.Fallback.File, schema.SuiteFile))
+	return runaway.Watch(cmp.Or(c.Fallback.File, schema.SuiteFile))
 }
 
 // Evaluate reads a CUE or JSON file. It also returns the other files that the
 // value was drawn from. Errors inside the value are left for validation.
 func (c *Checker) Evaluate(name string) (v cue.Value, sources []string, ok bool) {
-	defer watchdog.Watch(c.Relative(name))()
+	defer runaway.Watch(c.Relative(name))()
 	defer func() { // as yaml.Unmarshal does on a stray carriage return
 		if cause := recover(); cause != nil {
 			c.Addf(schema.Pos{File: c.Relative(name)}, "CUE crashed on this file or on data that it reads: %v", cause)

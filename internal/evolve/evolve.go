@@ -12,11 +12,11 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/internal/digest"
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/runner"
 	"evalgate/internal/store"
+	"evalgate/internal/triage"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -162,7 +162,7 @@ func (e *evolution) failures(ctx context.Context) (string, error) {
 	planned := gate.Fixed(func(id string) int { return e.Suite.Planned(e.Suite.Task(id)) })
 	run, err := e.measure(ctx, "trials for the digest", e.Files, trial.Collection{Tasks: e.visible, Plan: planned})
 	if err == nil {
-		e.Digest, err = digest.Write(run.Report, run.Records(), e.visible, digest.DefaultBytes)
+		e.Digest, err = triage.Write(run.Report, run.Records(), e.visible, triage.DefaultBytes)
 	}
 	return e.Digest, err
 }

@@ -9,9 +9,9 @@ import (
 	"cuelang.org/go/cue/cuecontext"
 
 	"evalgate/internal/cuefile"
+	"evalgate/internal/runaway"
 	"evalgate/internal/text"
 	"evalgate/internal/textfile"
-	"evalgate/internal/watchdog"
 	"evalgate/schema"
 )
 
@@ -38,7 +38,7 @@ func ParseManifest(name string, data []byte, tasks []*schema.Task) (*schema.Mani
 	if len(data) > maxManifestBytes {
 		return nil, textfile.TooLarge(name, maxManifestBytes)
 	}
-	defer watchdog.Watch(name)()
+	defer runaway.Watch(name)()
 	file, err := cuefile.ParseCUE(name, data)
 	if err != nil {
 		c.AddCUE(err)

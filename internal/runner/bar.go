@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"evalgate/gate"
-	"evalgate/internal/base"
 	"evalgate/internal/baseline"
+	"evalgate/internal/baseref"
 	"evalgate/internal/text"
 	"evalgate/schema"
 )
@@ -27,10 +27,10 @@ type bar struct {
 func (c Config) bar(ctx context.Context, o GateOptions) (*bar, error) {
 	own, ownErr := c.Baselines().Latest()
 	b := &bar{tasks: c.Suite.Tasks}
-	ref := &base.Ref{}
+	ref := &baseref.Ref{}
 	if o.Base != "" {
 		var err error
-		if ref, err = base.Load(ctx, o.Base, c.Suite, o.NamedCandidate, c.Candidate); err != nil {
+		if ref, err = baseref.Load(ctx, o.Base, c.Suite, o.NamedCandidate, c.Candidate); err != nil {
 			return nil, err
 		}
 		b.commit = ref.Commit
@@ -68,7 +68,7 @@ func (c Config) bar(ctx context.Context, o GateOptions) (*bar, error) {
 	return b, nil
 }
 
-func (b *bar) compose(suite *schema.Suite, ref *base.Ref, own *schema.Report) {
+func (b *bar) compose(suite *schema.Suite, ref *baseref.Ref, own *schema.Report) {
 	composed, tasks, missing := baseline.Compose(ref.Baseline, own, gate.SuiteTasks(suite))
 	b.Gate, b.drift = gate.New(suite.Gate, composed, tasks), new(ref.Drift(suite))
 	b.tasks = slices.DeleteFunc(slices.Clone(suite.Tasks), func(t *schema.Task) bool { return composed.Task(t.ID) == nil })

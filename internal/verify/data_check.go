@@ -12,9 +12,9 @@ import (
 	"strings"
 	"syscall"
 
+	"evalgate/internal/runaway"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/text"
-	"evalgate/internal/watchdog"
 	"evalgate/schema"
 )
 
@@ -79,13 +79,13 @@ func serveCheck() {
 		syscall.Exit(1)
 	}
 	findings := make(chan dataFinding)
-	watchdog.OnOverrun(func(err error) {
-		var overrun *watchdog.Overrun
+	runaway.OnOverrun(func(err error) {
+		var overrun *runaway.Overrun
 		if errors.As(err, &overrun) {
 			findings <- dataFinding{Unchecked: "checking it " + overrun.Limit}
 		}
 	})
-	watchdog.Watch(checkerName)
+	runaway.Watch(checkerName)
 	go func() { findings <- c.judge() }()
 	_ = gob.NewEncoder(os.Stdout).Encode(<-findings) // run reports a reply that is missing
 	syscall.Exit(0)

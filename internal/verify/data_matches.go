@@ -12,7 +12,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"evalgate/internal/watchdog"
+	"evalgate/internal/runaway"
 	"evalgate/schema"
 )
 
@@ -33,7 +33,7 @@ func (v *dataMatches) prepare(task *schema.Task) error {
 		return errors.New("give exactly one of cue and json_schema")
 	}
 	if v.CUE != "" {
-		defer watchdog.Watch(fmt.Sprintf("%s: task %q: data_matches on %s", task.Pos.File, task.ID, v.Path))()
+		defer runaway.Watch(fmt.Sprintf("%s: task %q: data_matches on %s", task.Pos.File, task.ID, v.Path))()
 		return v.CUE.check()
 	}
 	v.hidden = map[string][]byte{}

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"pgregory.net/rapid"
 
-	"evalgate/internal/watchdog"
+	"evalgate/internal/runaway"
 	"evalgate/schema"
 )
 
@@ -201,7 +201,7 @@ func TestHostileDataIsRejected(t *testing.T) {
 var _ = func() (limited bool) {
 	limited = os.Getenv("TEST_SMALL_HEAP") != ""
 	if limited {
-		watchdog.SetHeapLimit(16 << 20)
+		runaway.SetHeapLimit(16 << 20)
 	}
 	return limited
 }()

@@ -10,8 +10,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"evalgate/internal/runaway"
 	"evalgate/internal/watch"
-	"evalgate/internal/watchdog"
 )
 
 // frameRate is how often the screen is checked for changes, also while idle.
@@ -51,7 +51,7 @@ func drive(outer context.Context, s screen, commands <-chan watch.Command, run W
 		closed <- err
 		close(closed)
 	}()
-	defer watchdog.OnOverrun(func(error) { // the process is about to end, with the watch still stuck
+	defer runaway.OnOverrun(func(error) { // the process is about to end, with the watch still stuck
 		cancel()
 		<-closed //nolint:errcheck // the overrun is what is reported
 	})()

@@ -1,6 +1,6 @@
-// Package watchdog notices a CUE evaluation that runs away. An evaluation
+// Package runaway notices a CUE evaluation that runs away. An evaluation
 // cannot be cancelled, so it is left to main to end the process.
-package watchdog
+package runaway
 
 import (
 	"fmt"

@@ -1,7 +1,7 @@
-// Package digest boils a run's failures down for a person or a model. A digest
+// Package triage boils a run's failures down for a person or a model. A digest
 // may be shown to whatever edits the agent, so it holds nothing of a task's
 // expected or hidden files, and nothing at all of a held-out task.
-package digest
+package triage
 
 import (
 	"cmp"

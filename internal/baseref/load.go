@@ -1,6 +1,6 @@
-// Package base holds a change to the suite and baseline of the git ref that it
+// Package baseref holds a change to the suite and baseline of the git ref that it
 // would merge into, so that it cannot lower its own bar.
-package base
+package baseref
 
 import (
 	"context"
