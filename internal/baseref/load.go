@@ -16,7 +16,7 @@ import (
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
 	"evalgate/internal/load"
-	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 	"evalgate/schema"
 )
 
@@ -59,11 +59,11 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 		})
 		return ref, nil
 	}
-	temp, err := os.MkdirTemp("", sandbox.TempPrefix)
+	temp, err := os.MkdirTemp("", scratch.Prefix)
 	if err != nil {
 		return nil, err
 	}
-	defer sandbox.Remove(temp) //nolint:errcheck // all that is needed is in memory
+	defer scratch.Remove(temp) //nolint:errcheck // all that is needed is in memory
 	// CUE files elsewhere come too, since the suite may import them.
 	files = slices.DeleteFunc(files, func(file string) bool {
 		return folder != "." && !strings.HasPrefix(file, folder+"/") && path.Ext(file) != ".cue"

@@ -10,7 +10,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/fileset"
-	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -24,7 +24,7 @@ func (e *evolution) brokenInvariants(ctx context.Context, files fileset.Set) ([]
 	if err != nil {
 		return nil, err
 	}
-	defer sandbox.Remove(dir) //nolint:errcheck // it goes with e.Temp at the latest
+	defer scratch.Remove(dir) //nolint:errcheck // it goes with e.Temp at the latest
 	copied := *e.Suite
 	err = e.repo.Copy(ctx, dir, func(base string) error {
 		copied.Root = base + e.Suite.Root[len(e.source.base):]

@@ -11,7 +11,7 @@ import (
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
 	"evalgate/internal/privacy"
-	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -118,4 +118,4 @@ func (s *source) mayCopy(path string) bool {
 	return named || filepath.Dir(path) == s.suite.Root && !strings.HasPrefix(filepath.Base(path), ".")
 }
 
-func (s *stage) remove() { _ = sandbox.Remove(s.dir) }
+func (s *stage) remove() { _ = scratch.Remove(s.dir) }

@@ -20,7 +20,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
-	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 	"evalgate/internal/store"
 	"evalgate/schema"
 )
@@ -109,11 +109,11 @@ func (e *evolution) load(ctx context.Context) error {
 	return err
 }
 
-const tempPrefix = sandbox.TempPrefix + "evolve-"
+const tempPrefix = scratch.Prefix + "evolve-"
 
 func (s *state) removeTemp() {
 	if strings.HasPrefix(filepath.Base(s.Temp), tempPrefix) {
-		_ = sandbox.Remove(s.Temp) // it holds only copies
+		_ = scratch.Remove(s.Temp) // it holds only copies
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"evalgate/internal/git"
 	"evalgate/internal/privacy"
 	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -99,7 +100,7 @@ func (e *Engine) canary(ctx context.Context) error {
 	case exit.Code != 0:
 		return fmt.Errorf("%w: a trivial command in the %s sandbox exited with status %d", sandbox.ErrUnavailable, e.Sandbox(), exit.Code)
 	}
-	return sandbox.Remove(dir)
+	return scratch.Remove(dir)
 }
 
 var (

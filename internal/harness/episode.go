@@ -14,6 +14,7 @@ import (
 
 	"evalgate/internal/edits"
 	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
@@ -48,7 +49,7 @@ func (e *Engine) runTrial(ctx context.Context, s *slot, request trial.Request, b
 		_, declared := errors.AsType[declaredError](err)
 		r.Sample.Passed, r.Sample.Error, r.Sample.Declared, r.Message = false, true, declared, err.Error()
 	}
-	_ = sandbox.Empty(s.dir, nil) // what cannot be removed now is tried again before any verifier
+	_ = scratch.Empty(s.dir, nil) // what cannot be removed now is tried again before any verifier
 	r.Message = t.redact(strings.ReplaceAll(r.Message, string(t.work)+"/", ""))
 	r.Sample.Detail = t.keep(strings.TrimSpace(r.Message), maxDetailBytes)
 	r.Output, r.Diff, r.Message = t.redact(r.Output), t.keep(r.Diff, maxLogBytes), t.keep(r.Message, maxLogBytes)
@@ -130,7 +131,7 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 		r.Sample.Discarded = append(r.Sample.Discarded, t.redact(d.Path))
 	}
 	// Nothing that the candidate left beside its workspace may reach a verifier.
-	if err := errors.Join(sandbox.Empty(t.slot.dir, []string{string(t.work)}), t.work.Put(t.task.Hidden)); err != nil {
+	if err := errors.Join(scratch.Empty(t.slot.dir, []string{string(t.work)}), t.work.Put(t.task.Hidden)); err != nil {
 		return fmt.Errorf("add the hidden files: %w", err)
 	}
 	w := verify.Workspace{Dir: t.work, Exec: t.execVerifier, Reference: t.referenceFor(t.task, t.verifiers)}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"evalgate/internal/container"
 	"evalgate/internal/fileset"
 	"evalgate/internal/harbor"
 	"evalgate/internal/sandbox"
@@ -32,13 +33,13 @@ const (
 
 // A machine is the container of a trial of a Harbor task.
 type machine struct {
-	*sandbox.Machine
+	*container.Machine
 	workdir string
 	start   fileset.Set // the working directory before the trial; nil if it cannot be read
 }
 
 // checkHarbor refuses what a Harbor task's image or the candidate asks for and would not get.
-func checkHarbor(image sandbox.Image, spec *schema.Candidate) error {
+func checkHarbor(image container.Image, spec *schema.Candidate) error {
 	switch {
 	case len(image.Config.Entrypoint) > 0:
 		return errors.New("its image has an ENTRYPOINT, which is not supported; if the task can do without, add `ENTRYPOINT []` to the Dockerfile")
@@ -51,7 +52,7 @@ func checkHarbor(image sandbox.Image, spec *schema.Candidate) error {
 	return nil
 }
 
-func (t *episode) boot(ctx context.Context, c container) (leave func() error, err error) {
+func (t *episode) boot(ctx context.Context, c imageBox) (leave func() error, err error) {
 	m := &machine{workdir: path.Clean(cmp.Or(t.task.Harbor.Workdir, c.image.Config.WorkingDir, "/"))}
 	if m.Machine, err = c.Boot(t.slot.dir, t.task.Harbor.StorageMB<<20); err != nil {
 		return nil, err
@@ -81,7 +82,7 @@ func (m *machine) files(ctx context.Context) (files fileset.Set) {
 // given files at each path in mounts. It returns the one where rewards go: new
 // for each command, so that only the tests can write the reward that counts.
 func (t *episode) step(ctx context.Context, phase schema.HarborPhase, c sandbox.Command, mounts map[string]fileset.Set) (exit sandbox.Exit, rewards workspace.Dir, err error) {
-	s := sandbox.Step{Command: c, User: phase.User, Mounts: map[string]string{}}
+	s := container.Step{Command: c, User: phase.User, Mounts: map[string]string{}}
 	all := map[string]fileset.Set{harborRewards: nil, harborLogs: nil}
 	maps.Copy(all, mounts)
 	for at, files := range all {

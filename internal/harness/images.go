@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"evalgate/internal/container"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
@@ -23,30 +24,30 @@ import (
 type images struct {
 	mu      sync.Mutex
 	policy  sandbox.Policy
-	runtime *sandbox.Runtime
-	box     sandbox.Containers
-	found   map[string]sandbox.Image // by reference, so that a tag that moves cannot change a run
-	starts  sync.Map                 // the starting files of Harbor tasks, by image and folder
+	runtime *container.Runtime
+	box     container.Sandbox
+	found   map[string]container.Image // by reference, so that a tag that moves cannot change a run
+	starts  sync.Map                   // the starting files of Harbor tasks, by image and folder
 }
 
-// A container is a sandbox for one task's commands.
-type container struct {
-	sandbox.Containers
-	image sandbox.Image
+// An imageBox is a sandbox for one task's commands.
+type imageBox struct {
+	container.Sandbox
+	image container.Image
 }
 
 // container returns the sandbox for an image. building, if not nil, is called before a build.
-func (e *Engine) container(ctx context.Context, spec *schema.Image, building func()) (c container, err error) {
+func (e *Engine) container(ctx context.Context, spec *schema.Image, building func()) (c imageBox, err error) {
 	i := &e.images
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.runtime == nil {
-		runtime, err := sandbox.FindRuntime(ctx)
+		runtime, err := container.FindRuntime(ctx)
 		if err != nil {
 			return c, err
 		}
 		_ = runtime.Sweep(ctx) // another run may be at it too, and the next tries again
-		i.runtime, i.box, i.found = runtime, runtime.Confine(i.policy), map[string]sandbox.Image{}
+		i.runtime, i.box, i.found = runtime, runtime.Confine(i.policy), map[string]container.Image{}
 	}
 	image, ok := i.found[spec.Ref]
 	if !ok {
@@ -63,18 +64,19 @@ func (e *Engine) container(ctx context.Context, spec *schema.Image, building fun
 		}
 		i.found[spec.Ref] = image
 	}
-	return container{i.box.In(sandbox.Container{Image: image.ID, CPUs: spec.CPUs, MemoryMB: spec.MemoryMB, Processes: spec.Processes}), image}, nil
+	limits := container.Spec{Image: image.ID, CPUs: spec.CPUs, MemoryMB: spec.MemoryMB, Processes: spec.Processes}
+	return imageBox{i.box.In(limits), image}, nil
 }
 
 // build makes an image from the very files that were digested.
-func (e *Engine) build(ctx context.Context, spec *schema.Image) (sandbox.Image, error) {
+func (e *Engine) build(ctx context.Context, spec *schema.Image) (container.Image, error) {
 	dir, err := os.MkdirTemp(e.dir, "build")
 	if err != nil {
-		return sandbox.Image{}, err
+		return container.Image{}, err
 	}
 	defer os.RemoveAll(dir)
 	if err := workspace.Dir(dir).Fill(spec.Context); err != nil {
-		return sandbox.Image{}, err
+		return container.Image{}, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, spec.BuildTimeout.Duration, fmt.Errorf("timed out after %v", spec.BuildTimeout))
 	defer cancel()
@@ -82,7 +84,8 @@ func (e *Engine) build(ctx context.Context, spec *schema.Image) (sandbox.Image, 
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
-		return sandbox.Image{}, fmt.Errorf("its image does not build (%w); mend the Dockerfile\n%s", err, text.Block(e.keep(strings.TrimSpace(output), maxDetailBytes)))
+		printed := text.Block(e.keep(strings.TrimSpace(output), maxDetailBytes))
+		return container.Image{}, fmt.Errorf("its image does not build (%w); mend the Dockerfile\n%s", err, printed)
 	}
 	return e.images.runtime.Inspect(ctx, spec.Ref)
 }
@@ -136,7 +139,7 @@ func programInImage(suite *schema.Suite, spec *schema.Candidate) string {
 }
 
 // checkImage starts a container, and looks in it for programs.
-func (e *Engine) checkImage(ctx context.Context, c container, programs []string) error {
+func (e *Engine) checkImage(ctx context.Context, c imageBox, programs []string) error {
 	const script = `for p; do command -v "$p" >/dev/null || echo "$p"; done`
 	dir, err := os.MkdirTemp(e.dir, "check")
 	if err != nil {

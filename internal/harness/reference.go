@@ -7,7 +7,7 @@ import (
 	"os"
 	"sync"
 
-	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
@@ -86,7 +86,7 @@ func (e *Engine) solve(
 		return err
 	}
 	s := &slot{box: e.box, dir: dir}
-	defer sandbox.Remove(dir) //nolint:errcheck // the engine's folder goes in the end
+	defer scratch.Remove(dir) //nolint:errcheck // the engine's folder goes in the end
 	defer s.close()           //nolint:errcheck // its commands have ended
 	reached := false
 	t := &episode{Engine: e, slot: s, task: task, verifiers: verifiers}

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/gofrs/flock"
+	"evalgate/internal/scratch"
 
-	"evalgate/internal/sandbox"
+	"github.com/gofrs/flock"
 )
 
 // ownerFile marks a temporary folder as an engine's. It is made once the folder is locked.
@@ -23,7 +23,7 @@ type tempDir struct {
 
 func newTempDir() (t tempDir, err error) {
 	sweep()
-	if t.dir, err = os.MkdirTemp("", sandbox.TempPrefix); err != nil {
+	if t.dir, err = os.MkdirTemp("", scratch.Prefix); err != nil {
 		return t, err
 	}
 	if t.dir, err = filepath.Abs(t.dir); err != nil {
@@ -36,13 +36,13 @@ func newTempDir() (t tempDir, err error) {
 	return t, errors.Join(t.lock.Lock(), os.WriteFile(filepath.Join(t.dir, ownerFile), nil, 0o600))
 }
 
-func (t tempDir) remove() error { return errors.Join(sandbox.Remove(t.dir), t.lock.Close()) }
+func (t tempDir) remove() error { return errors.Join(scratch.Remove(t.dir), t.lock.Close()) }
 
 // sweep removes the folders of this user's engines that were killed.
 func sweep() {
 	entries, _ := os.ReadDir(os.TempDir())
 	for _, e := range entries {
-		if !e.IsDir() || !strings.HasPrefix(e.Name(), sandbox.TempPrefix) {
+		if !e.IsDir() || !strings.HasPrefix(e.Name(), scratch.Prefix) {
 			continue
 		}
 		dir := filepath.Join(os.TempDir(), e.Name())

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"evalgate/internal/scratch"
 )
 
 //go:embed testdata/attempts.py
@@ -245,7 +247,7 @@ func TestDenies(t *testing.T) {
 func TestConformanceNothingLeftBehind(t *testing.T) {
 	each(t, func(t *testing.T, b backend) {
 		f, litter := newFixture(t, "/tmp"), newFixture(t, "/tmp").root+".litter"
-		t.Cleanup(func() { check(Remove(litter)) })
+		t.Cleanup(func() { check(scratch.Remove(litter)) })
 		c := f.open(b, Policy{})
 		c.run(c.shell("set +e; touch " + litter + "; chmod 700 ..; touch ../new; cd ..; mv work moved && ln -s home work"))
 		info, err := os.Lstat(c.work)

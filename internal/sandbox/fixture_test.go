@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"evalgate/internal/scratch"
 )
 
 // A backend is one way of confining commands that the conformance suite is run against.
@@ -39,6 +41,16 @@ var (
 	atStart []func()
 	atExit  []func() error
 )
+
+// AddContainerBackend adds a back end from a package that imports this one.
+// start is called before any test changes HOME, and not in a copy that stands for a parent.
+func AddContainerBackend(name string, start func() (func() error, error), confine func(Policy) (Sandbox, error)) {
+	if os.Getenv(nativeOnly) != "" {
+		return
+	}
+	atStart = append(atStart, func() { atExit = append(atExit, must(start())) })
+	containerBackends = append(containerBackends, backend{name: name, container: true, make: confine})
+}
 
 // places are where fixtures go: a private /tmp covers one, and not the other.
 var places = []string{"/tmp", "/var/tmp"}
@@ -109,7 +121,7 @@ type fixture struct {
 
 func newFixture(t testing.TB, place string) fixture {
 	root := must(filepath.EvalSymlinks(must(os.MkdirTemp(place, "sbx"))))
-	t.Cleanup(func() { check(Remove(root)) })
+	t.Cleanup(func() { check(scratch.Remove(root)) })
 	return fixture{t, root}
 }
 

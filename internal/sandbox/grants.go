@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/scratch"
 )
 
 // A grant opens a file or a whole tree for reading. Landlock can only grant,
@@ -138,7 +139,7 @@ func (g *granter) add(wanted grant, listable bool) {
 	for _, e := range entries {
 		child := filepath.Join(wanted.Path, e.Name())
 		dotfile := wanted.Path == g.home && e.Name()[0] == '.'
-		trials := slices.Contains(g.closed, wanted.Path) && strings.HasPrefix(e.Name(), TempPrefix)
+		trials := slices.Contains(g.closed, wanted.Path) && strings.HasPrefix(e.Name(), scratch.Prefix)
 		// A link needs no grant: its target is open or closed in its own right.
 		switch {
 		case dotfile || trials || slices.Contains(g.closed, child):
@@ -156,9 +157,6 @@ func (g *granter) addLink(path string) {
 		g.Links = append(g.Links, path)
 	}
 }
-
-// TempPrefix begins the name of each temporary folder that holds cells.
-const TempPrefix = "evalgate-"
 
 // opens reports whether path can be read.
 func (c *confinement) opens(path string, own bool) bool {

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"evalgate/internal/scratch"
 )
 
 // strays leaves two processes that ignore SIGTERM and hold stdout, one by
@@ -93,7 +95,7 @@ func TestConformanceStraysDie(t *testing.T) {
 		c := newFixture(t, "/tmp").open(b, Policy{})
 		alive := watchStrays(t, c.work)
 		for name, end := range endings {
-			check(Remove(c.work + "/pids"))
+			check(scratch.Remove(c.work + "/pids"))
 			end(c)
 			if started := len(strings.Fields(string(must(os.ReadFile(c.work + "/pids"))))); started < 2 || alive() != 0 {
 				t.Errorf("after %s, %d of %d strays are alive; want 0 of 2", name, alive(), started)
@@ -188,7 +190,7 @@ func TestConformanceDiskAllowance(t *testing.T) {
 			if exit, out := c.run(c.shell(s.script)); exit.DiskFull != s.full || exit.TimedOut {
 				t.Errorf("%q ended with %+v and printed %q; want DiskFull %v", s.script, exit, out, s.full)
 			}
-			check(errors.Join(Empty(c.work, nil), Empty(c.dir+"/home", nil)))
+			check(errors.Join(scratch.Empty(c.work, nil), scratch.Empty(c.dir+"/home", nil)))
 		}
 	}, unconfined)
 	t.Run("no allowance", func(t *testing.T) {

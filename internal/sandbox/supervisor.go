@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
+
+	"evalgate/internal/scratch"
 )
 
 // supervisorName is the argv[0] that turns a program which links this package
@@ -28,8 +27,11 @@ func init() {
 }
 
 const (
-	grace         = 2 * time.Second // between SIGTERM and SIGKILL
-	diskCheck     = 100 * time.Millisecond
+	// Grace is the time between SIGTERM and SIGKILL.
+	Grace = 2 * time.Second
+	// DiskCheck is the least time between two looks at a command's folders.
+	DiskCheck = 100 * time.Millisecond
+
 	fastestWrites = 5 << 30 // bytes a second
 )
 
@@ -90,7 +92,7 @@ func supervise() int {
 			answer(s.run(o.Command, o.fds))
 		}
 	}
-	_ = Empty(s.Dir, nil) // evalgate, or its next run, removes what is left
+	_ = scratch.Empty(s.Dir, nil) // evalgate, or its next run, removes what is left
 	return 0
 }
 
@@ -162,7 +164,7 @@ func (s *supervisor) start(c *Command, outputs []int) (int, error) {
 func (s *supervisor) wait(c *Command, pid int) (exit Exit) {
 	ended := make(chan int, 1)
 	go func() { ended <- reapUntil(pid) }()
-	deadline, disk := time.NewTimer(c.Timeout), time.NewTimer(diskCheck)
+	deadline, disk := time.NewTimer(c.Timeout), time.NewTimer(DiskCheck)
 	defer deadline.Stop()
 	defer disk.Stop()
 	requests, next := s.requests, syscall.SIGTERM
@@ -179,14 +181,14 @@ func (s *supervisor) wait(c *Command, pid int) (exit Exit) {
 		case <-disk.C:
 			began := time.Now()
 			if !s.overAllowance(c) {
-				disk.Reset(max(diskCheck, 20*time.Since(began)))
+				disk.Reset(max(DiskCheck, 20*time.Since(began)))
 				continue
 			}
 			exit.DiskFull, next = true, syscall.SIGKILL
 		}
 		s.jail.signalAll(pid, next)
 		next = syscall.SIGKILL
-		deadline.Reset(grace)
+		deadline.Reset(Grace)
 	}
 }
 
@@ -206,40 +208,5 @@ func reapUntil(pid int) int {
 }
 
 func (s *supervisor) overAllowance(c *Command) bool {
-	return holdMore(append(s.jail.scratch(), c.Write...), s.DiskBytes)
-}
-
-// holdMore reports whether folders are over an allowance, which is 0 for none.
-func holdMore(folders []string, allowance int64) bool {
-	if allowance == 0 {
-		return false
-	}
-	var used int64
-	for _, dir := range folders {
-		_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return nil // it went away meanwhile
-			}
-			info, err := entry.Info()
-			if err != nil {
-				return nil
-			}
-			// A folder that cannot be listed would hide what is in it.
-			if entry.IsDir() && info.Mode()&0o500 != 0o500 {
-				chmodUnder(filepath.Dir(dir), name, info.Mode()|0o500)
-			}
-			used += max(info.Size(), info.Sys().(*syscall.Stat_t).Blocks*512)
-			return nil
-		})
-	}
-	return used > allowance
-}
-
-// chmodUnder changes a mode if it can, and never outside dir, though a running
-// command may have put a link on the way to name.
-func chmodUnder(dir, name string, mode fs.FileMode) {
-	if root, err := os.OpenRoot(dir); err == nil {
-		_ = root.Chmod("."+strings.TrimPrefix(name, dir), mode&fs.ModePerm)
-		_ = root.Close()
-	}
+	return scratch.HoldMore(append(s.jail.scratch(), c.Write...), s.DiskBytes)
 }

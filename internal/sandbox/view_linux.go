@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/scratch"
 )
 
 // maxScratchBytes caps a private /tmp or /dev/shm, which is held in memory.
@@ -215,7 +216,7 @@ func (v *view) unlock() error {
 	entries, err := os.ReadDir(v.cell)
 	for _, e := range entries {
 		if kind, known := before[e.Name()]; !known || kind != e.Type() {
-			err = errors.Join(err, Remove(v.cell+"/"+e.Name()))
+			err = errors.Join(err, scratch.Remove(v.cell+"/"+e.Name()))
 		}
 	}
 	return err
@@ -228,7 +229,7 @@ func (v *view) reset() error {
 	}
 	err := v.unlock()
 	for _, dir := range v.private {
-		err = errors.Join(err, unix.Chmod(dir, 0o1777), Empty(dir, v.carriers))
+		err = errors.Join(err, unix.Chmod(dir, 0o1777), scratch.Empty(dir, v.carriers))
 	}
 	return err
 }

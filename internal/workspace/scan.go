@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"evalgate/internal/fileset"
-	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 )
 
 // maxKeptBytes bounds how much changed content one scan keeps for diffs.
@@ -43,7 +43,7 @@ type Edit struct {
 func (d Dir) Scan(setup fileset.Set) ([]Edit, error) {
 	s := scanner{Dir: d, setup: setup, seen: make(map[string]bool, len(setup)), added: map[string]fs.FileInfo{}}
 	if info, err := os.Lstat(string(d)); err != nil || !info.IsDir() {
-		if err := errors.Join(sandbox.Remove(string(d)), os.Mkdir(string(d), 0o755)); err != nil {
+		if err := errors.Join(scratch.Remove(string(d)), os.Mkdir(string(d), 0o755)); err != nil {
 			return nil, err
 		}
 	}
@@ -84,7 +84,7 @@ func (s *scanner) scan(name string) error {
 		return err
 	}
 	if info.Name() == "__pycache__" {
-		return sandbox.Remove(s.path(name))
+		return scratch.Remove(s.path(name))
 	}
 	needed := fs.FileMode(0o400)
 	if info.IsDir() {

@@ -14,7 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"evalgate/internal/fileset"
-	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 )
 
 // MaxFileBytes is the largest file that ReadFile reads.
@@ -72,12 +72,12 @@ func (d Dir) Put(files fileset.Set) error {
 func (d Dir) clear(name string) error {
 	for _, parent := range parents(name) {
 		if info, err := os.Lstat(d.path(parent)); err != nil || !info.IsDir() {
-			if err := errors.Join(sandbox.Remove(d.path(parent)), os.Mkdir(d.path(parent), 0o755)); err != nil {
+			if err := errors.Join(scratch.Remove(d.path(parent)), os.Mkdir(d.path(parent), 0o755)); err != nil {
 				return err
 			}
 		}
 	}
-	return sandbox.Remove(d.path(name))
+	return scratch.Remove(d.path(name))
 }
 
 // Empty puts an empty folder in place of whatever is at name, following no link.
@@ -95,7 +95,7 @@ func (d Dir) Delete(name string) error {
 			return nil
 		}
 	}
-	return sandbox.Remove(d.path(name))
+	return scratch.Remove(d.path(name))
 }
 
 // parents lists the folders above name, outermost first.

@@ -1,4 +1,4 @@
-package sandbox
+package container
 
 import (
 	"context"
@@ -10,6 +10,9 @@ import (
 	"os/exec"
 	"strings"
 	"syscall"
+
+	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 )
 
 // guardName is the argv[0] of a copy of evalgate that removes a cell's
@@ -38,7 +41,7 @@ func keepGuard() {
 	}
 	// The next run removes what is left.
 	_ = c.Runtime.removeAll(context.Background(), func(name string) bool { return strings.HasPrefix(name, c.Prefix) })
-	_ = Empty(c.Dir, nil)
+	_ = scratch.Empty(c.Dir, nil)
 }
 
 type guard struct {
@@ -47,7 +50,7 @@ type guard struct {
 }
 
 func startGuard(c charge) (*guard, error) {
-	self, err := selfPath()
+	self, err := sandbox.SelfPath()
 	g := &guard{process: &exec.Cmd{Path: self, Args: []string{guardName}, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}}
 	if err == nil {
 		g.orders, err = g.process.StdinPipe()

@@ -1,6 +1,6 @@
 //go:build integration
 
-package sandbox
+package container
 
 import (
 	"context"
@@ -8,48 +8,70 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"testing"
+	"time"
 
 	"evalgate/internal/podmantest"
+	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 )
 
-// testPodman is inherited by the copy of the tests that stands for a parent.
-var testPodman = sync.OnceValue(func() *Runtime {
-	if os.Getenv(parentEngine) == "" {
-		p := must(podmantest.New())
-		atExit = append(atExit, p.Remove)
-		check(os.Setenv(parentEngine, p.Program()))
-	}
-	r := &Runtime{Path: os.Getenv(parentEngine)}
-	check(r.identify(context.Background()))
-	return r
-})
+var testPodman *Runtime
 
-const parentEngine = "EVALGATE_TEST_PODMAN"
+var small = Spec{Image: podmantest.Image, CPUs: 1, MemoryMB: 256, Processes: 128}
 
-var small = Container{Image: podmantest.Image, CPUs: 1, MemoryMB: 256, Processes: 128}
-
-// The image has only busybox, so the suite's Python comes from this machine.
-func init() {
-	if os.Getenv(nativeOnly) != "" {
-		return
-	}
-	if len(os.Args) > 1 && os.Args[1] != parentRole {
-		atStart = append(atStart, func() { testPodman() }) // before any test changes HOME
-	}
-	containerBackends = []backend{{name: "podman", container: true, make: func(p Policy) (Sandbox, error) {
-		p.Read = append(p.Read, "/usr", "/bin", "/lib", "/lib64")
-		return testPodman().Confine(p).In(small), nil
-	}}}
+func TestMain(m *testing.M) {
+	p := must(podmantest.New())
+	check(os.Setenv(EngineVariable, p.Program()))
+	testPodman = must(FindRuntime(context.Background()))
+	m.Run()
+	check(p.Remove())
 }
 
-func openBusybox(t *testing.T, c Container) testCell {
-	return newFixture(t, "/tmp").open(backend{make: func(Policy) (Sandbox, error) { return testPodman().Confine(Policy{}).In(c), nil }}, Policy{})
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// A busybox is an open cell of the test's image.
+type busybox struct {
+	*cell
+	t *testing.T
+}
+
+func openBusybox(t *testing.T, spec Spec) busybox {
+	c := must(testPodman.Confine(sandbox.Policy{}).In(spec).open(t.TempDir()))
+	t.Cleanup(func() { check(c.Close()) })
+	return busybox{c, t}
+}
+
+func (busybox) shell(script string) sandbox.Command {
+	return sandbox.Command{Argv: []string{"/bin/sh", "-ec", script}, Timeout: time.Minute}
+}
+
+func (c busybox) run(command sandbox.Command) (sandbox.Exit, string) {
+	var out strings.Builder
+	command.Stdout = &out
+	exit := must(c.Run(c.t.Context(), command))
+	return exit, out.String()
+}
+
+func (c busybox) succeed(command sandbox.Command, want string) {
+	c.t.Helper()
+	exit, out := c.run(command)
+	if exit.Code != 0 || !strings.Contains(out, want) {
+		c.t.Errorf("%q ended with %+v and printed %q; want status 0 and %q", command.Argv, exit, out, want)
+	}
 }
 
 func TestContainerLimits(t *testing.T) {
-	c := openBusybox(t, Container{Image: podmantest.Image, CPUs: 0.5, MemoryMB: 32, Processes: 16})
+	c := openBusybox(t, Spec{Image: podmantest.Image, CPUs: 0.5, MemoryMB: 32, Processes: 16})
 	c.succeed(c.shell("cat /sys/fs/cgroup/cpu.max || cat /sys/fs/cgroup/cpu/cpu.cfs_quota_us"), "50000")
 	for _, script := range []string{
 		"dd if=/dev/zero of=/dev/null count=1 bs=%dM",
@@ -60,18 +82,19 @@ func TestContainerLimits(t *testing.T) {
 			t.Errorf("%q with 100 ended with %+v and printed %q; want it stopped by a limit", script, exit, out)
 		}
 	}
-	if exists(".", "oom") {
+	if _, err := os.Stat("oom"); err == nil {
 		t.Error("the engine left a file in the current folder")
 	}
 }
 
 func TestContainerGetsTextAsItIs(t *testing.T) {
 	const value = "a 'b' \"c\" $HOME `d` \\n\nsecond é\n"
-	f := newFixture(t, "/tmp")
-	f.write("input\nlines", `odd, "name": é=1/in`)
+	dir := t.TempDir() + `/odd, "name": é=1`
+	check(os.Mkdir(dir, 0o755))
+	check(os.WriteFile(dir+"/in", []byte("input\nlines"), 0o644))
 	c := openBusybox(t, small)
 	command := c.shell(`printf %s "$VALUE"; cat; cat in`)
-	command.Dir = f.path(`odd, "name": é=1`)
+	command.Dir = dir
 	command.Env, command.Stdin, command.Write = append(command.Env, "VALUE="+value), command.Dir+"/in", []string{command.Dir}
 	if _, out := c.run(command); out != value+"input\nlinesinput\nlines" {
 		t.Errorf("printed %q; want %q and the input twice", out, value)
@@ -83,7 +106,7 @@ func TestContainerThatCannotStartIsAnError(t *testing.T) {
 	if exit, _ := c.run(c.shell("exit 125")); exit.Code != 125 {
 		t.Errorf("exit 125 ended with %+v", exit)
 	}
-	m := must(c.box.(Containers).Boot(c.dir, 1<<20))
+	m := must(c.Boot(c.dir, 1<<20))
 	if exit, err := m.Run(t.Context(), Step{Command: c.shell("true"), User: "nobody-here"}); err == nil {
 		t.Errorf("as an unknown user, Run() = %+v, nil; want an error", exit)
 	}
@@ -91,10 +114,10 @@ func TestContainerThatCannotStartIsAnError(t *testing.T) {
 }
 
 func TestSweepSparesTheLiving(t *testing.T) {
-	r, dead := testPodman(), exec.Command("true")
+	r, dead := testPodman, exec.Command("true")
 	check(dead.Run())
 	left, live := fmt.Sprintf("%s%d-a-1", namePrefix(), dead.Process.Pid), newName()+"1"
-	foreign := fmt.Sprintf("%s000000000000-%d-a-1", TempPrefix, dead.Process.Pid)
+	foreign := fmt.Sprintf("%s000000000000-%d-a-1", scratch.Prefix, dead.Process.Pid)
 	for _, name := range []string{left, live, foreign} {
 		must(r.call(t.Context(), "run", "--detach", "--stop-timeout=0", "--network=none", "--name", name, podmantest.Image, "sleep", "200"))
 		must(r.call(t.Context(), "commit", name, localImages+name))

@@ -1,4 +1,6 @@
-package sandbox
+// Package scratch measures and removes the temporary folders that commands
+// have written in. It trusts nothing about what they left there.
+package scratch
 
 import (
 	"errors"
@@ -7,6 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 )
+
+// Prefix begins the name of each of evalgate's temporary folders.
+const Prefix = "evalgate-"
 
 // Remove deletes a file or a tree, whatever permissions a command left on it.
 func Remove(name string) error {

@@ -1,4 +1,6 @@
-package sandbox
+// Package container runs commands in podman or Docker: as a sandbox for a task
+// with an image, and as a machine that keeps its files for a Harbor task.
+package container
 
 import (
 	"context"
@@ -11,52 +13,32 @@ import (
 	"strings"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 )
 
-// A Container says what a command's container is made from, and its limits.
-type Container struct {
+// A Spec says what a command's container is made from, and its limits.
+type Spec struct {
 	Image     string
 	CPUs      float64
 	MemoryMB  int64
 	Processes int
 }
 
-// Containers confines each command to a container of its own, in which the
+// A Sandbox confines each command to a container of its own, in which the
 // image is read-only and the command's folders have the paths that they have outside.
-type Containers struct {
-	Container
+type Sandbox struct {
+	Spec
 	runtime   *Runtime
-	binds     []bind
+	binds     []sandbox.Bind
 	root      string // Policy.Root, unless a bind makes it exist
 	diskBytes int64
 }
 
-// A bind shows a host's path in a container, read-only.
-type bind struct {
-	from, to string
-	own      bool
-}
-
 // Confine returns a sandbox for a policy. In gives it an image.
-func (r *Runtime) Confine(p Policy) Containers {
-	g := newGranter(p, nil)
-	g.addNamed(p.Read, false)
-	g.addNamed(p.Own, true)
-	c := Containers{runtime: r, diskBytes: p.DiskBytes}
-	for _, grant := range g.Grants {
-		if !grant.ListOnly {
-			c.binds = append(c.binds, bind{grant.Path, grant.Path, grant.Own})
-		}
-	}
-	// A path that was named by way of a link must work under that name too.
-	for _, name := range slices.Concat(p.Read, p.Own) {
-		for _, target := range resolve(name) {
-			if g.opens(target, true) && !slices.ContainsFunc(c.binds, func(b bind) bool { return fileset.Within(name, b.to) }) {
-				c.binds = append(c.binds, bind{target, name, !g.opens(target, false)})
-			}
-		}
-	}
-	makesRoot := func(b bind) bool { return fileset.Within(b.to, p.Root) || fileset.Within(p.Root, b.to) }
+func (r *Runtime) Confine(p sandbox.Policy) Sandbox {
+	c := Sandbox{runtime: r, binds: p.Binds(), diskBytes: p.DiskBytes}
+	makesRoot := func(b sandbox.Bind) bool { return fileset.Within(b.To, p.Root) || fileset.Within(p.Root, b.To) }
 	if !slices.ContainsFunc(c.binds, makesRoot) {
 		c.root = p.Root
 	}
@@ -64,67 +46,67 @@ func (r *Runtime) Confine(p Policy) Containers {
 }
 
 // In returns the sandbox with its image and limits set.
-func (c Containers) In(container Container) Containers {
-	c.Container = container
+func (c Sandbox) In(spec Spec) Sandbox {
+	c.Spec = spec
 	return c
 }
 
-// Name implements Sandbox.
-func (c Containers) Name() string { return c.runtime.Name }
+// Name implements sandbox.Sandbox.
+func (c Sandbox) Name() string { return c.runtime.Name }
 
-// Denies implements Sandbox. A path that a container lacks may be the image's to supply.
-func (Containers) Denies(string, bool) bool { return false }
+// Denies implements sandbox.Sandbox. A path that a container lacks may be the image's to supply.
+func (Sandbox) Denies(string, bool) bool { return false }
 
-// Open implements Sandbox.
-func (c Containers) Open(dir string) (Cell, error) { return c.open(dir) }
+// Open implements sandbox.Sandbox.
+func (c Sandbox) Open(dir string) (sandbox.Cell, error) { return c.open(dir) }
 
-func (c Containers) open(dir string) (cell *containerCell, err error) {
-	cell = &containerCell{Containers: c, dir: dir, prefix: newName()}
-	cell.guard, err = startGuard(charge{c.runtime, cell.prefix, dir})
-	return cell, err
+func (c Sandbox) open(dir string) (*cell, error) {
+	prefix := newName()
+	guard, err := startGuard(charge{c.runtime, prefix, dir})
+	return &cell{Sandbox: c, guard: guard, dir: dir, prefix: prefix}, err
 }
 
-type containerCell struct {
-	Containers
+type cell struct {
+	Sandbox
 	guard  *guard
 	dir    string
 	prefix string
 	named  int
 }
 
-func (c *containerCell) Close() error { return c.guard.dismiss() }
+func (c *cell) Close() error { return c.guard.dismiss() }
 
-func (c *containerCell) newName() string {
+func (c *cell) newName() string {
 	c.named++
 	return c.prefix + strconv.Itoa(c.named)
 }
 
 // user is who a container's process must be for its files to be this user's.
-func (c *containerCell) user() string {
+func (c *cell) user() string {
 	if c.runtime.Rootless {
 		return "0:0"
 	}
 	return fmt.Sprintf("%d:%d", os.Geteuid(), os.Getegid())
 }
 
-func (c *containerCell) Run(ctx context.Context, command Command) (Exit, error) {
-	scratch := ":rw,exec,nosuid,nodev,mode=1777"
+func (c *cell) Run(ctx context.Context, command sandbox.Command) (sandbox.Exit, error) {
+	tmpfs := ":rw,exec,nosuid,nodev,mode=1777"
 	if c.diskBytes > 0 {
-		scratch += fmt.Sprint(",size=", c.diskBytes)
+		tmpfs += fmt.Sprint(",size=", c.diskBytes)
 	}
-	name, err := c.create(ctx, c.Image, command, "--read-only", "--tmpfs", "/tmp"+scratch, "--tmpfs", "/var/tmp"+scratch,
+	name, err := c.create(ctx, c.Image, command, "--read-only", "--tmpfs", "/tmp"+tmpfs, "--tmpfs", "/var/tmp"+tmpfs,
 		"--user", c.user(), "--cap-drop", "ALL", "--security-opt", "no-new-privileges")
 	if err != nil {
-		return Exit{}, err
+		return sandbox.Exit{}, err
 	}
 	exit, err := c.attach(ctx, name, command)
 	err = errors.Join(err, c.runtime.removeContainer(ctx, name))
-	exit.DiskFull = exit.DiskFull || holdMore(command.Write, c.diskBytes)
+	exit.DiskFull = exit.DiskFull || scratch.HoldMore(command.Write, c.diskBytes)
 	return exit, err
 }
 
 // create makes the container for a command, and returns its name.
-func (c *containerCell) create(ctx context.Context, image string, command Command, flags ...string) (string, error) {
+func (c *cell) create(ctx context.Context, image string, command sandbox.Command, flags ...string) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
@@ -144,8 +126,8 @@ func (c *containerCell) create(ctx context.Context, image string, command Comman
 		args = append(args, "--workdir", command.Dir)
 	}
 	for _, b := range c.binds {
-		if command.Own || !b.own {
-			args = append(args, mount(b.from, b.to)+",readonly")
+		if command.Own || !b.Own {
+			args = append(args, mount(b.From, b.To)+",readonly")
 		}
 	}
 	if command.Own && c.root != "" && len(c.binds) > 0 {

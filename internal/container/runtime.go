@@ -1,4 +1,4 @@
-package sandbox
+package container
 
 import (
 	"bytes"
@@ -17,6 +17,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"evalgate/internal/scratch"
 )
 
 // EngineVariable names the container engine's program, in place of the first of podman and docker on PATH.
@@ -137,7 +139,7 @@ func (r *Runtime) Build(ctx context.Context, tag, dir string) (string, error) {
 func namePrefix() string {
 	host, _ := os.Hostname()
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
-	return fmt.Sprintf("%s%.6x-", TempPrefix, sha256.Sum256(fmt.Append(nil, host, namespace, os.Geteuid())))
+	return fmt.Sprintf("%s%.6x-", scratch.Prefix, sha256.Sum256(fmt.Append(nil, host, namespace, os.Geteuid())))
 }
 
 // newName returns a name that says which process owns it.

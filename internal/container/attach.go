@@ -1,4 +1,4 @@
-package sandbox
+package container
 
 import (
 	"bytes"
@@ -11,6 +11,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 )
 
 // launcher is a container's first process, whose end is the end of all the
@@ -21,7 +24,7 @@ const launcher = `nl='
 '; IFS= read -r settings || exit; eval "$settings"; unset settings; trap : INT; printf .; (exec "$@"); exit $?`
 
 // settings returns the line that launcher reads.
-func settings(c Command) string {
+func settings(c sandbox.Command) string {
 	quote := strings.NewReplacer(`'`, `'\''`, "\n", `'"$nl"'`).Replace
 	line := ":"
 	for _, variable := range c.Env {
@@ -61,10 +64,10 @@ func (h *head) Write(p []byte) (int, error) {
 }
 
 // attach starts a container and waits for its end.
-func (c *containerCell) attach(ctx context.Context, name string, command Command) (Exit, error) {
+func (c *cell) attach(ctx context.Context, name string, command sandbox.Command) (sandbox.Exit, error) {
 	stdin, err := os.Open(cmp.Or(command.Stdin, os.DevNull))
 	if err != nil {
-		return Exit{}, err
+		return sandbox.Exit{}, err
 	}
 	defer stdin.Close()
 	// The client ends with the container. This is for an engine that hangs.
@@ -80,7 +83,7 @@ func (c *containerCell) attach(ctx context.Context, name string, command Command
 		defer close(ended)
 		err = client.Run()
 	}()
-	var exit Exit
+	var exit sandbox.Exit
 	select {
 	case <-stdout.started:
 		exit = c.watch(ctx, name, command, ended)
@@ -99,24 +102,26 @@ func (c *containerCell) attach(ctx context.Context, name string, command Command
 }
 
 // watch returns once a container has ended, ending it if need be.
-func (c *containerCell) watch(ctx context.Context, name string, command Command, ended <-chan struct{}) (exit Exit) {
-	start, deadline, disk := time.Now(), time.After(command.Timeout), time.After(diskCheck)
+func (c *cell) watch(
+	ctx context.Context, name string, command sandbox.Command, ended <-chan struct{},
+) (exit sandbox.Exit) {
+	start, deadline, disk := time.Now(), time.After(command.Timeout), time.After(sandbox.DiskCheck)
 	for !exit.TimedOut && !exit.DiskFull && ctx.Err() == nil {
 		select {
 		case <-ended:
-			return Exit{Elapsed: time.Since(start)}
+			return sandbox.Exit{Elapsed: time.Since(start)}
 		case <-ctx.Done():
 		case <-deadline:
 			exit.TimedOut = true
 		case <-disk:
 			began := time.Now()
-			exit.DiskFull = holdMore(command.Write, c.diskBytes)
-			disk = time.After(max(diskCheck, 20*time.Since(began)))
+			exit.DiskFull = scratch.HoldMore(command.Write, c.diskBytes)
+			disk = time.After(max(sandbox.DiskCheck, 20*time.Since(began)))
 		}
 	}
 	exit.Elapsed = time.Since(start)
 	// Either call fails if the container has ended meanwhile.
-	polite, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	polite, cancel := context.WithTimeout(context.WithoutCancel(ctx), sandbox.Grace)
 	defer cancel()
 	if !exit.DiskFull {
 		_ = c.runtime.command(polite, "exec", name, "/bin/sh", "-c", "kill -s TERM -- -1 || kill -TERM -1").Run()

@@ -1,4 +1,4 @@
-package sandbox
+package container
 
 import (
 	"context"
@@ -13,12 +13,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
 )
 
 // A Machine runs commands in a writable image. Each finds the files that the
 // one before left, and none of its processes, variables or mounted folders.
 type Machine struct {
-	cell      *containerCell
+	cell      *cell
 	storage   int64
 	last      string   // the container of the latest command
 	snapshots []string // the images made from earlier ones
@@ -26,19 +29,19 @@ type Machine struct {
 
 // A Step is a command for a Machine. With no Dir it runs where the image says.
 type Step struct {
-	Command
+	sandbox.Command
 	User   string            // "" for the image's
 	Mounts map[string]string // writable folders of the host, by their path in the container
 }
 
 // Boot returns a machine whose files may grow by storage bytes in one command.
-func (c Containers) Boot(dir string, storage int64) (*Machine, error) {
+func (c Sandbox) Boot(dir string, storage int64) (*Machine, error) {
 	cell, err := c.open(dir)
 	return &Machine{cell: cell, storage: storage}, err
 }
 
 // Run is as for a Cell.
-func (m *Machine) Run(ctx context.Context, s Step) (Exit, error) {
+func (m *Machine) Run(ctx context.Context, s Step) (sandbox.Exit, error) {
 	var flags []string
 	if s.User != "" {
 		flags = append(flags, "--user="+s.User)
@@ -48,7 +51,7 @@ func (m *Machine) Run(ctx context.Context, s Step) (Exit, error) {
 	}
 	folders := slices.AppendSeq(slices.Clone(s.Write), maps.Values(s.Mounts))
 	if err := errors.Join(share(folders), m.advance(ctx, s.Command, flags...)); err != nil {
-		return Exit{}, err
+		return sandbox.Exit{}, err
 	}
 	s.Write = folders
 	exit, err := m.cell.attach(ctx, m.last, s.Command)
@@ -64,12 +67,12 @@ func (m *Machine) Run(ctx context.Context, s Step) (Exit, error) {
 	if running != "false" {
 		err = errors.New("the container engine's client ended before its container")
 	}
-	exit.DiskFull = exit.DiskFull || written > m.storage || holdMore(folders, m.cell.diskBytes)
+	exit.DiskFull = exit.DiskFull || written > m.storage || scratch.HoldMore(folders, m.cell.diskBytes)
 	return exit, err
 }
 
 // advance replaces the last container with one for command, which starts from its files.
-func (m *Machine) advance(ctx context.Context, command Command, flags ...string) error {
+func (m *Machine) advance(ctx context.Context, command sandbox.Command, flags ...string) error {
 	image, r := m.cell.Image, m.cell.runtime
 	if m.last != "" {
 		image = localImages + m.cell.newName()
@@ -116,7 +119,8 @@ func (m *Machine) reclaim(ctx context.Context, folders []string) error {
 		return nil
 	}
 	c, ctx := m.cell, context.WithoutCancel(ctx)
-	command := Command{Argv: append([]string{"chown", "-hR", c.user()}, folders...), Write: folders, Timeout: time.Minute}
+	chown := append([]string{"chown", "-hR", c.user()}, folders...)
+	command := sandbox.Command{Argv: chown, Write: folders, Timeout: time.Minute}
 	name, err := c.create(ctx, c.Image, command, "--user=0:0")
 	if err != nil {
 		return err
@@ -131,7 +135,7 @@ func (m *Machine) reclaim(ctx context.Context, folders []string) error {
 // Export gives read a tar archive of one of the machine's folders.
 func (m *Machine) Export(ctx context.Context, dir string, read func(io.Reader) error) error {
 	if m.last == "" {
-		if err := m.advance(ctx, Command{}); err != nil {
+		if err := m.advance(ctx, sandbox.Command{}); err != nil {
 			return err
 		}
 	}
