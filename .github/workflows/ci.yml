@@ -15,6 +15,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
+          fetch-depth: 0 # .ci/lint-new compares with the first release
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
