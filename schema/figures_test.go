@@ -53,7 +53,8 @@ func TestPassFiguresMatchEnumeration(t *testing.T) {
 				r.Summarize(k)
 				atK, unbiased, all := enumerate(c, n, k)
 				for _, f := range []Figures{r.Figures, r.Tasks[0].Figures} {
-					off := math.Abs(*f.PassAtK-atK) + math.Abs(*f.PassAtKUnbiased-unbiased) + math.Abs(*f.PassAllK-all) + math.Abs(*f.PassAt1-float64(c)/float64(n))
+					off := math.Abs(*f.PassAtK-atK) + math.Abs(*f.PassAtKUnbiased-unbiased) +
+						math.Abs(*f.PassAllK-all) + math.Abs(*f.PassAt1-float64(c)/float64(n))
 					if !(off < 1e-9) {
 						t.Errorf("%d of %d, k=%d: got %+v; want %v, %v, %v", c, n, k, f, atK, unbiased, all)
 					}
@@ -67,7 +68,8 @@ func TestSuiteFiguresAreMeansOverTasks(t *testing.T) {
 	r := Report{Tasks: []TaskResult{result("c", 0, 0), result("b", 20, 20), result("a", 1, 2)}}
 	r.Summarize(0)
 	equal(t, "k", []int{r.K, r.Task("a").K, r.Task("c").K}, []int{20, 2, 0})
-	equal(t, "pass@1, mean and p95 latency", []float64{*r.PassAt1, r.MeanLatencyMS, r.P95LatencyMS}, []float64{0.75, 6, 19})
+	equal(t, "pass@1, mean and p95 latency", []float64{*r.PassAt1, r.MeanLatencyMS, r.P95LatencyMS},
+		[]float64{0.75, 6, 19})
 	equal(t, "an unjudged task's pass@1", r.Task("c").PassAt1, nil)
 }
 
@@ -76,7 +78,8 @@ func TestRerunsAndErrorsCountOnlyTowardsTotalCost(t *testing.T) {
 	task := &r.Tasks[0]
 	task.Record([]Sample{{Index: 0, Error: true, Cost: new(4.0)}, {Index: 1, Passed: true, Cost: new(1.0)}, {Index: 2, Cost: new(2.0)}}, 1)
 	r.Summarize(0)
-	equal(t, "pass@1, errors, mean and total cost", []float64{*r.PassAt1, float64(task.Errors), *r.MeanCost, *r.TotalCost}, []float64{1, 1, 1, 7})
+	equal(t, "pass@1, errors, mean and total cost",
+		[]float64{*r.PassAt1, float64(task.Errors), *r.MeanCost, *r.TotalCost}, []float64{1, 1, 1, 7})
 	task.Samples[0].Cost = nil
 	r.Summarize(0)
 	equal(t, "costs when one is unknown", []*float64{r.MeanCost, r.TotalCost}, []*float64{nil, nil})

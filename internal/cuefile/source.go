@@ -206,7 +206,8 @@ func (c *Checker) loadInstance(name string, file *ast.File, overlay map[string]l
 		if err != nil && !e.IsDir() {
 			c.Addf(schema.Pos{File: c.Relative(sibling)}, "%v", err)
 		}
-		if f, _ := parser.ParseFile(sibling, data, parser.PackageClauseOnly); err == nil && f != nil && f.PackageName() == file.PackageName() && c.CheckUTF8(sibling, data) {
+		f, _ := parser.ParseFile(sibling, data, parser.PackageClauseOnly)
+		if err == nil && f != nil && f.PackageName() == file.PackageName() && c.CheckUTF8(sibling, data) {
 			args, config.Overlay[sibling] = append(args, "./"+e.Name()), load.FromBytes(data)
 		}
 	}

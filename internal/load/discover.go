@@ -34,7 +34,8 @@ func (l *Loader) folderJobs(c *checker) []taskJob {
 		switch {
 		case fileset.IsLitter(e.Name()):
 		case e.Name() == "task.cue" || e.Name() == "task.json":
-			c.Addf(schema.Pos{File: c.Relative(folder)}, "a task needs a folder of its own; move this to %s/<id>/%s", schema.TasksDir, e.Name())
+			c.Addf(schema.Pos{File: c.Relative(folder)}, "a task needs a folder of its own; move this to %s/<id>/%s",
+				schema.TasksDir, e.Name())
 		case e.IsDir() || e.Type()&fs.ModeSymlink != 0:
 			jobs = append(jobs, func(t *taskLoader) {
 				if recalled, ok := l.Cache.recall(folder); ok {
@@ -153,7 +154,8 @@ func (t *taskLoader) loadFolder(dir string) {
 	switch len(taskFiles) {
 	case 0:
 		if files, err := fileset.Read(dir, "."); len(files) > 0 || err != nil {
-			t.Addf(t.Fallback, "the folder holds files but no task.cue or task.json; add one, or move the folder out of %s/", schema.TasksDir)
+			t.Addf(t.Fallback, "the folder holds files but no task.cue or task.json; add one, or move the folder out of %s/",
+				schema.TasksDir)
 		}
 	case 1:
 		t.loadFile(taskFiles[0])

@@ -88,7 +88,8 @@ func (t *taskLoader) harborEnvironment() {
 	for _, e := range entries {
 		name := strings.TrimPrefix(e.Name(), "docker-")
 		if name == "compose.yaml" || name == "compose.yml" {
-			t.Addf(t.Fallback, "environment/%s: docker-compose and several containers are not supported%s", e.Name(), harborRemedy)
+			t.Addf(t.Fallback, "environment/%s: docker-compose and several containers are not supported%s", e.Name(),
+				harborRemedy)
 			return
 		}
 	}
@@ -116,8 +117,9 @@ func (t *taskLoader) applyHarborConfig(c harborConfig) {
 		Network: *cmp.Or(env.AllowInternet, new(true)) && env.NetworkMode != "no-network",
 		Workdir: env.Workdir, Env: env.Env, StorageMB: t.harborSize("environment.storage", env.Storage, env.StorageMB, 10240),
 
-		Agent:    schema.HarborPhase{User: harborUser(c.Agent.User), Timeout: t.task.Timeout.Duration},
-		Solver:   schema.HarborPhase{User: harborUser(c.Agent.User), Timeout: t.task.Timeout.Duration, Env: c.Solution.Env},
-		Verifier: schema.HarborPhase{User: harborUser(c.Verifier.User), Timeout: limit("verifier.timeout_sec", c.Verifier.TimeoutSec), Env: c.Verifier.Env},
+		Agent:  schema.HarborPhase{User: harborUser(c.Agent.User), Timeout: t.task.Timeout.Duration},
+		Solver: schema.HarborPhase{User: harborUser(c.Agent.User), Timeout: t.task.Timeout.Duration, Env: c.Solution.Env},
+		Verifier: schema.HarborPhase{User: harborUser(c.Verifier.User),
+			Timeout: limit("verifier.timeout_sec", c.Verifier.TimeoutSec), Env: c.Verifier.Env},
 	}
 }

@@ -35,7 +35,8 @@ gpus = 0
 mcp_servers = []
 network_mode = "no-network"
 `}).load(t).Task("t")
-	equal(t, "the verifier", task.Harbor.Verifier, schema.HarborPhase{User: "1000", Env: map[string]string{"A": "b"}, Timeout: 1500 * time.Millisecond})
+	equal(t, "the verifier", task.Harbor.Verifier,
+		schema.HarborPhase{User: "1000", Env: map[string]string{"A": "b"}, Timeout: 1500 * time.Millisecond})
 	equal(t, "the task", []any{task.Tags, task.Timeout.Duration, task.Image.Ref, task.Image.CPUs, task.Image.MemoryMB, task.Harbor.Network, task.HasReference()},
 		[]any{[]string{"a"}, 90 * time.Second, "a:1", 2.0, int64(4096), false, true})
 }

@@ -123,7 +123,8 @@ func (t *taskLoader) checkHarborValues(c harborConfig) {
 			if !variableName.MatchString(name) {
 				t.Addf(t.Fallback, "%s.env: %q is not a variable's name; rename it", table, name)
 			} else if strings.Contains(value, "${") {
-				t.Addf(t.Fallback, "%s.env.%s: taking a value from the host's environment is not supported, since a task gets no secrets; write the value out", table, name)
+				t.Addf(t.Fallback, "%s.env.%s: taking a value from the host's environment is not supported, "+
+					"since a task gets no secrets; write the value out", table, name)
 			}
 		}
 	}

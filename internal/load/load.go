@@ -29,7 +29,8 @@ func FindRoot(dir string) (string, error) {
 	}
 	root, found := cuefile.FindUpward(abs, schema.SuiteFile)
 	if !found {
-		return "", fmt.Errorf("no %s in %s or above it; pass -C with the suite's folder, or write a suite with evalgate init", schema.SuiteFile, abs)
+		return "", fmt.Errorf("no %s in %s or above it; pass -C with the suite's folder, "+
+			"or write a suite with evalgate init", schema.SuiteFile, abs)
 	}
 	return root, nil
 }
@@ -149,7 +150,8 @@ func (c *checker) checkCandidates(user cue.Value, suite *schema.Suite, detached 
 		if !candidateName.MatchString(name) {
 			c.Addf(at, "%s: the name is used for a folder; keep to letters, digits, spaces and _ . + @ -", path)
 		}
-		if v.Kind() == cue.StructKind && (cuefile.Field(v, "run").Exists() || cuefile.Field(v, "preset").Exists()) == cuefile.Field(v, "builtin").Exists() {
+		if v.Kind() == cue.StructKind &&
+			(cuefile.Field(v, "run").Exists() || cuefile.Field(v, "preset").Exists()) == cuefile.Field(v, "builtin").Exists() {
 			c.Addf(at, "%s: give exactly one of run and builtin, or a preset", path)
 		}
 		candidate := suite.Candidates[name]
@@ -160,7 +162,8 @@ func (c *checker) checkCandidates(user cue.Value, suite *schema.Suite, detached 
 		c.applyPreset(v, path, candidate)
 		for _, file := range candidate.Files {
 			if _, err := os.Stat(suite.Path(file)); err != nil && !detached {
-				c.Addf(c.Pos(cuefile.Field(v, "files").Pos()), "%s.files: %q does not exist; paths are relative to the suite's folder", path, file)
+				c.Addf(c.Pos(cuefile.Field(v, "files").Pos()),
+					"%s.files: %q does not exist; paths are relative to the suite's folder", path, file)
 			}
 		}
 		c.checkLay(v, path, suite, candidate, detached)

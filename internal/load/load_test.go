@@ -15,10 +15,12 @@ import (
 func TestDefaults(t *testing.T) {
 	s := tree{}.load(t)
 	equal(t, "trials", []int{s.Trials, s.BaselineTrials, s.Planned(s.Tasks[0])}, []int{3, 10, 3})
-	equal(t, "gate", s.Gate, schema.Gate{FalseAlarmRate: 0.05, Probes: []string{"reference", "fake_success", "wrong", "judge"}})
+	equal(t, "gate", s.Gate,
+		schema.Gate{FalseAlarmRate: 0.05, Probes: []string{"reference", "fake_success", "wrong", "judge"}})
 	c, err := s.Candidate("")
 	must(t, err)
-	equal(t, "candidate", *c, schema.Candidate{Name: "a", Run: schema.Command{Shell: "true"}, Timeout: schema.Duration{Duration: 10 * time.Minute}})
+	equal(t, "candidate", *c,
+		schema.Candidate{Name: "a", Run: schema.Command{Shell: "true"}, Timeout: schema.Duration{Duration: 10 * time.Minute}})
 }
 
 func TestChoosingACandidate(t *testing.T) {
@@ -60,10 +62,13 @@ func TestWaysToWriteATask(t *testing.T) {
 		files   tree
 		sources []string
 	}{
-		"inline":               {inline("", goal+verifies), nil},
-		"BOM and CRLF":         {tree{schema.SuiteFile: windows(head), taskFile: windows("goal: \"\"\"\n\tg\n\t\"\"\"\n" + verifies)}, nil},
-		"one package in both":  {tree{schema.SuiteFile: "package p\n" + head, taskFile: "package p\n" + goal + verifies}, nil},
-		"package and module":   {tree{"cue.mod/module.cue": module, schema.SuiteFile: "package p\n" + head, taskFile: "package p\n" + goal + verifies}, nil},
+		"inline": {inline("", goal+verifies), nil},
+		"BOM and CRLF": {tree{schema.SuiteFile: windows(head),
+			taskFile: windows("goal: \"\"\"\n\tg\n\t\"\"\"\n" + verifies)}, nil},
+		"one package in both": {tree{schema.SuiteFile: "package p\n" + head, taskFile: "package p\n" + goal + verifies},
+			nil},
+		"package and module": {tree{"cue.mod/module.cue": module, schema.SuiteFile: "package p\n" + head,
+			taskFile: "package p\n" + goal + verifies}, nil},
 		"package of two files": {inline("package p\n", "goal: _g\n"+verifies).with(tree{"more.cue": "package p\n_g: \"g\"", "other.cue": "package q\nx: 1"}), []string{"more.cue"}},
 		"sibling with a BOM":   {inline("package p\n", "goal: _g\n"+verifies).with(tree{"more.cue": windows("package p\n_g: \"g\"")}), []string{"more.cue"}},
 		"standard library":     {tree{taskFile: "import \"strings\"\ngoal: strings.ToLower(\"G\")\n" + verifies}, nil},
@@ -92,8 +97,9 @@ func TestWaysToWriteATask(t *testing.T) {
 
 func TestGeneratedTasksAreSortedByID(t *testing.T) {
 	s := tree{
-		"rows.json":      `["z/1", "задача 2", "a b"]`,
-		schema.SuiteFile: "@extern(embed)\n" + head + "_rows: _ @embed(file=\"rows.json\")\nfor r in _rows {tasks: (r): {\ngoal: r\n" + verifies + "}}",
+		"rows.json": `["z/1", "задача 2", "a b"]`,
+		schema.SuiteFile: "@extern(embed)\n" + head +
+			"_rows: _ @embed(file=\"rows.json\")\nfor r in _rows {tasks: (r): {\ngoal: r\n" + verifies + "}}",
 	}.load(t)
 	var ids []string
 	for _, task := range s.Tasks {

@@ -53,7 +53,8 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	fields := taskFields{Task: t.task}
 	written := t.decodeFields(user, name, &fields)
 	if t.task.ID != id {
-		t.Addf(t.Pos(cuefile.Field(user, "id").Pos()), "%sid %q differs from the task's name %q; make them equal or remove the field", cuefile.Subject(name), t.task.ID, id)
+		t.Addf(t.Pos(cuefile.Field(user, "id").Pos()),
+			"%sid %q differs from the task's name %q; make them equal or remove the field", cuefile.Subject(name), t.task.ID, id)
 		t.task.ID = id
 	}
 	t.checkID()
@@ -62,12 +63,15 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	}
 	if it, err := cuefile.Field(user, "verifiers").List(); err == nil {
 		for i := 0; it.Next(); i++ {
-			t.loadVerifier(it.Value(), written.field("verifiers").item(i), fmt.Sprintf("%s[%d]", cuefile.Join(name, "verifiers"), i))
+			t.loadVerifier(it.Value(), written.field("verifiers").item(i),
+				fmt.Sprintf("%s[%d]", cuefile.Join(name, "verifiers"), i))
 		}
 	}
-	t.task.Setup = t.repoFiles(cuefile.Field(user, "repo")).With(t.files("buggy", fields.Setup, cuefile.Field(user, "setup")))
+	t.task.Setup = t.repoFiles(cuefile.Field(user, "repo")).
+		With(t.files("buggy", fields.Setup, cuefile.Field(user, "setup")))
 	t.task.Expected = t.files("expected", fields.Expected, cuefile.Field(user, "expected"))
-	t.task.Hidden = t.shared(cuefile.Field(user, "shared")).With(t.files("hidden", fields.Hidden, cuefile.Field(user, "hidden")))
+	t.task.Hidden = t.shared(cuefile.Field(user, "shared")).
+		With(t.files("hidden", fields.Hidden, cuefile.Field(user, "hidden")))
 	t.task.Wrong = t.solutions("wrong", fields.Wrong, cuefile.Field(user, "wrong"))
 	t.task.AlsoRight = t.solutions("also_right", fields.AlsoRight, cuefile.Field(user, "also_right"))
 	t.checkNoChange(cuefile.Field(user, "no_change"))
@@ -124,12 +128,14 @@ func (t *taskLoader) variant(user cue.Value, tag string, variants cue.Value, nam
 	v := cuefile.Field(user, tag)
 	kind, err := v.String()
 	if err != nil {
-		t.Addf(t.Pos(v.Pos(), user.Pos()), "%swant a struct whose %q is one of %s", cuefile.Subject(name), tag, strings.Join(cuefile.FieldNames(variants), ", "))
+		t.Addf(t.Pos(v.Pos(), user.Pos()), "%swant a struct whose %q is one of %s", cuefile.Subject(name), tag,
+			strings.Join(cuefile.FieldNames(variants), ", "))
 		return "", v, false
 	}
 	def := cuefile.Field(variants, kind)
 	if !def.Exists() {
-		t.Addf(t.Pos(v.Pos()), "%sunknown verifier %q%s", cuefile.Subject(name), kind, text.Suggest(kind, cuefile.FieldNames(variants)))
+		t.Addf(t.Pos(v.Pos()), "%sunknown verifier %q%s", cuefile.Subject(name), kind,
+			text.Suggest(kind, cuefile.FieldNames(variants)))
 	}
 	return kind, def, def.Exists()
 }
@@ -143,7 +149,8 @@ func (t *taskLoader) files(folder string, inline inlineFiles, user cue.Value) fi
 			t.Addf(t.task.Pos, "%v", err)
 		}
 		if _, isFile := read["."]; isFile {
-			t.Addf(schema.Pos{File: t.Relative(filepath.Join(t.dir, folder))}, "this must be a folder; move the file into one of this name")
+			t.Addf(schema.Pos{File: t.Relative(filepath.Join(t.dir, folder))},
+				"this must be a folder; move the file into one of this name")
 			return set
 		}
 		set = set.With(read)
@@ -153,9 +160,11 @@ func (t *taskLoader) files(folder string, inline inlineFiles, user cue.Value) fi
 		_, taken := set[clean]
 		switch {
 		case !filepath.IsLocal(name) || clean == "." || strings.ContainsAny(name, "\\\x00"):
-			t.Addf(t.Pos(cuefile.Field(user, "files", name).Pos()), "path %q leaves the workspace%s", name, cuefile.Meaning(cuefile.Definition("#Path")))
+			t.Addf(t.Pos(cuefile.Field(user, "files", name).Pos()), "path %q leaves the workspace%s", name,
+				cuefile.Meaning(cuefile.Definition("#Path")))
 		case taken:
-			t.Addf(t.Pos(cuefile.Field(user, "files", name).Pos()), "file %q is given twice, here and in %s/ or inline; remove one", name, folder)
+			t.Addf(t.Pos(cuefile.Field(user, "files", name).Pos()),
+				"file %q is given twice, here and in %s/ or inline; remove one", name, folder)
 		default:
 			set[clean] = fileset.File{Data: []byte(content)}
 		}

@@ -86,7 +86,8 @@ func (c *checker) checkPlain(file *ast.File) {
 			plain = true
 		}
 		if len(c.Problems) == 0 && (!plain || depth > maxManifestDepth) {
-			c.Addf(c.Pos(n.Pos()), "a manifest is plain data; write out its strings and lists, with no references, operators, comprehensions or deep nesting")
+			c.Addf(c.Pos(n.Pos()), "a manifest is plain data; write out its strings and lists, with no references, "+
+				"operators, comprehensions or deep nesting")
 		}
 		if len(c.Problems) > 0 {
 			return false

@@ -53,7 +53,8 @@ func checkAlike(t rapid.TB, sources ...string) {
 			l.loadCUE("t", cuecontext.New().CompileString(source, cue.Filename("task.cue")), "")
 			results = append(results, l)
 		}
-		if diff := cmp.Diff(results[0].Problems, results[1].Problems) + cmp.Diff(results[0].task, results[1].task); diff != "" {
+		diff := cmp.Diff(results[0].Problems, results[1].Problems) + cmp.Diff(results[0].task, results[1].task)
+		if diff != "" {
 			t.Fatalf("the memo changed what this loads as:\n%s\n%s", source, diff)
 		}
 	}
@@ -113,8 +114,9 @@ func TestTasksThatDifferInTextShareAnOutline(t *testing.T) {
 
 func TestCacheKeepsInlineTasksUntilASourceChanges(t *testing.T) {
 	root := tree{
-		schema.SuiteFile: "@extern(embed)\n" + head + `_text: _ @embed(file="tasks/t/x.txt",type=text)` + "\ntasks: i: {goal: _text, shared: [\"tasks/t/lib\"], " + verifies + "}",
-		"tasks/t/x.txt":  "one", "tasks/t/lib/a": "one",
+		schema.SuiteFile: "@extern(embed)\n" + head + `_text: _ @embed(file="tasks/t/x.txt",type=text)` +
+			"\ntasks: i: {goal: _text, shared: [\"tasks/t/lib\"], " + verifies + "}",
+		"tasks/t/x.txt": "one", "tasks/t/lib/a": "one",
 	}.write(t)
 	loader := Loader{Root: root, Cache: new(Cache)}
 	suite, err := loader.Load()

@@ -66,7 +66,8 @@ func checkReportJSON(name string, data []byte) error {
 	}
 	var version int
 	if json.Unmarshal(fields["schema_version"], &version) == nil && version > schema.ReportVersion {
-		return fmt.Errorf("%s: schema_version %d is newer than this evalgate reads (%d); upgrade evalgate", name, version, schema.ReportVersion)
+		return fmt.Errorf("%s: schema_version %d is newer than this evalgate reads (%d); upgrade evalgate", name, version,
+			schema.ReportVersion)
 	}
 	return checkShapes(name, fields)
 }

@@ -62,7 +62,8 @@ func drawRun(t *rapid.T) (report *schema.Report, tasks []*schema.Task, records [
 				Cause:  &schema.Cause{Verifier: "file_equals", Code: rapid.SampledFrom(codes).Draw(t, "code"), Path: secret},
 			}
 			log := trial.Log{Output: long.Draw(t, "output") + secret, Diff: "+" + secret, Message: s.Detail}
-			result.Samples, records = append(result.Samples, s), append(records, trial.Record{TaskID: task.ID, Sample: s, Log: log})
+			result.Samples = append(result.Samples, s)
+			records = append(records, trial.Record{TaskID: task.ID, Sample: s, Log: log})
 		}
 		report.Tasks, tasks = append(report.Tasks, result), append(tasks, task)
 	}
