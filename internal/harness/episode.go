@@ -123,6 +123,7 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 		t.Collect(found)
 		return nil
 	}
+	r.Work = t.keepWork(a, found)
 	discards, err := edits.Apply(t.task, t.verifiers.Describe(), t.work, found)
 	if err != nil {
 		return fmt.Errorf("undo the edits that the task does not allow: %w", err)

@@ -15,15 +15,46 @@ type Brief struct {
 	VerifierTimeout time.Duration
 	// Collect, if set, is handed each trial's edits in place of any verifier.
 	Collect func([]workspace.Edit)
+
+	keepsWork bool
 }
 
 // Source returns the source of a candidate's trials, which it stamps with their keys.
 func (e *Engine) Source(c *Candidate) trial.Source {
-	return trial.Answer{AtOnce: len(e.slots), Make: func(ctx context.Context, request trial.Request) (trial.Record, error) {
-		record, err := e.make(ctx, request, Brief{Candidate: c})
-		record.Key, record.Made = e.Key(c, request.Task), time.Now()
+	answer := func(ctx context.Context, request trial.Request) (trial.Record, error) {
+		get := e.pay
+		if request.Earlier != nil {
+			get = e.judgeAgain
+		}
+		key := e.Key(c, request.Task)
+		record, err := get(ctx, c, request)
+		record.Key = key
 		return record, err
-	}}
+	}
+	return trial.Answer{AtOnce: len(e.slots), Make: answer}
+}
+
+// pay runs the candidate, and keeps its work if it may.
+func (e *Engine) pay(ctx context.Context, c *Candidate, request trial.Request) (trial.Record, error) {
+	record, err := e.make(ctx, request, Brief{Candidate: c, keepsWork: true})
+	record.Made = time.Now()
+	switch {
+	case record.Work == lostWork, request.Task.Harbor != nil: // whose work is a whole machine
+		record.Work = nil
+	case record.Work == nil:
+		record.Work = &trial.Work{Final: true}
+	}
+	return record, err
+}
+
+// judgeAgain takes stored work down a trial's path. All that is the candidate's doing stays as it was.
+func (e *Engine) judgeAgain(ctx context.Context, c *Candidate, request trial.Request) (trial.Record, error) {
+	earlier := request.Earlier
+	record, err := e.make(ctx, request, Brief{Candidate: replaying(c, earlier)})
+	record.Stamp = earlier.Stamp
+	record.Sample.LatencyMS = earlier.Sample.LatencyMS
+	record.Sample.Reused = true
+	return record, err
 }
 
 // Briefed returns a source whose jobs each have a brief of their own.

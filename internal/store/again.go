@@ -34,7 +34,10 @@ func (s Store) Resume(h Header, id string, visit func(trial.Record)) (*Run, erro
 		return nil, err
 	}
 	size, err := r.readJournal(func(record trial.Record) {
-		record.Replayed, record.Log, record.Work = true, trial.Log{}, nil // the journal has these
+		record.Replayed = true
+		if !record.Unjudged() {
+			record.Log, record.Work = trial.Log{}, nil // the journal has these
+		}
 		visit(record)
 	})
 	if err == nil {

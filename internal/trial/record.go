@@ -4,6 +4,7 @@
 package trial
 
 import (
+	"io/fs"
 	"time"
 
 	"evalgate/internal/fileset"
@@ -42,10 +43,22 @@ type Stamp struct {
 	Work *Work     `json:"work,omitempty"` // nil if it was not kept
 }
 
-// Work is what a candidate left for the verifiers.
+// Work is how a candidate left its workspace, before any edit was undone.
 type Work struct {
-	Write  fileset.Set `json:"write,omitempty"`
-	Delete []string    `json:"delete,omitempty"`
+	// Final marks an attempt that no verifier was asked about, such as one that
+	// timed out. Its outcome stands whatever would judge it, and nothing else is kept.
+	Final bool `json:"final,omitempty"`
+
+	Write  fileset.Set     `json:"write,omitempty"`
+	Delete []string        `json:"delete,omitempty"` // files and folders
+	Stats  map[string]Stat `json:"stats,omitempty"`  // of the files and folders that are not as they were laid
+	Exit   int             `json:"exit,omitempty"`   // the candidate's status
+}
+
+// A Stat is what a file or a folder has beside its content.
+type Stat struct {
+	Mode fs.FileMode `json:"mode"`
+	Time int64       `json:"time"` // when it was last written, in Unix nanoseconds
 }
 
 // A Log is what a person needs to understand a trial. It is redacted and bounded.
@@ -68,3 +81,6 @@ type Records func(visit func(Record)) error
 
 // Paid reports whether the candidate was run for this trial just now.
 func (r Record) Paid() bool { return !r.Replayed && !r.Sample.Reused }
+
+// Unjudged reports whether the verifiers erred on work that is kept, so that they can be asked again.
+func (r Record) Unjudged() bool { return r.Sample.Error && r.Work != nil && !r.Work.Final }

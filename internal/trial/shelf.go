@@ -3,29 +3,60 @@ package trial
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 
 	"evalgate/schema"
 )
 
+// keptJudges is for how many versions of what judged them a shelf holds the trials of one agent.
+const keptJudges = 8
+
 // A Shelf holds trials that have been paid for, by key and number. It is safe
 // for concurrent use, and its zero value is empty.
 type Shelf struct {
 	mu      sync.Mutex
-	byAgent map[string]map[int]Record // by the agent's half of the key, which covers the task
+	byAgent map[string][]series // by the agent's half of the key, which covers the task; the newest last
 }
 
-// Put adds a trial, in place of any that has its number and the agent's half of its key.
+// A series is the trials of one key, by number.
+type series struct {
+	judge  string
+	trials map[int]Record
+}
+
+// whole reports whether the work of every trial was kept. What keeps work from
+// being kept, such as its size, can go with its outcome. To judge the rest again
+// and pay for those alone would be to pick trials by outcome.
+func (s series) whole() bool {
+	for _, r := range s.trials {
+		if r.Work == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// Put adds a trial, in place of any that has its key and its number.
 func (s *Shelf) Put(r Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byAgent == nil {
-		s.byAgent = map[string]map[int]Record{}
+		s.byAgent = map[string][]series{}
 	}
-	if s.byAgent[r.Key.Agent] == nil {
-		s.byAgent[r.Key.Agent] = map[int]Record{}
+	all := s.byAgent[r.Key.Agent]
+	own := series{r.Key.Judge, map[int]Record{}}
+	if i := indexOf(all, r.Key.Judge); i >= 0 {
+		own = all[i]
+		all = slices.Delete(all, i, i+1)
 	}
-	s.byAgent[r.Key.Agent][r.Sample.Index] = r
+	own.trials[r.Sample.Index] = r
+	all = append(all, own)
+	s.byAgent[r.Key.Agent] = all[max(len(all)-keptJudges, 0):]
+}
+
+func indexOf(all []series, judge string) int {
+	return slices.IndexFunc(all, func(s series) bool { return s.judge == judge })
 }
 
 // Forget takes off the trials that have this as the agent's half of their key.
@@ -37,28 +68,42 @@ func (s *Shelf) Forget(agent string) {
 
 // DropOutage takes off those of them that are errors after the last judged one,
 // so that they are tried again. Errors among judged trials stay, or a candidate
-// could shed its failures by calling them errors.
+// could shed its failures by calling them errors. So does work that is yet to be judged.
 func (s *Shelf) DropOutage(agent string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	lastJudged := -1
-	for index, r := range s.byAgent[agent] {
-		if !r.Sample.Error {
-			lastJudged = max(lastJudged, index)
+	for _, one := range s.byAgent[agent] {
+		last := -1
+		for index, r := range one.trials {
+			if !r.Sample.Error || r.Unjudged() {
+				last = max(last, index)
+			}
 		}
+		maps.DeleteFunc(one.trials, func(index int, _ Record) bool { return index > last })
 	}
-	maps.DeleteFunc(s.byAgent[agent], func(index int, _ Record) bool { return index > lastJudged })
 }
 
-func (s *Shelf) get(agent string, index int) (Record, bool) {
+// get returns the trial with this key and number or, failing that, the newest that something else judged.
+func (s *Shelf) get(key Key, index int) (Record, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r, ok := s.byAgent[agent][index]
-	return r, ok
+	all := s.byAgent[key.Agent]
+	if i := indexOf(all, key.Judge); i >= 0 {
+		if r, ok := all[i].trials[index]; ok {
+			return r, true
+		}
+	}
+	for _, other := range slices.Backward(all) {
+		if r, ok := other.trials[index]; ok {
+			return r, other.whole()
+		}
+	}
+	return Record{}, false
 }
 
 // Before returns a source that answers from the shelf where it can, and asks
-// next for the rest. Work that something else judged goes to next to be judged again.
+// next for the rest. Work that something else judged, or on which the verifiers
+// erred, goes to next to be judged again.
 func (s *Shelf) Before(next Source, key func(*schema.Task) Key) Source { return shelved{next, s, key} }
 
 type shelved struct {
@@ -71,15 +116,17 @@ func (s shelved) Run(ctx context.Context, batch []Request, emit Emit) error {
 	var rest []Request
 	for _, request := range batch {
 		key := s.key(request.Task)
-		record, ok := s.shelf.get(key.Agent, request.Index)
-		if ok && record.Key == key {
+		record, ok := s.shelf.get(key, request.Index)
+		switch {
+		case !ok:
+			rest = append(rest, request)
+		case record.Key == key && !record.Unjudged(), record.Work.Final:
+			record.Key = key
 			emit(request, record)
-			continue
-		}
-		if ok && record.Work != nil {
+		default:
 			request.Earlier = &record
+			rest = append(rest, request)
 		}
-		rest = append(rest, request)
 	}
 	if rest == nil {
 		return nil

@@ -1,0 +1,199 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+	"unicode/utf8"
+
+	"evalgate/internal/fileset"
+	"evalgate/internal/trial"
+	"evalgate/internal/workspace"
+)
+
+// maxWorkBytes is the most that is kept of a trial's work, names included.
+const maxWorkBytes = 1 << 20
+
+// umask is read at the start, since reading it changes it for a moment.
+var umask = func() fs.FileMode {
+	mask := syscall.Umask(0)
+	syscall.Umask(mask)
+	return fs.FileMode(mask)
+}()
+
+// lostWork stands for work that reached the verifiers and was not kept.
+var lostWork = new(trial.Work)
+
+// keepWork returns what the candidate left in the workspace, or lostWork if
+// that may not be stored, or could not be laid out again just as it is.
+func (t *episode) keepWork(a attempt, found []workspace.Edit) *trial.Work {
+	if !t.keepsWork {
+		return lostWork
+	}
+	w := &trial.Work{Write: fileset.Set{}, Exit: a.code}
+	for _, edit := range found {
+		switch {
+		case edit.Unread:
+			return lostWork
+		case edit.After == nil:
+			w.Delete = append(w.Delete, edit.Path)
+		default:
+			w.Write[edit.Path] = *edit.After
+		}
+	}
+	if !t.mayKeepFiles(w.Write) || t.addStats(w) != nil || !t.mayKeepNames(w) {
+		return lostWork
+	}
+	return w
+}
+
+func (t *episode) mayKeepFiles(files fileset.Set) bool {
+	size := 0
+	for _, f := range files {
+		size += len(f.Data)
+		if size > maxWorkBytes || !t.mayKeep(string(f.Data)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *episode) mayKeepNames(w *trial.Work) bool {
+	names := slices.AppendSeq(slices.Clone(w.Delete), maps.Keys(w.Stats))
+	size := 0
+	for name, f := range w.Write {
+		names = append(names, name, f.Link)
+		size += len(f.Data)
+	}
+	all := strings.Join(names, "\n")
+	return size+len(all) <= maxWorkBytes && utf8.ValidString(all) && t.mayKeep(all)
+}
+
+// mayKeep reports whether text holds no secret, and no path of this trial's, which the next will not have.
+func (t *episode) mayKeep(text string) bool {
+	return !strings.Contains(text, t.slot.dir) && t.redact(text) == text
+}
+
+// addStats adds what a list of edits leaves out and a verifier can see: empty
+// and removed folders, permissions, and the times that build tools go by.
+func (t *episode) addStats(w *trial.Work) error {
+	unseen := foldersOf(t.task.Setup)
+	var alike []fileset.Entry
+	var first time.Time // of the files that were written
+	w.Stats = map[string]trial.Stat{}
+	err := fileset.Walker{}.Walk(string(t.work), func(e fileset.Entry) error {
+		_, written := w.Write[e.Rel]
+		added := e.IsDir() && !unseen[e.Rel]
+		if e.IsDir() {
+			delete(unseen, e.Rel)
+		}
+		switch {
+		case e.IsLink() || e.Rel == ".":
+		case !e.IsDir() && e.Sys().(*syscall.Stat_t).Nlink > 1:
+			return errors.New("a hard link")
+		case written || added || e.Mode().Perm() != laidMode(e):
+			w.Stats[e.Rel] = statOf(e)
+			if written && (first.IsZero() || e.ModTime().Before(first)) {
+				first = e.ModTime()
+			}
+		case !e.IsDir():
+			alike = append(alike, e)
+		}
+		return nil
+	})
+	for _, e := range alike {
+		if !first.IsZero() && e.ModTime().After(first) {
+			w.Stats[e.Rel] = statOf(e)
+		}
+	}
+	w.Delete = append(w.Delete, slices.Sorted(maps.Keys(unseen))...)
+	return err
+}
+
+func foldersOf(files fileset.Set) map[string]bool {
+	folders := map[string]bool{".": true}
+	for name := range files {
+		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	return folders
+}
+
+// laidMode returns the permissions that an entry has if it is as it was laid.
+func laidMode(e fileset.Entry) fs.FileMode {
+	if e.IsExec() {
+		return 0o755 &^ umask
+	}
+	return 0o644 &^ umask
+}
+
+func statOf(e fileset.Entry) trial.Stat {
+	return trial.Stat{Mode: e.Mode() & (fs.ModeDir | fs.ModePerm), Time: e.ModTime().UnixNano()}
+}
+
+// replaying returns a candidate like c that leaves what an earlier trial left, and runs nothing.
+func replaying(c *Candidate, earlier *trial.Record) *Candidate {
+	return &Candidate{Info: c.Info, attempt: func(_ context.Context, t *episode) (attempt, error) {
+		s := earlier.Sample
+		a := attempt{output: earlier.Output, code: earlier.Work.Exit, claim: claim{
+			SelfReported: s.SelfReported, Cost: s.Cost,
+			InputTokens: s.InputTokens, CachedTokens: s.CachedTokens, OutputTokens: s.OutputTokens,
+		}}
+		if err := t.layWork(earlier.Work); err != nil {
+			return a, fmt.Errorf("lay out the stored work: %w", err)
+		}
+		return a, nil
+	}}
+}
+
+// layWork turns the starting files into what the candidate left.
+func (t *episode) layWork(w *trial.Work) error {
+	stated := slices.Sorted(maps.Keys(w.Stats))
+	for _, name := range slices.Concat(w.Delete, w.Write.Paths(), stated) {
+		if !fs.ValidPath(name) || name == "." {
+			return fmt.Errorf("%q is no path in a workspace; run without --reuse", name)
+		}
+	}
+	var err error
+	for _, name := range w.Delete {
+		err = errors.Join(err, t.work.Delete(name))
+	}
+	err = errors.Join(err, t.work.Put(w.Write))
+	oldest := time.Now()
+	for _, name := range stated {
+		stat := w.Stats[name]
+		if info, absent := t.work.Lstat(name); stat.Mode.IsDir() && (absent != nil || !info.IsDir()) {
+			err = errors.Join(err, t.work.Empty(name))
+		}
+		if at := time.Unix(0, stat.Time); at.Before(oldest) {
+			oldest = at
+		}
+	}
+	for name := range t.task.Setup {
+		if at, ok := t.plainPath(name); ok {
+			err = errors.Join(err, os.Chtimes(at, time.Time{}, oldest.Add(-time.Second)))
+		}
+	}
+	for name, stat := range w.Stats {
+		if at, ok := t.plainPath(name); ok {
+			err = errors.Join(err, os.Chmod(at, stat.Mode.Perm()), os.Chtimes(at, time.Time{}, time.Unix(0, stat.Time)))
+		}
+	}
+	return err
+}
+
+// plainPath returns the path of a file or a folder in the workspace, if it is there by way of no link.
+func (t *episode) plainPath(name string) (string, bool) {
+	info, err := t.work.Lstat(name)
+	return filepath.Join(string(t.work), name), err == nil && info.Mode()&fs.ModeSymlink == 0
+}
