@@ -36,6 +36,11 @@ inputs:
   self-accept:
     description: Whether the label counts when the pull request's author adds it.
     default: "false"
+  reuse:
+    description: >-
+      Whether to keep trials in the Actions cache, so that a later push to the same pull request
+      pays only for what it changes.
+    default: "false"
   comment:
     description: Whether to keep a comment on the pull request.
     default: "true"
@@ -75,6 +80,7 @@ runs:
         INPUT_SECRETS: ${{ inputs.secrets }}
         INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
         INPUT_SELF_ACCEPT: ${{ inputs.self-accept }}
+        INPUT_REUSE: ${{ inputs.reuse }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_TOKEN: ${{ inputs.token }}
 
@@ -85,6 +91,15 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
       env:
         INPUT_BINARY: ${{ inputs.binary }}
+
+    - name: Restore the trials of earlier pushes
+      if: steps.plan.outputs.store != ''
+      uses: actions/cache/restore@v5
+      continue-on-error: true
+      with:
+        path: ${{ steps.plan.outputs.store }}
+        key: ${{ steps.plan.outputs.store-key }}
+        restore-keys: ${{ steps.plan.outputs.store-prefix }}
 
     - id: run
       name: Run evalgate
@@ -100,6 +115,16 @@ runs:
         STEP_BASE: ${{ steps.plan.outputs.base }}
         STEP_APPROVAL: ${{ steps.plan.outputs.approval }}
         STEP_REPORTS: ${{ steps.plan.outputs.reports }}
+        STEP_STORE: ${{ steps.plan.outputs.store }}
+
+    # A push cancels the run before it, whose trials are paid for too.
+    - name: Keep the trials for later pushes
+      if: always() && steps.plan.outputs.store != ''
+      uses: actions/cache/save@v5
+      continue-on-error: true
+      with:
+        path: ${{ steps.plan.outputs.store }}
+        key: ${{ steps.plan.outputs.store-key }}
 
     - name: Update the pull request
       if: inputs.command != 'install'

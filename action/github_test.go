@@ -67,6 +67,8 @@ type pull struct {
 
 	config  vars // git's settings in the checkout
 	fetched vars // files that an earlier step puts there
+	cache   cache
+	runs    int
 
 	sync.Mutex
 	comments []comment

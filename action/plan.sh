@@ -83,12 +83,24 @@ approval() {
 		else "absent" end' --arg name "$INPUT_ACCEPT_LABEL" --arg self "$INPUT_SELF_ACCEPT"
 }
 
+# may_keep_store succeeds if the store may go into the cache and come back. A pull request's cache is
+# its own, while forks can read a branch's. A fork's author could fill the cache with forged trials.
+may_keep_store() {
+	[[ $GITHUB_EVENT_NAME == pull_request ]] && ! read_only || return 1
+	# Once cached, a committed store would pass for a real one on the push that drops it from git.
+	if [[ -L .evalgate || $(git ls-files -- ':(icase).evalgate') ]]; then
+		annotate warning "No trials are kept or reused, since .evalgate is committed or is a link; remove it."
+		return 1
+	fi
+}
+
 [[ $INPUT_COMMAND == gate ]] || die "command: want gate or install, not \"$INPUT_COMMAND\""
 [[ $GITHUB_EVENT_NAME != pull_request_target ]] ||
 	die "a suite is code, and pull_request_target would run a fork's with your secrets; use pull_request"
 [[ -f $INPUT_DIR/evalgate.cue ]] ||
 	die "dir: no evalgate.cue in \"$INPUT_DIR\"; check out the repository first, and give the suite's own folder"
 [[ ${INPUT_NAME:-} =~ ^[A-Za-z0-9._-]*$ ]] || die "name: want letters, digits, dots, - and _, not \"$INPUT_NAME\""
+[[ $INPUT_REUSE == true || $INPUT_REUSE == false ]] || die "reuse: want true or false, not \"$INPUT_REUSE\""
 cd -- "$INPUT_DIR"
 git rev-parse --verify --quiet HEAD >/dev/null || die "dir: \"$INPUT_DIR\" is not in a git checkout"
 
@@ -110,3 +122,12 @@ output base "$base"
 output approval "$approval"
 output name "${INPUT_NAME:-evalgate-${key:0:8}}"
 output reports "$reports"
+
+# The key names no commit, since each push makes a new trial merge. Each trial has a key of its own.
+if [[ $INPUT_REUSE == true && $mode == gate ]] && may_keep_store; then
+	suite=$(printf '%s\n' "$key" "$INPUT_NAME" "$(uname -sm)" | git hash-object --stdin)
+	prefix=evalgate-store-$(event .pull_request.number)-$suite-
+	output store "$PWD/.evalgate"
+	output store-prefix "$prefix"
+	output store-key "$prefix$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"
+fi

@@ -72,6 +72,7 @@ gate() {
 	[[ -z $INPUT_CANDIDATE ]] || args+=("--candidate=$INPUT_CANDIDATE")
 	[[ -z $INPUT_JOBS ]] || args+=("--jobs=$INPUT_JOBS")
 	[[ -z $STEP_BASE ]] || args+=("--base=$STEP_BASE")
+	[[ -z $STEP_STORE ]] || args+=(--reuse)
 	[[ $STEP_APPROVAL != accepted ]] || args+=(--accept-suite-changes)
 	{ evalgate "${args[@]}" 2>&1 >&3 | tee "$log" >&2; } 3>&1 || code=$?
 	status=${statuses[code]:-error}

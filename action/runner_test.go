@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -48,6 +49,7 @@ type job struct {
 	t       *testing.T
 	dir     string
 	env     []string
+	cache   *cache
 	context vars // the values of expressions
 
 	code     int
@@ -77,6 +79,9 @@ func (j *job) expand(s string) string {
 
 func (j *job) holds(condition string) bool {
 	for term := range strings.SplitSeq(condition, " && ") {
+		if term == "always()" {
+			continue
+		}
 		m := inequality.FindStringSubmatch(term)
 		if m == nil {
 			j.t.Fatalf("cannot evaluate the condition %q", condition)
@@ -99,11 +104,13 @@ func (p *pull) run(e event, inputs vars, env ...string) *job {
 	}
 	root, err := filepath.Abs("..")
 	must(t, err)
-	j := &job{t: t, dir: p.checkout(), context: vars{"github.token": token}, outputs: vars{}}
+	j := &job{t: t, dir: p.checkout(), cache: &p.cache, context: vars{"github.token": token}, outputs: vars{}}
+	p.runs++
 	j.env = append([]string{
 		"GITHUB_ACTION_PATH=" + root, "GITHUB_EVENT_NAME=pull_request", "GITHUB_EVENT_PATH=" + temp + "/event",
 		"GITHUB_STEP_SUMMARY=" + temp + "/summary", "GITHUB_PATH=" + temp + "/path", "RUNNER_TEMP=" + temp,
-		"GITHUB_API_URL=" + p.api.URL, "GITHUB_SERVER_URL=" + p.api.URL, "GITHUB_REPOSITORY=acme/agent", "GITHUB_RUN_ID=1",
+		"GITHUB_API_URL=" + p.api.URL, "GITHUB_SERVER_URL=" + p.api.URL, "GITHUB_REPOSITORY=acme/agent",
+		"GITHUB_RUN_ID=1", "GITHUB_RUN_ATTEMPT=" + strconv.Itoa(p.runs),
 	}, env...)
 
 	m, given := readManifest(t), vars{"binary": binary, "dir": suiteDir}
@@ -116,7 +123,8 @@ func (p *pull) run(e event, inputs vars, env ...string) *job {
 		j.context["inputs."+name] = value
 	}
 	for _, s := range m.Runs.Steps {
-		if j.code == 0 && (s.If == "" || j.holds(s.If)) {
+		reached := j.code == 0 || strings.HasPrefix(s.If, "always()")
+		if reached && (s.If == "" || j.holds(s.If)) {
 			j.play(s)
 		}
 	}
@@ -128,6 +136,10 @@ func (p *pull) run(e event, inputs vars, env ...string) *job {
 }
 
 func (j *job) play(s step) {
+	if strings.HasPrefix(s.Uses, "actions/cache/") {
+		j.cache.play(j, s)
+		return
+	}
 	if strings.HasPrefix(s.Uses, "actions/upload-artifact@") {
 		entries, err := os.ReadDir(j.expand(s.With["path"]))
 		must(j.t, err)

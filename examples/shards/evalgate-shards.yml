@@ -48,11 +48,13 @@ jobs:
           evalgate gate -C "$SUITE" --shard "$SHARD/$SHARDS" --base 'HEAD^1' --accept-suite-changes="$ACCEPT" \
             --output "json=$RUNNER_TEMP/shard-$SHARD.json" || code=$?
           case $code in 1 | 3 | 4 | 5) ;; *) exit "$code" ;; esac
+      # The file can hold answers, and whoever can read the repository can download it.
       - uses: actions/upload-artifact@v4
         with:
           name: evalgate-shard-${{ matrix.shard }}
           path: ${{ runner.temp }}/shard-${{ matrix.shard }}.json
           if-no-files-found: error
+          retention-days: 1
           overwrite: true
 
   gate:
@@ -75,7 +77,7 @@ jobs:
           path: ${{ runner.temp }}/shards
       - name: Merge the shards
         run: |
-          evalgate merge -C "$SUITE" "$RUNNER_TEMP"/shards/*.json --format github \
+          evalgate merge -C "$SUITE" "$RUNNER_TEMP"/shards/*.json --public --format github \
             --output "markdown=$GITHUB_STEP_SUMMARY" --output "html=$RUNNER_TEMP/report.html"
       - uses: actions/upload-artifact@v4
         if: always()

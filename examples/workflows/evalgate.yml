@@ -32,5 +32,6 @@ jobs:
         with:
           dir: ${{ env.SUITE }}
           secrets: none # or the names in env, such as OPENAI_API_KEY
+          # reuse: true # a later push pays only for the trials that it changes
         # env:
         #   OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
