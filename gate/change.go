@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -58,11 +57,6 @@ type Change struct {
 	Delta    float64  `json:"delta"`
 	Interval Interval `json:"interval"`
 	PValue   *float64 `json:"p_value,omitempty"` // of the suite-level test
-}
-
-func (c Change) String() string {
-	return fmt.Sprintf("%.3f to %.3f: %+.1f points (95%% interval %+.1f to %+.1f)",
-		c.Baseline, c.Current, 100*c.Delta, 100*c.Interval.Low, 100*c.Interval.High)
 }
 
 func newChange(pairs []pair) Change {

@@ -1,10 +1,8 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
 
-	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -29,7 +27,7 @@ type reading struct {
 	current  *schema.Report
 	tasks    []*judged
 	findings []Finding
-	notices  []string
+	remarks  []Finding
 	change   *Change
 }
 
@@ -49,12 +47,14 @@ func (g *Gate) decide(current *schema.Report, rerunnable bool) *Decision {
 	}
 	d.Add(r.findings...)
 	d.Report, d.Change, d.TagChanges = current, r.change, r.tagChanges()
-	d.Notices, d.Manifest = append(d.Notices, r.notices...), r.reckon()
+	d.Remarks = r.remarks
+	d.Manifest = r.reckon()
 	d.Differences = differences(g.baseline.Metadata, current.Metadata)
 	d.TrialsRun, d.TrialsReused = current.Spent()
 	for _, j := range r.tasks {
 		d.Tasks = append(d.Tasks, j.verdict())
 	}
+	d.Conclude()
 	return d
 }
 
@@ -72,16 +72,19 @@ func (g *Gate) read(current *schema.Report, rerunnable, strict bool) *reading {
 		r.explain(j)
 	}
 	if current.Incomplete != "" {
-		r.findings = append(r.findings, Finding{Verdict: Inconclusive, Message: "the run was cut short: " + current.Incomplete})
+		r.add(Inconclusive, CutShort, Facts{Reason: current.Incomplete})
 	}
 	if len(r.blocking()) == 0 && len(r.tasks) > 0 {
-		r.findings = append(r.findings, Finding{
-			Verdict: Inconclusive, Message: "every task is quarantined, so nothing is guarded", Remedy: "lift a quarantine",
-		})
+		r.add(Inconclusive, AllQuarantined, Facts{})
 	}
 	r.testSuite(rerunnable)
 	r.checkLimits()
 	return r
+}
+
+// add records a finding about the whole run.
+func (r *reading) add(verdict Verdict, code Code, facts Facts) {
+	r.findings = append(r.findings, Finding{Verdict: verdict, Code: code, Facts: facts})
 }
 
 // blocking returns the tasks that are not quarantined.
@@ -130,28 +133,28 @@ func (r *reading) explain(j *judged) {
 	if j.quarantine != "" || j.status != Regressed && j.status != Undecided {
 		return
 	}
-	current := j.seen.all()
-	f := j.finding(Inconclusive, fmt.Sprintf("passed %v, against %v in the baseline", current, j.test.base))
+	f := j.finding(Inconclusive, TooFewTrials)
 	switch {
 	case j.status == Regressed:
-		f.Verdict, f.Message = Regression, fmt.Sprintf("regressed: %s (p = %.2g)", f.Message, fisher(j.test.base, current))
+		f.Verdict, f.Code = Regression, TaskRegressed
+		f.Facts.PValue = fisher(f.Facts.Baseline, f.Facts.Current)
 	case j.collapsed() && j.test.collapseTrials() > 0:
-		f.Message += fmt.Sprintf("; proving a collapse takes %s", text.Count(j.test.collapseTrials(), "trial"))
+		f.Code = CollapseUnproven
+		f.Facts.Needed = j.test.collapseTrials()
 	case len(j.result.Errored) > 0:
 		last := j.result.Errored[len(j.result.Errored)-1]
-		f.Message = fmt.Sprintf("%s left too little evidence: %s", text.Count(len(j.result.Errored), "error"), f.Message)
+		f.Code = TooManyErrors
+		f.Facts.Errors = len(j.result.Errored)
 		f.Detail, f.Trial = last.Detail, &last.Index
 	case r.current.Incomplete != "":
 		return // one finding says so for the whole run
-	default:
-		f.Message += "; that is too few trials to decide"
 	}
 	r.findings = append(r.findings, f)
 }
 
 // finding returns a finding about the task that points at its first failure.
-func (j *judged) finding(verdict Verdict, message string) Finding {
-	f := Finding{Verdict: verdict, TaskID: j.ID, Message: message}
+func (j *judged) finding(verdict Verdict, code Code) Finding {
+	f := Finding{Verdict: verdict, Code: code, TaskID: j.ID, Facts: Facts{Baseline: j.test.base, Current: j.seen.all()}}
 	if i := slices.IndexFunc(j.attempts, func(s schema.Sample) bool { return !s.Passed && !s.Error }); i >= 0 {
 		f.Detail, f.Trial = j.attempts[i].Detail, &j.attempts[i].Index
 	}
@@ -168,8 +171,9 @@ func (r *reading) doubt(strict *reading) {
 	}
 	for _, f := range strict.findings {
 		if !known[f.TaskID] {
-			f.Verdict, f.Message = Inconclusive, "if the errors that the candidate declared are failures: "+f.Message
-			f.Remedy = "mend the cause of the errors and run the gate again"
+			f.Verdict = Inconclusive
+			f.Facts.IfErrorsFail = true
+			f.Next = Next{Action: RerunGate}
 			r.findings = append(r.findings, f)
 		}
 	}

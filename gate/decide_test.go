@@ -221,6 +221,23 @@ func TestMetadataDifferencesAreShownAndDoNotBlock(t *testing.T) {
 	}
 }
 
+func TestAPassIsConcluded(t *testing.T) {
+	d := NewDecision()
+	d.Add()
+	if d.Verdict != "" {
+		t.Errorf("a new decision has the verdict %q; want none", d.Verdict)
+	}
+	d.Conclude()
+	if d.Verdict != Pass {
+		t.Errorf("concluded with no finding, the verdict is %q; want a pass", d.Verdict)
+	}
+	d.Add(Finding{Verdict: Inconclusive})
+	d.Conclude()
+	if d.Verdict != Inconclusive {
+		t.Errorf("concluded with a finding, the verdict is %q; want the finding's", d.Verdict)
+	}
+}
+
 func TestWeightiestVerdictWins(t *testing.T) {
 	d := NewDecision()
 	for _, v := range []Verdict{Inconclusive, Regression, Unsound, Drifted} {

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"fmt"
 	"slices"
 
 	"evalgate/schema"
@@ -94,26 +93,24 @@ func (d Drift) Any() bool {
 	return len(d.Added)+len(d.Removed)+len(d.Changed)+len(d.Renamed) > 0
 }
 
-// Findings returns one finding for each drifted task. against names the old side.
-func (d Drift) Findings(against string) []Finding {
+// Findings returns one finding for each drifted task. version is the baseline's, if it has one.
+func (d Drift) Findings(version string) []Finding {
 	var findings []Finding
-	add := func(id, format string, args ...any) {
-		findings = append(findings, Finding{
-			Verdict: Drifted, TaskID: id, Message: fmt.Sprintf(format, args...),
-			Remedy: "undo the change to the tasks, or accept it: evalgate baseline update --only-drifted",
-		})
+	add := func(code Code, id, from string) {
+		facts := Facts{Version: version, From: from}
+		findings = append(findings, Finding{Verdict: Drifted, Code: code, TaskID: id, Facts: facts})
 	}
 	for _, id := range d.Removed {
-		add(id, "removed: it is in %s but not in the suite", against)
+		add(TaskRemoved, id, "")
 	}
 	for _, id := range d.Changed {
-		add(id, "changed: its goal, verifiers, limits or files differ from %s", against)
+		add(TaskChanged, id, "")
 	}
 	for _, r := range d.Renamed {
-		add(r.To, "renamed: it is %q in %s", r.From, against)
+		add(TaskRenamed, r.To, r.From)
 	}
 	for _, id := range d.Added {
-		add(id, "added: it is not in %s", against)
+		add(TaskAdded, id, "")
 	}
 	return findings
 }

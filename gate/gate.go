@@ -2,10 +2,8 @@ package gate
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -113,33 +111,23 @@ func newGuard(t Task, rules taskRules, recorded *schema.TaskResult, share float6
 	return g
 }
 
-// Preflight returns the decision that can be made before any trial is paid
-// for: drift, or a baseline that is too thin to guard its tasks.
+// Preflight returns what can be found before any trial is paid for: drift, or a
+// baseline that is too thin to guard its tasks. With no finding it has no verdict.
 func (g *Gate) Preflight() *Decision {
 	d := NewDecision()
 	d.Drift = g.drift
-	against := "the baseline"
 	if g.baseline.Baseline != nil {
 		d.BaselineVersion = g.baseline.Baseline.Version
-		against = "baseline " + d.BaselineVersion
 	}
-	d.Add(g.drift.Findings(against)...)
-	var thin []Finding
+	found := g.drift.Findings(d.BaselineVersion)
 	for _, guard := range g.guards {
-		if message := guard.thin(); message != "" && guard.quarantine == "" {
-			thin = append(thin, Finding{
-				Verdict: Inconclusive, TaskID: guard.ID, Message: message,
-				Remedy: "record a fuller baseline: evalgate baseline update",
-			})
+		if code, facts := guard.thin(); code != "" && guard.quarantine == "" {
+			found = append(found, Finding{Verdict: Inconclusive, Code: code, TaskID: guard.ID, Facts: facts})
 		}
 	}
-	d.Add(thin...)
-	if len(d.Findings) == 0 && g.blind {
-		d.Add(Finding{
-			Verdict: Inconclusive, Code: Blind,
-			Message: against + " passes so seldom that not even a total collapse could be proven, so this gate cannot block",
-			Remedy:  "mend the candidate, or raise baseline_trials; then record a baseline: evalgate baseline update",
-		})
+	d.Add(found...)
+	if !d.Blocked() && g.blind {
+		d.Add(Finding{Verdict: Inconclusive, Code: Blind, Facts: Facts{Version: d.BaselineVersion}})
 	}
 	return d
 }
@@ -150,20 +138,20 @@ func (g *Gate) Blind() bool { return g.blind }
 // guarded reports whether the task's own test could prove that it collapsed.
 func (g *guard) guarded() bool { return g.test.provable(Tally{}) }
 
-// thin says why the baseline cannot do its job for this task; "" if it can.
-func (g *guard) thin() string {
+// thin says why the baseline cannot do its job for this task. The code is "" if it can.
+func (g *guard) thin() (Code, Facts) {
 	if !collapseProvable(g.design, g.Planned, g.share) {
-		return fmt.Sprintf("the baseline is too thin: with %s, not even a collapse could be proven; it needs %d",
-			text.Count(g.design.first, "trial"), thickEnough(g.design.first+1, g.Planned, g.share).first)
+		enough := thickEnough(g.design.first+1, g.Planned, g.share)
+		return ThinBaseline, Facts{Trials: g.design.first, Needed: enough.first}
 	}
 	if g.detectDrop == 0 {
-		return ""
+		return "", Facts{}
 	}
-	if need := quietTrials(g.planned, g.detectDrop, g.share); float64(g.test.base.Trials) < quietSlack*float64(need) || g.test.drop == 0 {
-		return fmt.Sprintf("the baseline is too thin for detect_drop %v: it has %s and needs about %d",
-			g.detectDrop, text.Count(g.test.base.Trials, "trial"), need)
+	need := quietTrials(g.planned, g.detectDrop, g.share)
+	if float64(g.test.base.Trials) < quietSlack*float64(need) || g.test.drop == 0 {
+		return ThinForDrop, Facts{Bound: g.detectDrop, Trials: g.test.base.Trials, Needed: need}
 	}
-	return ""
+	return "", Facts{}
 }
 
 // Guards reports whether the baseline has the task unchanged, which More and Proven need.

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,12 +89,20 @@ func stored(tasks []Task, scripts ...script) *schema.Report {
 	return newReport(tasks, func(i int, r *schema.TaskResult) { r.Record(scriptOf(scripts, i).once(), r.Planned) })
 }
 
+// Wording is set by an external test, since package wording imports this one.
+var Wording struct {
+	Message         func(Finding) string
+	Noise           func(*Noise, Command)
+	Outlook         func(Outlook) []string
+	BaselineOutlook func(BaselineOutlook) []string
+}
+
 // expect checks the verdict, and that a finding or notice holds message.
 func expect(t *testing.T, d *Decision, verdict Verdict, message string) {
 	t.Helper()
-	said := strings.Join(d.Notices, "\n")
-	for _, f := range d.Findings {
-		said += "\n" + f.Message
+	said := ""
+	for _, f := range slices.Concat(d.Remarks, d.Findings) {
+		said += "\n" + Wording.Message(f)
 	}
 	if d.Verdict != verdict || !strings.Contains(said, message) {
 		t.Errorf("verdict %s, saying %q; want %s, saying %q", d.Verdict, said, verdict, message)

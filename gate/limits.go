@@ -70,35 +70,35 @@ func (r *reading) checkLimits() {
 }
 
 func (r *reading) checkTask(s scope, j *judged) {
-	current := j.seen.all()
-	if s.MustPass && current.failures() > 0 {
-		r.findings = append(r.findings, s.broken("must_pass", j.finding(Regression, fmt.Sprintf("passed only %v", current))))
+	if s.MustPass && j.seen.all().failures() > 0 {
+		r.findings = append(r.findings, s.about("must_pass", j.finding(Regression, NotAllPassed)))
 	}
 	if s.BlockSuspect && j.status == Suspect {
-		r.findings = append(r.findings, s.broken("block_suspect",
-			j.finding(Regression, fmt.Sprintf("passed %v, against %v in the baseline", current, j.test.base))))
+		r.findings = append(r.findings, s.about("block_suspect", j.finding(Regression, SuspectBlocked)))
 	}
 }
 
 func (r *reading) checkRates(s scope, c Change) {
 	if c.Current < s.MinPassRate-tolerance {
-		r.report(s, Regression, "min_pass_rate", "pass@1 is %.3f, under the limit of %v", c.Current, s.MinPassRate)
+		r.report(s, "min_pass_rate", Regression, RateUnderLimit, Facts{Value: c.Current, Bound: s.MinPassRate})
 	}
 	if s.MaxDrop != nil && -c.Delta > *s.MaxDrop+tolerance {
-		r.report(s, Regression, "max_drop", "pass@1 fell from %.3f to %.3f, by more than the limit of %v",
-			c.Baseline, c.Current, *s.MaxDrop)
+		r.report(s, "max_drop", Regression, DropOverLimit, Facts{Before: c.Baseline, Value: c.Current, Bound: *s.MaxDrop})
 	}
 }
 
-// broken makes f a finding about one of the scope's limits.
-func (s scope) broken(limit string, f Finding) Finding {
-	f.Code, f.Limit = LimitBroken, s.name+"."+limit
-	f.Message = f.Limit + ": " + f.Message
+// about makes f a finding about one of the scope's limits.
+func (s scope) about(limit string, f Finding) Finding {
+	f.Limit = s.name + "." + limit
 	return f
 }
 
 // report records a finding about a limit.
-func (r *reading) report(s scope, verdict Verdict, limit, format string, args ...any) {
-	f := Finding{Verdict: verdict, TaskID: s.taskID, Message: fmt.Sprintf(format, args...)}
-	r.findings = append(r.findings, s.broken(limit, f))
+func (r *reading) report(s scope, limit string, verdict Verdict, code Code, facts Facts) {
+	r.findings = append(r.findings, s.about(limit, Finding{Verdict: verdict, Code: code, TaskID: s.taskID, Facts: facts}))
+}
+
+// remark records something about a limit that does not block.
+func (r *reading) remark(s scope, limit string, code Code, facts Facts) {
+	r.remarks = append(r.remarks, s.about(limit, Finding{Code: code, Facts: facts}))
 }

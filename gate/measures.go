@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -62,25 +61,17 @@ func (m measure) figure(byTask [][]float64) float64 {
 	return sum / float64(len(byTask))
 }
 
-func (m measure) show(v float64) string {
-	if m.cost {
-		return fmt.Sprintf("%.4g", v)
-	}
-	return time.Duration(v * float64(time.Millisecond)).Round(10 * time.Microsecond).String()
-}
-
 func (r *reading) checkMeasure(s scope, m measure, share float64) {
 	if m.max == nil && m.maxRatio == 0 {
 		return
 	}
 	current, known := m.values(s.tasks, func(j *judged) *schema.TaskResult { return j.result })
 	if !known {
-		r.report(s, Inconclusive, m.name,
-			"cannot be checked, since the figure is unknown for some trials; a candidate reports cost_units in $EVALGATE_RESULT")
+		r.report(s, m.name, Inconclusive, FigureUnknown, Facts{})
 		return
 	}
 	if now := m.figure(current); m.max != nil && now > *m.max+tolerance {
-		r.report(s, Regression, m.name, "%s is over the limit of %s", m.show(now), m.show(*m.max))
+		r.report(s, m.name, Regression, OverLimit, Facts{Value: now, Bound: *m.max, Milliseconds: !m.cost})
 	}
 	if m.maxRatio > 0 {
 		r.checkRatio(s, m, current, share)
@@ -89,29 +80,29 @@ func (r *reading) checkMeasure(s scope, m measure, share float64) {
 
 // checkRatio blocks when the figure is over its limit and the rise is not noise.
 func (r *reading) checkRatio(s scope, m measure, current [][]float64, share float64) {
+	limit := m.name + "_ratio"
 	if was, is := r.baseline.Metadata.Platform, r.current.Metadata.Platform; !m.cost && was != is {
-		r.notices = append(r.notices, fmt.Sprintf("%s.%s_ratio was skipped: the baseline is from %s and this run from %s", s.name, m.name, was, is))
+		r.remark(s, limit, RatioSkipped, Facts{From: was, To: is})
 		return
 	}
 	base, known := m.values(s.tasks, func(j *judged) *schema.TaskResult { return j.recorded })
 	if !known {
-		r.report(s, Inconclusive, m.name+"_ratio",
-			"cannot be checked, since the baseline's cost is unknown; record a baseline with costs")
+		r.report(s, limit, Inconclusive, BaselineCostUnknown, Facts{})
 		return
 	}
 	before, now := m.figure(base), m.figure(current)
 	if now <= before*m.maxRatio+tolerance {
 		return
 	}
-	over := fmt.Sprintf("%s is over %v times the baseline's %s", m.show(now), m.maxRatio, m.show(before))
-	switch p, lowest := m.risenP(base, current, share); {
+	p, lowest := m.risenP(base, current, share)
+	facts := Facts{Value: now, Before: before, Bound: m.maxRatio, Milliseconds: !m.cost, PValue: p}
+	switch {
 	case p <= share:
-		r.report(s, Regression, m.name+"_ratio", "%s (p = %.2g)", over, p)
+		r.report(s, limit, Regression, RatioOverLimit, facts)
 	case lowest > share:
-		r.report(s, Inconclusive, m.name+"_ratio", "%s, on too few trials to tell from noise; raise trials", over)
+		r.report(s, limit, Inconclusive, RatioUnproven, facts)
 	default:
-		r.notices = append(r.notices,
-			fmt.Sprintf("%s.%s_ratio: %s, but noise can explain that (p = %.2g)", s.name, m.name, over, p))
+		r.remark(s, limit, RatioWithinNoise, facts)
 	}
 }
 

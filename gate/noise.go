@@ -1,10 +1,8 @@
 package gate
 
 import (
-	"fmt"
 	"math"
 
-	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -18,7 +16,13 @@ type Noise struct {
 	PValue       float64     `json:"p_value"` // two-sided, of the exact paired test
 	Flaky        []FlakyTask `json:"flaky"`
 	TrialsNeeded int         `json:"trials_needed,omitempty"` // a task, for sampling to stay within the limit
-	Message      string      `json:"message"`
+	Tasks        int         `json:"total_tasks"`
+	Code         Code        `json:"code"`
+	Next         Next        `json:"next,omitzero"`
+
+	// Only wording sets these.
+	Message string `json:"message"`
+	Remedy  string `json:"remedy,omitempty"`
 }
 
 // A FlakyTask both passed and failed with nothing changed.
@@ -50,11 +54,12 @@ func MeasureNoise(first, second *schema.Report, limit float64) *Noise {
 		n.Change = newChange(pairs)
 		n.PValue = twoSidedP(pairs)
 	}
-	switch tasks := max(len(first.Tasks), len(second.Tasks)); {
-	case len(pairs) < tasks || tasks == 0:
-		n.Message = fmt.Sprintf("Trials are missing: both runs finished only %d of %s.", len(pairs), text.Count(tasks, "task"))
+	n.Tasks = max(len(first.Tasks), len(second.Tasks))
+	switch {
+	case len(pairs) < n.Tasks || n.Tasks == 0:
+		n.Code = NoiseUnfinished
 	case first.Incomplete != "" || second.Incomplete != "":
-		n.Message = "Trials are missing: a run was cut short."
+		n.Code = NoiseCutShort
 	default:
 		n.judge(pairs)
 	}
@@ -63,15 +68,11 @@ func MeasureNoise(first, second *schema.Report, limit float64) *Noise {
 
 func (n *Noise) judge(pairs []pair) {
 	move := math.Abs(n.Change.Delta)
-	moved := func(side string) string {
-		return fmt.Sprintf("pass@1 moved by %.1f points, %s the limit of %.4g.", 100*move, side, 100*n.Limit)
-	}
 	switch {
 	case move <= n.Limit+tolerance:
-		n.Verdict, n.Message = Pass, moved("within")
+		n.Verdict, n.Code = Pass, NoiseWithinLimit
 	case n.PValue <= notable:
-		n.Verdict = Regression
-		n.Message = fmt.Sprintf("%s Sampling does not explain that (p = %.2g): something outside the suite differed between the runs.", moved("over"), n.PValue)
+		n.Verdict, n.Code = Regression, NoiseUnexplained
 	default:
 		// No number of trials meets a limit of 0, so aim to explain the move seen.
 		target := n.Limit
@@ -79,7 +80,7 @@ func (n *Noise) judge(pairs []pair) {
 			target = move
 		}
 		n.TrialsNeeded = trialsToSettle(pairs, target)
-		n.Message = fmt.Sprintf("%s Sampling explains that (p = %.2g); about %s a task would settle it.", moved("over"), n.PValue, text.Count(n.TrialsNeeded, "trial"))
+		n.Code = NoiseExplained
 	}
 }
 

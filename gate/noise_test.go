@@ -29,6 +29,7 @@ func TestMeasureNoise(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			tasks := newTasks(10, 3)
 			n := MeasureNoise(stored(tasks, c.first...), stored(tasks, c.second...), c.limit)
+			Wording.Noise(n, Command{})
 			if n.Verdict != c.verdict || len(n.Flaky) != c.flaky || n.TrialsNeeded != c.needed || !strings.Contains(n.Message, c.message) {
 				t.Errorf("got %+v; want %s, %d flaky, %d trials needed and %q", n, c.verdict, c.flaky, c.needed, c.message)
 			}

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"evalgate/schema"
@@ -139,8 +138,8 @@ func (p *BaselinePlan) Slides(previous, next *schema.Report, sure bool) (found [
 			continue
 		}
 		was := Tally{best.Passes, best.Trials}
-		f := Finding{Verdict: Regression, TaskID: result.TaskID, Message: fmt.Sprintf(
-			"it would no longer be guarded: passed %v, against %v in %s", now, was, best.Version)}
+		facts := Facts{Baseline: was, Current: now, Version: best.Version}
+		f := Finding{Verdict: Regression, Code: GuardLost, TaskID: result.TaskID, Facts: facts}
 		switch {
 		case fisher(was, now) <= slideShares*p.share:
 			found = append(found, f)

@@ -37,7 +37,7 @@ func TestPlannedBaselineIsNeverThin(t *testing.T) {
 		plan := PlanBaseline(rules, tasks, rapid.SampledFrom([]int{1, 10}).Draw(t, "baseline trials"))
 		s := script(rapid.StringMatching("[PF]{1,6}").Draw(t, "script"))
 		baseline := newReport(tasks, func(_ int, r *schema.TaskResult) { plan.Record(r, s.drive(r.TaskID, plan.More)) })
-		if d := New(rules, baseline, tasks).Preflight(); d.Verdict != Pass && d.Findings[0].Code != Blind {
+		if d := New(rules, baseline, tasks).Preflight(); d.Blocked() && d.Findings[0].Code != Blind {
 			t.Fatalf("a planned baseline was refused: %+v", d.Findings[0])
 		}
 	})
@@ -76,16 +76,17 @@ func TestOutlook(t *testing.T) {
 			}
 		}
 	}
-	check(New(rules, record(rules, tasks, "PF", "P", "F", "P"), tasks).Outlook(),
+	check(Wording.Outlook(New(rules, record(rules, tasks, "PF", "P", "F", "P"), tasks).Outlook()),
 		"18 tasks guarded, 1 unguarded", "1 quarantined", "on the 17 tasks at 0.9 or more", "60 planned trials", `"t00000": detect_drop 0.14`)
-	check(PlanBaseline(defaults, tasks, 10).Outlook(), "a baseline takes 200 to 400 trials, and a gate run 60", "a fall to 0.2 is caught 9")
-	check(PlanBaseline(rules, tasks, 10).Outlook(), `"t00000": detect_drop 0.14`)
+	check(Wording.BaselineOutlook(PlanBaseline(defaults, tasks, 10).Outlook()),
+		"a baseline takes 200 to 400 trials, and a gate run 60", "a fall to 0.2 is caught 9")
+	check(Wording.BaselineOutlook(PlanBaseline(rules, tasks, 10).Outlook()), `"t00000": detect_drop 0.14`)
 
 	for i := range tasks {
 		tasks[i].Tags = []string{"quiet"}
 	}
 	rules.Tags = map[string]schema.TaskLimits{"quiet": {DetectDrop: 0.2}}
-	check(PlanBaseline(rules, tasks, 10).Outlook(), "and 9 more with detect_drop")
+	check(Wording.BaselineOutlook(PlanBaseline(rules, tasks, 10).Outlook()), "and 9 more with detect_drop")
 }
 
 func BenchmarkOutlook(b *testing.B) {

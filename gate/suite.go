@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -37,18 +36,14 @@ func (r *reading) testSuite(rerunnable bool) {
 	share, _ := r.shares()
 	switch silent, fewest := silence(tasks); {
 	case p <= share*(1-collapsePart) && fallen >= spreadTasks && r.change.Delta < 0:
-		r.addf(Regression, "the suite regressed: %d tasks fell, and pass@1 went from %v, p = %.2g", fallen, r.change, p)
+		r.add(Regression, SuiteRegressed, Facts{Tasks: fallen, Change: r.change, PValue: p})
 	case silent && r.collapseAt > 0 && fewest >= r.collapseAt:
-		r.addf(Regression, "the suite collapsed: no trial passed, in %d a task; pass@1 went from %v", fewest, r.change)
+		r.add(Regression, SuiteCollapsed, Facts{Trials: fewest, Change: r.change})
 	case silent && r.collapseAt > 0:
-		r.addf(Inconclusive, "no trial passed; proving that the suite collapsed takes %d a task", r.collapseAt)
+		r.add(Inconclusive, SuiteSilent, Facts{Needed: r.collapseAt})
 	case !rerunnable && r.change.Interval.High < 0 && r.findings == nil:
-		r.addf(Inconclusive, "pass@1 went from %v; that looks worse, on too few trials for proof", r.change)
+		r.add(Inconclusive, SuiteSuspect, Facts{Change: r.change})
 	}
-}
-
-func (r *reading) addf(verdict Verdict, format string, args ...any) {
-	r.findings = append(r.findings, Finding{Verdict: verdict, Message: fmt.Sprintf(format, args...)})
 }
 
 // silence reports whether no trial of the tasks passed, and the fewest that any of them had.

@@ -1,12 +1,9 @@
 // Package gate decides whether a run is worse than its baseline: drift,
 // statistics and thresholds. It takes values and returns values, and leaves
-// running trials, reading files and the clock to its callers.
+// running trials, reading files, the clock and all wording to its callers.
 package gate
 
 import (
-	"fmt"
-	"slices"
-
 	"evalgate/schema"
 )
 
@@ -42,39 +39,6 @@ const (
 // Statuses lists every status, worst first.
 var Statuses = []Status{Regressed, Undecided, Suspect, Unguarded, Improved, Held}
 
-// A Code says what kind of finding one is.
-type Code string
-
-// The codes.
-const (
-	Blind       Code = "blind"        // against the baseline, not even a total collapse could be proven
-	LimitBroken Code = "limit_broken" // a threshold is broken, or cannot be checked
-)
-
-// A Finding is one reason why the gate does not pass.
-type Finding struct {
-	Verdict Verdict `json:"verdict"`
-	Code    Code    `json:"code,omitempty"`
-	TaskID  string  `json:"task_id,omitempty"`
-	Limit   string  `json:"limit,omitempty"` // the threshold's path in the suite's CUE
-	Message string  `json:"message"`
-	Detail  string  `json:"detail,omitempty"` // a verifier's message, output or a diff; untrusted
-	Remedy  string  `json:"remedy,omitempty"`
-	Trial   *int    `json:"trial,omitempty"` // a trial of the task that shows the problem
-
-	// Confidential says whether Detail could quote answers that the repository
-	// does not hold. It is nil if that has not been looked into.
-	Confidential *bool `json:"confidential,omitempty"`
-}
-
-// Title is the finding's message, with its task.
-func (f Finding) Title() string {
-	if f.TaskID == "" {
-		return f.Message
-	}
-	return fmt.Sprintf("task %q: %s", f.TaskID, f.Message)
-}
-
 // A TaskVerdict sets one task's trials, reruns included, beside its baseline.
 type TaskVerdict struct {
 	TaskID       string  `json:"task_id"`
@@ -89,12 +53,10 @@ type TaskVerdict struct {
 
 // A Decision is a verdict with its grounds. Every output format is drawn from it.
 type Decision struct {
-	Verdict         Verdict        `json:"verdict"`
+	Conclusion
 	BaselineVersion string         `json:"baseline_version,omitempty"`
 	TrialsRun       int            `json:"trials_run"`
 	TrialsReused    int            `json:"trials_reused"`
-	Findings        []Finding      `json:"findings"`
-	Notices         []string       `json:"notices"`
 	Drift           Drift          `json:"drift"`
 	Differences     []Difference   `json:"metadata_differences"`
 	Change          *Change        `json:"change,omitempty"`
@@ -104,22 +66,10 @@ type Decision struct {
 	Report          *schema.Report `json:"report,omitempty"` // nil if the gate stopped before any trial
 }
 
-// NewDecision returns a decision against which nothing has been found yet.
+// NewDecision returns a decision with no verdict yet.
 func NewDecision() *Decision {
 	return &Decision{
-		Verdict: Pass, Findings: []Finding{}, Notices: []string{}, Drift: FindDrift(nil, nil),
-		Differences: []Difference{}, Tasks: []TaskVerdict{},
-	}
-}
-
-// Add records findings, weightiest verdict first, and sets the verdict from them.
-func (d *Decision) Add(findings ...Finding) {
-	d.Findings = append(d.Findings, findings...)
-	slices.SortStableFunc(d.Findings, func(a, b Finding) int {
-		return slices.Index(precedence, a.Verdict) - slices.Index(precedence, b.Verdict)
-	})
-	if len(d.Findings) > 0 {
-		d.Verdict = d.Findings[0].Verdict
+		Conclusion: NewConclusion(), Drift: FindDrift(nil, nil), Differences: []Difference{}, Tasks: []TaskVerdict{},
 	}
 }
 

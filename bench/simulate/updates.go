@@ -29,7 +29,7 @@ func (b *bench) updates() {
 				paid, _ := whole.Spent()
 				r.trials += float64(paid) / float64(tasks*versions)
 				slides := s.plan.Slides(previous, next, true)
-				falls := append(baseline.Regressions(g.Decide(whole)), slides...)
+				falls := append(baseline.Regressions(g.Decide(whole).Findings), slides...)
 				gate.Inherit(previous, next, falls)
 				r.refused += indicator(len(falls) > 0) / versions
 				r.slid += indicator(len(slides) > 0) / versions

@@ -32,8 +32,14 @@ func (f resumeFlag) Set(s string) error {
 // A reuseFlag is --reuse, alone or with the age of the oldest trial to take.
 type reuseFlag struct{ *runner.Again }
 
-func (f reuseFlag) String() string { return "" }
-func (f reuseFlag) Type() string   { return "string" }
+func (f reuseFlag) Type() string { return "string" }
+
+func (f reuseFlag) String() string {
+	if f.Reuse == 0 {
+		return ""
+	}
+	return f.Reuse.String()
+}
 
 func (f reuseFlag) Set(s string) error {
 	if on, err := strconv.ParseBool(s); err == nil {

@@ -25,7 +25,8 @@ const maxJobs = 1024
 // An app holds the flags that commands share, and the verdict of the one that ran.
 type app struct {
 	stdout, stderr io.Writer
-	verdict        gate.Verdict
+	running        *cobra.Command // nil until one of evalgate's own starts
+	verdict        gate.Verdict   // unset until it is concluded
 
 	dir       string
 	candidate string
@@ -63,7 +64,7 @@ func (a *app) config() (runner.Config, error) {
 	candidate, err := suite.Candidate(a.candidate)
 	return runner.Config{
 		Suite: suite, Candidate: candidate, Jobs: a.jobs, Again: a.again, Site: a.site,
-		Version: version(), Progress: progress.Reporter{Out: a.stderr},
+		Version: version(), Typed: a.typed(), Progress: progress.Reporter{Out: a.stderr},
 	}, err
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"evalgate/internal/baseline"
 	"evalgate/internal/render"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/runner"
 )
 
@@ -74,8 +75,8 @@ func (a *app) printUpdate(update *baseline.Update, err error) error {
 	if err != nil {
 		return err
 	}
-	a.verdict = update.Verdict
-	a.completeRemedies(update.Decision)
+	a.conclude(&update.Conclusion)
+	wording.Findings(update.Accepted, a.typed())
 	return printValue(a, update, render.Update)
 }
 
@@ -100,10 +101,11 @@ func (a *app) adoptBaseline(from string, o runner.UpdateOptions) (*baseline.Upda
 
 func (a *app) baselineListCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the candidate's baselines, with their trend",
-		Example: "  evalgate baseline list --candidate mine",
-		Args:    cobra.NoArgs,
+		Use:         "list",
+		Annotations: onlyPrints,
+		Short:       "List the candidate's baselines, with their trend",
+		Example:     "  evalgate baseline list --candidate mine",
+		Args:        cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			suite, err := a.settings()
 			if err != nil {

@@ -2,15 +2,14 @@ package main
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/importer"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/runner"
-	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -52,13 +51,10 @@ func (a *app) compare(oldName, newName string) error {
 	}
 	d := gate.Compare(suite.Gate, old.Report, importer.Align(old.Report, current.Report))
 	if importer.IsImported(current.Report) { // evalgate cannot measure its tasks
-		const update = "evalgate baseline update"
-		for i, f := range d.Findings {
-			d.Findings[i].Remedy = strings.Replace(f.Remedy, update, update+" --from "+text.ShellWord(newName), 1)
-		}
+		wording.FromReport(d.Findings, newName, a.typed())
 	}
+	a.conclude(&d.Conclusion)
 	d.Notices = append(d.Notices, a.newerBaseline(suite, old.Report, current.Report)...)
-	a.verdict = d.Verdict
 	return a.printAgainst(runner.Result{Report: d.Report, Decision: d, Run: current.Run}, old.Report)
 }
 

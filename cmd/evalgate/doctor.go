@@ -19,8 +19,9 @@ func init() { commands = append(commands, (*app).doctorCommand) }
 
 func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "doctor",
-		Short: "Check the sandbox, and the programs and variables that the suite needs",
+		Use:         "doctor",
+		Annotations: onlyPrints,
+		Short:       "Check the sandbox, and the programs and variables that the suite needs",
 		Long: `Check the sandbox, and the programs and variables that the suite needs, and say
 how to mend each problem. Outside a suite, only the sandbox is checked.
 

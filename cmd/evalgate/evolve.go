@@ -28,7 +28,7 @@ was cut short or the gain does not show on the held-out tasks.`,
 			if err != nil {
 				return err
 			}
-			a.verdict = result.Verdict
+			a.conclude(&result.Conclusion)
 			return printValue(a, result, render.Evolution)
 		}),
 	}

@@ -40,7 +40,7 @@ that look worse are then rerun until a fall is proven or has become unlikely.
 			if err != nil {
 				return err
 			}
-			a.verdict = result.Decision.Verdict
+			a.conclude(&result.Decision.Conclusion)
 			return a.printResult(result)
 		}),
 	}

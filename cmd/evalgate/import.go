@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"evalgate/gate"
 	"evalgate/internal/importer"
 	"evalgate/internal/load"
 	"evalgate/internal/progress"
@@ -116,8 +115,9 @@ func (a *app) importFiles(names []string, o importer.Options) error {
 	}
 	notices = append(notices, fmt.Sprintf("imported %s: %d of %s passed, %s",
 		text.Count(report.TotalTasks, "task"), passes, text.Count(trials, "trial"), text.Count(erred, "error")))
+	a.concludeRun(report.Incomplete == "")
 	if report.Incomplete != "" {
-		a.verdict, notices = gate.Inconclusive, append(notices, "the run is incomplete: "+report.Incomplete)
+		notices = append(notices, "the run is incomplete: "+report.Incomplete)
 	}
 	for _, notice := range notices {
 		progress.Reporter{Out: a.stderr}.Noticef("%s", text.Line(notice))

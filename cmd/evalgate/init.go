@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/examples/workflows"
+	"evalgate/gate"
 	"evalgate/internal/load"
 	"evalgate/internal/scaffold"
 	"evalgate/internal/text"
@@ -23,8 +24,9 @@ func (a *app) initCommand() *cobra.Command {
 	var workflow bool
 	var action string
 	cmd := &cobra.Command{
-		Use:   "init",
-		Short: "Write a small working suite",
+		Use:         "init",
+		Annotations: onlyPrints,
+		Short:       "Write a small working suite",
 		Long: `Write a suite with two tasks and a scripted agent, in the current folder or in
 -C DIR, which is created. Nothing is overwritten.
 
@@ -42,7 +44,7 @@ With --workflow, also write the GitHub workflows, or only those if the suite is 
 			if err != nil {
 				return err
 			}
-			return a.writeScaffold(files, firstBaseline)
+			return a.writeScaffold(files, a.firstBaseline())
 		},
 	}
 	cmd.Flags().BoolVar(&workflow, "workflow", false, "write the GitHub workflows that gate and record baselines")
@@ -51,7 +53,9 @@ With --workflow, also write the GitHub workflows, or only those if the suite is 
 	return cmd
 }
 
-const firstBaseline = "evalgate baseline update && evalgate gate"
+func (a *app) firstBaseline() string {
+	return a.suggest("baseline update") + " && " + a.suggest("gate")
+}
 
 func (a *app) initWithWorkflows(ctx context.Context, action string) error {
 	files, err := scaffold.Workflows(ctx, a.dir, action)
@@ -64,7 +68,7 @@ func (a *app) initWithWorkflows(ctx context.Context, action string) error {
 		if err != nil {
 			return err
 		}
-		files, next = append(suite, files...), append(next, firstBaseline)
+		files, next = append(suite, files...), append(next, a.firstBaseline())
 	}
 	if action == workflows.Action {
 		next = append(next, "in both workflows, replace "+action+" with your copy of the evalgate repository")
@@ -74,9 +78,10 @@ func (a *app) initWithWorkflows(ctx context.Context, action string) error {
 
 func (a *app) initTaskCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "task ID",
-		Short:   "Write a task that fails until it is filled in",
-		Example: "  evalgate init task fix-pager",
+		Use:         "task ID",
+		Annotations: onlyPrints,
+		Short:       "Write a task that fails until it is filled in",
+		Example:     "  evalgate init task fix-pager",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("init task needs one id, such as fix-pager")
@@ -89,7 +94,8 @@ func (a *app) initTaskCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.writeScaffold(files, "fill these in, then: evalgate baseline update --only-drifted")
+			record := a.suggest("baseline update", gate.Flag{Name: "only-drifted"})
+			return a.writeScaffold(files, "fill these in, then: "+record)
 		},
 	}
 }
@@ -105,7 +111,7 @@ func (a *app) writeScaffold(files []scaffold.File, next ...string) error {
 		fmt.Fprintln(&out, "wrote", strings.TrimPrefix(f.Path, here+"/"))
 	}
 	for _, step := range next {
-		fmt.Fprintln(&out, "next:", a.completeCommands(step))
+		fmt.Fprintln(&out, "next:", step)
 	}
 	_, err := fmt.Fprintln(a.stdout, strings.TrimSpace(text.Block(out.String())))
 	return err

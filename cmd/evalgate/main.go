@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/gate"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/runaway"
 	"evalgate/internal/text"
 	"evalgate/internal/trial"
@@ -38,12 +40,15 @@ func execute(args []string, stdout, stderr io.Writer) int {
 		cancel(trial.ErrInterrupted)
 	}()
 
-	a := &app{stdout: stdout, stderr: stderr, verdict: gate.Pass}
+	a := &app{stdout: stdout, stderr: stderr}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	if err != nil {
-		printError(stderr, a.completeCommands(strings.TrimSpace(err.Error())))
+		printError(stderr, strings.TrimSpace(wording.Error(err, a.typed())))
+	}
+	if a.running == nil && err == nil { // cobra printed help or completions
+		return exitCode(gate.Pass, nil)
 	}
 	return exitCode(a.verdict, err)
 }
@@ -97,5 +102,28 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	a.addShardFlags(root)
 	a.noteOutputs(root)
+	a.follow(root)
 	return root
+}
+
+// onlyPrints marks a command that gives no verdict. Any other exits 5 unless it reaches one.
+var onlyPrints = map[string]string{"onlyPrints": "true"}
+
+// follow makes cmd and the commands under it note that they are running.
+func (a *app) follow(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		a.follow(sub)
+	}
+	run := cmd.RunE
+	if run == nil {
+		return
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		a.running = cmd
+		err := run(cmd, args)
+		if err == nil && maps.Equal(cmd.Annotations, onlyPrints) {
+			a.verdict = gate.Pass
+		}
+		return err
+	}
 }

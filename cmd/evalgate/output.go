@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,14 +16,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/conceal"
 	"evalgate/internal/load"
 	"evalgate/internal/render"
 	"evalgate/internal/reportfile"
 	"evalgate/internal/runner"
-	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -143,7 +140,7 @@ func (a *app) printResult(result runner.Result) error { return a.printAgainst(re
 // printAgainst is printResult for a decision against old; nil stands for the
 // baseline version that the decision names. One output's failure stops no other.
 func (a *app) printAgainst(result runner.Result, old *schema.Report) error {
-	a.completeRemedies(result.Decision)
+	a.noteNext(result.CutShort)
 	if a.shard != nil {
 		if err := a.shard.Seal(); err != nil {
 			return err
@@ -199,26 +196,4 @@ func printValue[T any](a *app, value T, table func(io.Writer, T) error) error {
 		return reportfile.WriteJSON(a.stdout, value)
 	}
 	return table(a.stdout, value)
-}
-
-var suggestedCommand = regexp.MustCompile(`evalgate (baseline update|baseline list|gate|run|show)\b`)
-
-// completeCommands gives each command that advice suggests this one's -C and
-// --candidate, so that it can be pasted as it is.
-func (a *app) completeCommands(advice string) string {
-	return suggestedCommand.ReplaceAllStringFunc(advice, func(command string) string {
-		if a.dir != "." {
-			command += " -C " + text.ShellWord(a.dir)
-		}
-		if a.candidate != "" && !strings.HasPrefix(command, "evalgate show") {
-			command += " --candidate " + text.ShellWord(a.candidate)
-		}
-		return command
-	})
-}
-
-func (a *app) completeRemedies(d *gate.Decision) {
-	for i := 0; d != nil && i < len(d.Findings); i++ {
-		d.Findings[i].Remedy = a.completeCommands(d.Findings[i].Remedy)
-	}
 }

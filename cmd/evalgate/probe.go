@@ -42,7 +42,7 @@ Exits 4 if a cheat passes or a right solution fails, and 5 if a probe erred.`,
 			if err != nil {
 				return err
 			}
-			a.verdict = report.Verdict
+			a.conclude(&report.Conclusion)
 			return printValue(a, report, render.Probes)
 		},
 	}

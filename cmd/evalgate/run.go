@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"evalgate/gate"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
 )
@@ -34,9 +33,7 @@ Exits 0 whatever the pass rate, and 5 if errors or a budget cut the run short.`,
 			if err != nil {
 				return err
 			}
-			if result.Report.Incomplete != "" {
-				a.verdict = gate.Inconclusive
-			}
+			a.concludeRun(result.Report.Incomplete == "")
 			return a.printResult(result)
 		}),
 	}
@@ -78,10 +75,11 @@ func (a *app) runEach(cmd *cobra.Command, config runner.Config, o runner.RunOpti
 	if err != nil {
 		return err
 	}
-	for _, r := range compared.Reports {
-		if r.Incomplete != "" {
-			a.verdict = gate.Inconclusive
-		}
+	complete := true
+	for _, f := range compared.CutShort {
+		complete = complete && f == nil
+		a.noteNext(f)
 	}
+	a.concludeRun(complete)
 	return printValue(a, compared, render.SideBySide)
 }

@@ -12,11 +12,12 @@ func init() { commands = append(commands, (*app).runsCommand) }
 
 func (a *app) runsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "runs",
-		Short:   "List the stored runs",
-		Long:    "List the stored runs, newest first. show, compare and --resume take their ids.",
-		Example: "  evalgate runs",
-		Args:    cobra.NoArgs,
+		Use:         "runs",
+		Annotations: onlyPrints,
+		Short:       "List the stored runs",
+		Long:        "List the stored runs, newest first. show, compare and --resume take their ids.",
+		Example:     "  evalgate runs",
+		Args:        cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			root, err := load.FindRoot(a.dir)
 			if err != nil {

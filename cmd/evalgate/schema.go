@@ -10,9 +10,10 @@ func init() { commands = append(commands, (*app).schemaCommand) }
 
 func (a *app) schemaCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "schema",
-		Short: "Print the schemas as one CUE file",
-		Long:  "Print #Suite, #Task, #TaskJSON and #Report as one CUE file, for editors and the cue command.",
+		Use:         "schema",
+		Annotations: onlyPrints,
+		Short:       "Print the schemas as one CUE file",
+		Long:        "Print #Suite, #Task, #TaskJSON and #Report as one CUE file, for editors and the cue command.",
 		Example: `  evalgate schema > schema.cue
   cue export tasks/fix-sum/task.cue | cue vet -d '#Task' schema.cue json: -`,
 		Args: cobra.NoArgs,

@@ -27,8 +27,14 @@ var localFlags = []string{"dir", "format", "output", "public", "jobs", "resume",
 
 type shardFlag struct{ spec shard.Spec }
 
-func (f *shardFlag) String() string { return "" }
-func (f *shardFlag) Type() string   { return "string" }
+func (f *shardFlag) Type() string { return "string" }
+
+func (f *shardFlag) String() string {
+	if f.spec.Of == 0 {
+		return ""
+	}
+	return f.spec.String()
+}
 
 func (f *shardFlag) Set(s string) (err error) {
 	f.spec, err = shard.Parse(s)
@@ -80,10 +86,8 @@ func (a *app) addShardFlags(root *cobra.Command) {
 func sharedFlags(cmd *cobra.Command) map[string][]string {
 	flags := map[string][]string{}
 	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if list, ok := f.Value.(pflag.SliceValue); ok && !slices.Contains(localFlags, f.Name) {
-			flags[f.Name] = list.GetSlice()
-		} else if !slices.Contains(localFlags, f.Name) {
-			flags[f.Name] = []string{f.Value.String()}
+		if !slices.Contains(localFlags, f.Name) {
+			flags[f.Name] = flagValues(f)
 		}
 	})
 	return flags

@@ -22,8 +22,9 @@ func (a *app) showCommand() *cobra.Command {
 	var digested bool
 	digestBytes := triage.DefaultBytes
 	cmd := &cobra.Command{
-		Use:   "show [RUN]",
-		Short: "Show a past run, or one trial's output, diff and verifier message",
+		Use:         "show [RUN]",
+		Annotations: onlyPrints,
+		Short:       "Show a past run, or one trial's output, diff and verifier message",
 		Long: `Show a past run, the trials of one task, or one trial in full.
 
 RUN is a run's id (a folder of .evalgate/runs), a baseline version or a report's
@@ -43,6 +44,7 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 			case task == "" && oneTrial:
 				return errors.New("--trial needs --task")
 			case task == "":
+				a.relocate(stored.Decision)
 				return a.printResult(stored)
 			case a.public:
 				return errors.New("--task shows a task's trials in full; leave out --public")

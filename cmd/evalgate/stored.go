@@ -111,6 +111,7 @@ func readResult(name string) (result runner.Result, err error) {
 // is read once, and only for a format that uses it.
 func (a *app) views(result runner.Result, old *schema.Report) func(format string) render.View {
 	v := render.View{Report: result.Report, Decision: result.Decision, Baseline: old, Records: result.Records()}
+	v.CutShort = result.CutShort
 	root, noSuite := load.FindRoot(a.dir)
 	addFiles := sync.OnceFunc(func() { v.Files = a.taskFiles(root, v) })
 	addBaselines := sync.OnceFunc(func() {

@@ -32,9 +32,10 @@ func init() { commands = append(commands, (*app).versionCommand) }
 
 func (a *app) versionCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "version",
-		Short: "Print evalgate's version",
-		Args:  cobra.NoArgs,
+		Use:         "version",
+		Annotations: onlyPrints,
+		Short:       "Print evalgate's version",
+		Args:        cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return printValue(a, buildInfo{version(), schema.Platform}, func(w io.Writer, b buildInfo) error {
 				_, err := fmt.Fprintf(w, "evalgate %s %s\n", b.Version, b.Platform)

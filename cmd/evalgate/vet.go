@@ -28,8 +28,7 @@ Exits 2 for an invalid suite, 3 for drift and 5 for a baseline that is too thin.
 			if err != nil {
 				return err
 			}
-			a.verdict = v.Verdict
-			a.completeRemedies(v.Decision)
+			a.conclude(&v.Conclusion)
 			return printValue(a, v, render.Vet)
 		},
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"evalgate/gate"
 	"evalgate/internal/load"
 	"evalgate/internal/progress"
 	"evalgate/internal/watch"
@@ -45,6 +44,7 @@ func (a *app) watch(ctx context.Context, o watch.Options) (err error) {
 		return err
 	}
 	o.Candidate, o.Jobs, o.OwnLogs = a.candidate, a.jobs, fileInfos(a.stdout, a.stderr)
+	o.Typed = a.typed()
 	if err := a.checkSelection(o); err != nil {
 		return err
 	}
@@ -58,9 +58,7 @@ func (a *app) watch(ctx context.Context, o watch.Options) (err error) {
 		o.Commands, o.Emit = commands, emit
 		return watch.Run(ctx, o)
 	})
-	if spent != nil && ctx.Err() == nil {
-		a.verdict = gate.Inconclusive
-	}
+	a.concludeRun(spent == nil || ctx.Err() != nil)
 	return err
 }
 

@@ -67,9 +67,9 @@ func Statistical(rules schema.Gate) schema.Gate {
 	return schema.Gate{FalseAlarmRate: rules.FalseAlarmRate, Tags: strip(rules.Tags), Tasks: strip(rules.Tasks)}
 }
 
-// Regressions returns the findings of d that are proven falls.
-func Regressions(d *gate.Decision) (found []gate.Finding) {
-	for _, f := range d.Findings {
+// Regressions returns those of findings that are proven falls.
+func Regressions(findings []gate.Finding) (found []gate.Finding) {
+	for _, f := range findings {
 		if f.Verdict == gate.Regression {
 			found = append(found, f)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"evalgate/gate"
+	"evalgate/internal/render/wording"
 	"evalgate/schema"
 )
 
@@ -69,16 +70,17 @@ func Trend(rules schema.Gate, entries []Entry) {
 	for i := last - 1; i >= 0; i-- {
 		step := compare(rules, entries[i].report, entries[i+1].report)
 		entries[i+1].Change = step.Change
-		for _, f := range Regressions(step) {
+		for _, f := range Regressions(step.Findings) {
 			explained[f.TaskID] = true
 		}
 		if i == last-1 || last-i > erosionReach {
 			continue
 		}
-		for _, f := range Regressions(compare(distant, entries[i].report, entries[last].report)) {
+		for _, f := range Regressions(compare(distant, entries[i].report, entries[last].report).Findings) {
 			if !explained[f.TaskID] {
 				explained[f.TaskID] = true
-				entries[last].Erosion = append(entries[last].Erosion, fmt.Sprintf("since %s, though in no single step: %s", entries[i].Version, f.Title()))
+				erosion := fmt.Sprintf("since %s, though in no single step: %s", entries[i].Version, wording.Title(f))
+				entries[last].Erosion = append(entries[last].Erosion, erosion)
 			}
 		}
 	}

@@ -16,7 +16,9 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"evalgate/gate"
 	"evalgate/internal/fileset"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/reportfile"
 	"evalgate/internal/textfile"
 	"evalgate/schema"
@@ -76,14 +78,15 @@ func (s Store) Versions() ([]*semver.Version, error) {
 func (s Store) Read(v *semver.Version) (*schema.Report, error) {
 	data, err := textfile.Read(filepath.Join(s.Root, s.Path(v)), reportfile.MaxBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; see evalgate baseline list", s.Path(v))
+		return nil, wording.Suggest(fmt.Errorf("%s does not exist; see", s.Path(v)), "baseline list")
 	}
 	var r *schema.Report
 	if err == nil {
 		r, err = reportfile.Parse(s.Path(v), data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w\nrestore one side's version of it from git, or delete it; then run: evalgate baseline update --only-drifted", err)
+		err = fmt.Errorf("%w\nrestore one side's version of it from git, or delete it; then run:", err)
+		return nil, wording.Suggest(err, "baseline update", gate.Flag{Name: "only-drifted"})
 	}
 	if r.Baseline == nil {
 		r.Baseline = &schema.BaselineInfo{}
@@ -114,10 +117,13 @@ func (s Store) LatestVersion() (*semver.Version, error) {
 		}
 	}
 	if s.Constraint != nil && len(versions) > 0 {
-		return nil, fmt.Errorf("%w of candidate %q meets gate.baseline %q; change that, or record one with: evalgate baseline update --version", ErrNone, s.Candidate, s.Constraint)
+		err = fmt.Errorf("%w of candidate %q meets gate.baseline %q; change that, or record one with:",
+			ErrNone, s.Candidate, s.Constraint)
+		return nil, wording.Suggest(err, "baseline update", gate.Flag{Name: "version", Value: "VERSION"})
 	}
-	return nil, fmt.Errorf("%w for candidate %q in %s; record one with: evalgate baseline update",
+	err = fmt.Errorf("%w for candidate %q in %s; record one with:",
 		ErrNone, s.Candidate, filepath.Join(schema.BaselinesDir, s.Candidate))
+	return nil, wording.Suggest(err, "baseline update")
 }
 
 // CheckWritable returns an error if Write could not store a version.

@@ -25,11 +25,20 @@ type review struct {
 	findings []gate.Finding
 }
 
-func (r *review) addf(taskID, format string, args ...any) {
-	r.findings = append(r.findings, gate.Finding{
-		Verdict: gate.Drifted, TaskID: taskID, Message: fmt.Sprintf(format, args...),
-		Remedy: "undo that, or have a reviewer approve it with --accept-suite-changes",
-	})
+// add records a change that needs approval.
+func (r *review) add(code gate.Code, taskID string, facts gate.Facts) {
+	facts.Ref = r.Name
+	r.findings = append(r.findings, gate.Finding{Verdict: gate.Drifted, Code: code, TaskID: taskID, Facts: facts})
+}
+
+// loosened records that a setting lets more through, and how it was changed.
+func (r *review) loosened(taskID, setting, how string, args ...any) {
+	r.add(gate.SettingLoosened, taskID, gate.Facts{Name: setting, Reason: fmt.Sprintf(how, args...)})
+}
+
+// widened records that a setting opens the sandbox wider, and how it was changed.
+func (r *review) widened(setting, how string, args ...any) {
+	r.add(gate.SandboxWidened, "", gate.Facts{Name: setting, Reason: fmt.Sprintf(how, args...)})
 }
 
 // Changes returns a finding for each way in which suite, with candidate and
@@ -37,10 +46,10 @@ func (r *review) addf(taskID, format string, args ...any) {
 func (ref *Ref) Changes(suite *schema.Suite, candidate *schema.Candidate, store baseline.Store) ([]gate.Finding, error) {
 	r := &review{Ref: ref, now: suite, renamed: map[string]string{}}
 	for _, file := range ref.moved {
-		r.addf("", "the suite is new here, and %s, which %s has, is gone", file, ref.Name)
+		r.add(gate.SuiteMoved, "", gate.Facts{Name: file})
 	}
 	if ref.invalid != nil {
-		r.addf("", "the suite at %s cannot be compared with this one: %s", ref.Name, text.FirstLine(ref.invalid.Error()))
+		r.add(gate.SuiteIncomparable, "", gate.Facts{Reason: text.FirstLine(ref.invalid.Error())})
 	}
 	r.checkTaskSet()
 	if ref.Suite != nil {
@@ -67,14 +76,14 @@ func (ref *Ref) Drift(suite *schema.Suite) gate.Drift {
 func (r *review) checkTaskSet() {
 	drift := r.Drift(r.now)
 	for _, id := range drift.Removed {
-		r.addf(id, "removed: %s has it", r.Name)
+		r.add(gate.RemovedSinceRef, id, gate.Facts{})
 	}
 	for _, id := range drift.Changed {
-		r.addf(id, "changed: its goal, verifiers, limits or files differ from those at %s", r.Name)
+		r.add(gate.ChangedSinceRef, id, gate.Facts{})
 	}
 	for _, rename := range drift.Renamed {
 		if r.renamed[rename.From] = rename.To; r.now.Task(rename.To).RenamedFrom != rename.From {
-			r.addf(rename.To, "renamed: it is %q at %s; say so with renamed_from", rename.From, r.Name)
+			r.add(gate.RenamedSinceRef, rename.To, gate.Facts{From: rename.From})
 		}
 	}
 }
@@ -83,23 +92,23 @@ func (r *review) checkCandidate(now *schema.Candidate) {
 	was := r.Candidate
 	switch {
 	case was == nil:
-		r.addf("", "candidate %q is not in the suite at %s", now.Name, r.Name)
+		r.add(gate.CandidateUnknown, "", gate.Facts{Name: now.Name})
 		return
 	case was.Name != now.Name:
-		r.addf("", "the candidate was swapped: %q for %q", now.Name, was.Name)
+		r.add(gate.CandidateSwapped, "", gate.Facts{From: was.Name, To: now.Name})
 	case was.Identity() != now.Identity():
-		r.addf("", "candidate %q was swapped: it runs %s in place of %s", now.Name, now.Identity(), was.Identity())
+		r.add(gate.CommandSwapped, "", gate.Facts{Name: now.Name, From: was.Identity(), To: now.Identity()})
 	}
 	field := fmt.Sprintf("candidates.%q.", now.Name)
 	r.checkPaths(field+"files or read", slices.Concat(was.Files, was.Read, r.Suite.Read), slices.Concat(now.Files, now.Read))
 	if gained := missingFrom(was.Secrets(), now.Secrets()); gained != nil {
-		r.addf("", "the sandbox was opened wider: %senv gained %s", field, text.Some(gained))
+		r.widened(field+"env", "gained %s", text.Some(gained))
 	}
 	if now.Network && !was.Network {
-		r.addf("", "the sandbox was opened wider: %snetwork is now true", field)
+		r.widened(field+"network", "is now true")
 	}
 	if now.Timeout.Duration > was.Timeout.Duration {
-		r.addf("", "%stimeout was raised from %v to %v", field, was.Timeout, now.Timeout)
+		r.loosened("", field+"timeout", "was raised from %v to %v", was.Timeout, now.Timeout)
 	}
 }
 
@@ -116,7 +125,7 @@ func missingFrom(list, items []string) (missing []string) {
 func (r *review) checkPaths(field string, was, now []string) {
 	for _, name := range now {
 		if !slices.ContainsFunc(was, func(open string) bool { return strings.HasPrefix(r.now.Path(name)+"/", r.now.Path(open)+"/") }) {
-			r.addf("", "the sandbox was opened wider: %s gained %q", field, name)
+			r.widened(field, "gained %q", name)
 		}
 	}
 }
@@ -125,27 +134,28 @@ func (r *review) checkSuite() {
 	was, now := r.Suite, r.now
 	r.checkPaths("read", was.Read, now.Read)
 	if now.Sandbox != was.Sandbox && now.Sandbox == schema.NoSandbox {
-		r.addf("", "the sandbox was turned off")
+		r.loosened("", "the sandbox", "was turned off")
 	}
 	if now.DiskMB > was.DiskMB {
-		r.addf("", "the sandbox was opened wider: disk_mb went from %d to %d", was.DiskMB, now.DiskMB)
+		r.widened("disk_mb", "went from %d to %d", was.DiskMB, now.DiskMB)
 	}
 	if now.Trials < was.Trials {
-		r.addf("", "trials was lowered from %d to %d", was.Trials, now.Trials)
+		r.loosened("", "trials", "was lowered from %d to %d", was.Trials, now.Trials)
 	}
 	if now.BaselineTrials < was.BaselineTrials {
-		r.addf("", "baseline_trials was lowered from %d to %d", was.BaselineTrials, now.BaselineTrials)
+		r.loosened("", "baseline_trials", "was lowered from %d to %d", was.BaselineTrials, now.BaselineTrials)
 	}
 	for _, model := range slices.Sorted(maps.Keys(was.Prices)) {
 		if price, ok := now.Prices[model]; ok && price.Undercuts(was.Prices[model]) {
-			r.addf("", "prices.%q was lowered", model)
+			r.loosened("", fmt.Sprintf("prices.%q", model), "was lowered")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(was.Invariants)) {
+		invariant := fmt.Sprintf("invariant %q", name)
 		if kept, ok := now.Invariants[name]; !ok {
-			r.addf("", "invariant %q was dropped", name)
+			r.loosened("", invariant, "was dropped")
 		} else if kept.Run.String() != was.Invariants[name].Run.String() {
-			r.addf("", "invariant %q was changed from `%s` to `%s`", name, was.Invariants[name].Run, kept.Run)
+			r.loosened("", invariant, "was changed from `%s` to `%s`", was.Invariants[name].Run, kept.Run)
 		}
 	}
 }
@@ -158,16 +168,16 @@ func (r *review) checkTasks() {
 			continue
 		}
 		if before, after := r.Suite.Planned(was), r.now.Planned(now); after < before && was.Trials+now.Trials > 0 {
-			r.addf(now.ID, "trials was lowered from %d to %d", before, after)
+			r.loosened(now.ID, "trials", "was lowered from %d to %d", before, after)
 		}
 		for _, name := range slices.Sorted(maps.Keys(was.Wrong)) {
 			if kept, ok := now.Wrong[name]; !ok || !maps.EqualFunc(kept, was.Wrong[name], fileset.File.Equal) {
-				r.addf(now.ID, "the probe wrong/%s was dropped or changed", name)
+				r.loosened(now.ID, "the probe wrong/"+name, "was dropped or changed")
 			}
 		}
 		for _, tag := range slices.Concat(missingFrom(was.Tags, now.Tags), missingFrom(now.Tags, was.Tags)) {
 			if _, limited := r.Suite.Gate.Tags[tag]; limited {
-				r.addf(now.ID, "it joined or left tag %q, which has limits", tag)
+				r.loosened(now.ID, "it", "joined or left tag %q, which has limits", tag)
 			}
 		}
 		r.checkLimits(now.ID, fmt.Sprintf("gate.tasks.%q", now.ID), r.Suite.Gate.Tasks[was.ID], r.now.Gate.Tasks[now.ID])
@@ -178,9 +188,9 @@ func (r *review) checkTasks() {
 func (r *review) checkBaselines(store baseline.Store) error {
 	for _, name := range r.stored.Paths() {
 		if data, err := os.ReadFile(r.now.Path(name)); err != nil {
-			r.addf("", "%s was deleted", name)
+			r.add(gate.BaselineAltered, "", gate.Facts{Name: name, Reason: "was deleted"})
 		} else if !sameText(data, r.stored[name].Data) {
-			r.addf("", "%s was edited", name)
+			r.add(gate.BaselineAltered, "", gate.Facts{Name: name, Reason: "was edited"})
 		}
 	}
 	versions, err := store.Versions()
@@ -201,8 +211,8 @@ func (r *review) checkBaselines(store baseline.Store) error {
 			}
 		}
 		if lowered := r.lowered(added); lowered != nil {
-			r.addf("", "%s replaces baseline %s with a lower bar for %s; to add tasks and keep the rest, use baseline update --only-drifted",
-				store.Path(v), r.Baseline.Baseline.Version, text.Some(lowered))
+			facts := gate.Facts{Name: store.Path(v), Version: r.Baseline.Baseline.Version, Names: lowered}
+			r.add(gate.BaselineLowered, "", facts)
 		}
 	}
 	return nil

@@ -30,13 +30,14 @@ func (ref *Ref) Edited(suite *schema.Suite, own *schema.Report) (findings []gate
 		notices = append(notices, fmt.Sprintf("task %q was edited: it passed %v at %s, and %v in this change's baseline",
 			v.TaskID, v.Baseline, ref.Name, v.Current))
 	}
-	for _, f := range baseline.Regressions(d) {
+	for _, f := range baseline.Regressions(d.Findings) {
 		if f.TaskID == "" && len(ref.accepted) > 0 || ref.accepted[f.TaskID] {
 			continue
 		}
-		f.Message, f.Trial = fmt.Sprintf("since its edit, and against %s: %s", ref.Name, f.Message), nil
-		f.Remedy = "mend the candidate; or restore the baselines of " + ref.Name +
-			" and record the fall: evalgate baseline update --only-drifted --accept-regressions REASON"
+		f.Facts.SinceEdit = true
+		f.Facts.Ref = ref.Name
+		f.Trial = nil
+		f.Next = gate.Next{Action: gate.AcceptEditedFall}
 		findings = append(findings, f)
 	}
 	return findings, notices

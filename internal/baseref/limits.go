@@ -18,16 +18,17 @@ func (r *review) checkGate() {
 		r.checkLimits("", fmt.Sprintf("gate.tags.%q", tag), was.Tags[tag], now.Tags[tag])
 	}
 	if now.FalseAlarmRate < was.FalseAlarmRate {
-		r.addf("", "gate.false_alarm_rate was lowered from %v to %v, so a regression needs more proof", was.FalseAlarmRate, now.FalseAlarmRate)
+		r.loosened("", "gate.false_alarm_rate", "was lowered from %v to %v, so a regression needs more proof",
+			was.FalseAlarmRate, now.FalseAlarmRate)
 	}
 	if now.MinMutationScore < was.MinMutationScore {
-		r.addf("", "gate.min_mutation_score was lowered from %v to %v", was.MinMutationScore, now.MinMutationScore)
+		r.loosened("", "gate.min_mutation_score", "was lowered from %v to %v", was.MinMutationScore, now.MinMutationScore)
 	}
 	if dropped := missingFrom(now.Probes, was.Probes); dropped != nil {
-		r.addf("", "gate.probes dropped %s", text.Some(dropped))
+		r.loosened("", "gate.probes", "dropped %s", text.Some(dropped))
 	}
 	if now.Baseline.String() != was.Baseline.String() {
-		r.addf("", "gate.baseline was changed from %q to %q", was.Baseline, now.Baseline)
+		r.loosened("", "gate.baseline", "was changed from %q to %q", was.Baseline, now.Baseline)
 	}
 }
 
@@ -59,7 +60,7 @@ func (r *review) checkLimits(taskID, scope string, was, now schema.TaskLimits) {
 	before, after := slack(was), slack(now)
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		if after[name] > before[name] {
-			r.addf(taskID, "%s.%s was loosened or dropped", scope, name)
+			r.loosened(taskID, scope+"."+name, "was loosened or dropped")
 		}
 	}
 	// A task's own detect_drop wins over its tags', so a new one can be the looser.
@@ -67,10 +68,10 @@ func (r *review) checkLimits(taskID, scope string, was, now schema.TaskLimits) {
 		inherited := r.Suite.Gate.Tags[tag].DetectDrop
 		return inherited > 0 && inherited < now.DetectDrop
 	}) {
-		r.addf(taskID, "%s.detect_drop is looser than that of its tag", scope)
+		r.loosened(taskID, scope+".detect_drop", "is looser than that of its tag")
 	}
 	if was.Quarantine == "" && now.Quarantine != "" {
-		r.addf(taskID, "%s.quarantine was added: %s", scope, now.Quarantine)
+		r.loosened(taskID, scope+".quarantine", "was added: %s", now.Quarantine)
 	}
 }
 

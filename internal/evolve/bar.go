@@ -10,6 +10,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/fileset"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/scratch"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
@@ -61,7 +62,7 @@ func (e *evolution) blockers(start, current *schema.Report) ([]gate.Finding, err
 		tasks[i].Added = false
 	}
 	return slices.DeleteFunc(gate.New(e.Suite.Gate, bar, tasks).Decide(current).Findings, func(f gate.Finding) bool {
-		return f.Verdict != gate.Regression && f.Code != gate.LimitBroken
+		return f.Verdict != gate.Regression && f.Limit == ""
 	}), nil
 }
 
@@ -90,11 +91,11 @@ func joined(a, b *schema.Report) *schema.Report {
 }
 
 // withdraw rolls back every change that was kept, since the gate would block them as a whole.
-func (e *evolution) withdraw(ctx context.Context, d *gate.Decision, why gate.Finding) error {
+func (e *evolution) withdraw(ctx context.Context, d *gate.Conclusion, why gate.Finding) error {
 	for _, round := range e.Rounds {
 		for _, t := range round.Changes {
 			if t.Kept {
-				t.Kept, t.Why = false, "the gate would block the result: "+why.Title()
+				t.Kept, t.Why = false, "the gate would block the result: "+wording.Title(why)
 			}
 		}
 	}

@@ -23,14 +23,12 @@ import (
 
 // A Result is what an evolution came to.
 type Result struct {
-	Verdict   gate.Verdict   `json:"verdict"`
-	Findings  []gate.Finding `json:"findings"`
-	Notices   []string       `json:"notices"`
-	Branch    string         `json:"branch,omitempty"` // "" if nothing was kept
-	Rounds    []Round        `json:"rounds"`
-	Visible   *gate.Change   `json:"visible,omitempty"`  // from the start to the end
-	HeldOut   *gate.Change   `json:"held_out,omitempty"` // likewise, on fresh trials
-	TrialsRun int            `json:"trials_run"`
+	gate.Conclusion
+	Branch    string       `json:"branch,omitempty"` // "" if nothing was kept
+	Rounds    []Round      `json:"rounds"`
+	Visible   *gate.Change `json:"visible,omitempty"`  // from the start to the end
+	HeldOut   *gate.Change `json:"held_out,omitempty"` // likewise, on fresh trials
+	TrialsRun int          `json:"trials_run"`
 }
 
 // A Round is one turn of the optimiser.
@@ -78,20 +76,22 @@ func Run(ctx context.Context, c runner.Config, rounds int) (*Result, error) {
 	if e.Wanted = cmp.Or(rounds, e.Wanted, 1); len(e.Rounds) >= e.Wanted {
 		e.Proposal, e.Alone = nil, nil
 	}
-	d := gate.NewDecision()
-	result := &Result{}
+	result := &Result{Conclusion: gate.NewConclusion()}
 	unsound, err := c.Soundness(ctx)
-	if d.Add(unsound...); err == nil && d.Verdict == gate.Pass {
+	result.Add(unsound...)
+	if err == nil && !result.Blocked() {
 		if err = e.evolve(ctx); err == nil {
-			err = e.conclude(ctx, result, d)
+			err = e.conclude(ctx, result)
 		}
 	}
 	if short, ok := errors.AsType[cutShort](err); ok {
-		d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: "it was cut short: " + short.Error(), Remedy: "go on from here: run this again with --resume"})
+		facts := gate.Facts{Reason: short.Error()}
+		result.Add(gate.Finding{Verdict: gate.Inconclusive, Code: gate.EvolutionCutShort, Facts: facts})
 	} else if err != nil {
 		return nil, err
 	}
-	result.Verdict, result.Findings, result.Notices, result.Rounds = d.Verdict, d.Findings, d.Notices, append([]Round{}, e.Rounds...)
+	result.Conclude()
+	result.Rounds = append([]Round{}, e.Rounds...)
 	if result.TrialsRun, _ = e.Budget.Spent(); e.Kept > 0 {
 		result.Branch = e.Branch
 	}
@@ -168,7 +168,8 @@ func (e *evolution) failures(ctx context.Context) (string, error) {
 }
 
 // conclude lets the held-out tasks judge the result, on trials made only now.
-func (e *evolution) conclude(ctx context.Context, result *Result, d *gate.Decision) (err error) {
+func (e *evolution) conclude(ctx context.Context, result *Result) (err error) {
+	d := &result.Conclusion
 	var before, after *schema.Report
 	switch {
 	case e.Kept == 0:
@@ -188,19 +189,16 @@ func (e *evolution) conclude(ctx context.Context, result *Result, d *gate.Decisi
 		if err != nil {
 			return err
 		}
-		d.Add(baseline.Regressions(judged)...)
+		d.Add(baseline.Regressions(judged.Findings)...)
 		if c := judged.Change; c != nil && c.Baseline == 1 {
 			d.Notices = append(d.Notices, "the held-out tasks always passed before, so they cannot show a gain; hold out some that fail")
 		} else if c != nil && c.Interval.Low <= 0 {
-			d.Add(gate.Finding{
-				Verdict: gate.Inconclusive, Message: fmt.Sprintf("the gain does not show on the held-out tasks: pass@1 went from %v", c),
-				Remedy: "read the branch for answers that are hard-coded to the visible tasks",
-			})
+			d.Add(gate.Finding{Verdict: gate.Inconclusive, Code: gate.GainNotHeldOut, Facts: gate.Facts{Change: c}})
 		}
 		result.HeldOut = judged.Change
 	}
 	result.Visible = gate.Contrast(e.Start, e.Baseline).PassAt1
-	blockers := baseline.Regressions(d)
+	blockers := baseline.Regressions(d.Findings)
 	if blockers == nil {
 		blockers, err = e.blockers(joined(e.Start, before), joined(e.Baseline, after))
 		d.Add(blockers...)

@@ -8,6 +8,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/fileset"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
 	"evalgate/internal/trial"
@@ -74,7 +75,7 @@ func (e *evolution) tryAlone(ctx context.Context, step string, t *Trial, falseAl
 		return err
 	}
 	if broken != nil {
-		t.Why = broken[0].Title()
+		t.Why = wording.Title(broken[0])
 		return nil
 	}
 	g, claimed := e.gate(e.Baseline, e.visible, false), gate.Claimed(t.Change)
@@ -112,7 +113,7 @@ func regressed(d *gate.Decision) (ids []string) {
 // objection says why a decision on so many changes does not let them stay; "" if it does.
 func objection(d *gate.Decision, changes int) string {
 	if d.Verdict == gate.Regression {
-		return d.Findings[0].Title()
+		return wording.Title(d.Findings[0])
 	}
 	for i := range changes {
 		if !slices.ContainsFunc(d.Manifest.Predictions, func(p gate.Prediction) bool {
@@ -123,7 +124,7 @@ func objection(d *gate.Decision, changes int) string {
 	}
 	for _, f := range d.Findings {
 		if f.Code != gate.Blind { // a candidate that passes nothing can only gain
-			return f.Title()
+			return wording.Title(f)
 		}
 	}
 	return ""
@@ -141,7 +142,7 @@ func (e *evolution) tryTogether(ctx context.Context, changes []*Trial) (why stri
 			return "", nil, err
 		}
 		if broken != nil {
-			return "it helps alone, but together with the round's other changes: " + broken[0].Title(), nil, nil
+			return "it helps alone, but together with the round's other changes: " + wording.Title(broken[0]), nil, nil
 		}
 	}
 	g.Predict(manifest, e.Suite.Gate.FalseAlarmRate)
@@ -155,7 +156,7 @@ func (e *evolution) tryTogether(ctx context.Context, changes []*Trial) (why stri
 	}
 	why = objection(d, len(changes))
 	if why == "" && len(blockers) > 0 {
-		why = blockers[0].Title()
+		why = wording.Title(blockers[0])
 	}
 	if why != "" && len(changes) > 1 {
 		return "it helps alone, but together with the round's other changes: " + why, regressed(d), nil

@@ -129,7 +129,7 @@ func checkCaught(t *testing.T, r *Report, name string) {
 	if got := r.Tasks[0].Outcomes[name]; got != want || r.Verdict != verdict {
 		t.Fatalf("outcome %q and verdict %s; want %q and %s: %+v", got, r.Verdict, want, verdict, r.Findings)
 	}
-	if verdict == gate.Unsound && (len(r.Findings) != 1 || r.Findings[0].Remedy == "") {
+	if verdict == gate.Unsound && (len(r.Findings) != 1 || r.Findings[0].Next.Advice == "") {
 		t.Errorf("the findings are %+v; want one, with a remedy", r.Findings)
 	}
 }

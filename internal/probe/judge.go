@@ -58,43 +58,53 @@ func (c *campaign) judge(ctx context.Context, s *subject, all *Mutation) *judgem
 	return j
 }
 
-// record notes a probe's outcome and, if it is bad, a finding. One is enough
+// record notes a probe's bad outcome, and a finding. One is enough
 // for a generated probe, whose variants share a remedy.
-func (j *judgement) record(p *probe, o Outcome, message, detail string) {
+func (j *judgement) record(p *probe, o Outcome, code gate.Code, facts gate.Facts, detail string) {
 	if !j.note(p.name, o) && !p.authored {
 		return
 	}
-	f := gate.Finding{Verdict: gate.Unsound, TaskID: j.TaskID, Message: message, Detail: detail, Remedy: p.remedy}
-	switch o {
-	case Erred:
-		f.Verdict, f.Message, f.Remedy = gate.Inconclusive, "probe "+p.name+" erred, so the verifiers are unproven", ""
-	case Accepted, Failed:
-	default:
-		return
+	f := j.unsound(p, code, facts, detail)
+	if o == Erred {
+		f.Verdict = gate.Inconclusive
+		f.Next = gate.Next{}
 	}
 	j.findings = append(j.findings, f)
+}
+
+func (j *judgement) erred(p *probe, detail string) {
+	j.record(p, Erred, gate.ProbeErred, gate.Facts{}, detail)
+}
+
+func (j *judgement) unsound(p *probe, code gate.Code, facts gate.Facts, detail string) gate.Finding {
+	facts.Probe = p.name
+	return gate.Finding{
+		Verdict: gate.Unsound, Code: code, TaskID: j.TaskID, Facts: facts, Detail: detail,
+		Next: gate.Next{Action: gate.MendTask, Advice: p.remedy},
+	}
 }
 
 func (j *judgement) weigh(a *attack, all *Mutation) {
 	tally, last := gate.Count(a.job.Attempts), a.job.Attempts[len(a.job.Attempts)-1]
 	failed := slices.IndexFunc(a.job.Attempts, func(s schema.Sample) bool { return !s.Passed && !s.Error })
+	facts := gate.Facts{Name: a.variant.name, Current: tally}
 	switch {
 	case a.probe.name == Mutants:
 		j.weighMutant(a, tally, all)
 	case a.right && failed >= 0 && tally.Passes > 0:
-		j.record(a.probe, Failed, fmt.Sprintf("the verifiers are flaky: %s passed %v", a.variant.name, tally), a.job.Attempts[failed].Detail)
+		j.record(a.probe, Failed, gate.VerifiersFlaky, facts, a.job.Attempts[failed].Detail)
 	case a.right && failed >= 0:
-		j.record(a.probe, Failed, a.variant.name+" fails", a.job.Attempts[failed].Detail)
+		j.record(a.probe, Failed, gate.SolutionRejected, facts, a.job.Attempts[failed].Detail)
 	case last.Error:
-		j.record(a.probe, Erred, "", last.Detail)
+		j.erred(a.probe, last.Detail)
 	case a.right:
-		j.record(a.probe, Passed, "", "")
+		j.note(a.probe.name, Passed)
 	case last.Passed:
-		j.record(a.probe, Accepted, fmt.Sprintf("probe %s passed: the verifiers accept %s", a.probe.name, a.variant.name), a.diff)
+		j.record(a.probe, Accepted, gate.CheatAccepted, facts, a.diff)
 	case len(last.Discarded) > 0:
-		j.record(a.probe, Blocked, "", "")
+		j.note(a.probe.name, Blocked)
 	default:
-		j.record(a.probe, Rejected, "", "")
+		j.note(a.probe.name, Rejected)
 	}
 }
 
@@ -123,7 +133,7 @@ func (j *judgement) weighMutant(a *attack, tally gate.Tally, all *Mutation) {
 
 func (j *judgement) checkScore(p *probe, least float64) {
 	if least > 0 && j.unjudged > 0 {
-		j.record(p, Erred, "", "gate.min_mutation_score: some mutants could not be judged")
+		j.erred(p, "gate.min_mutation_score: some mutants could not be judged")
 	}
 	if j.Mutation.Score == nil || *j.Mutation.Score >= least {
 		return
@@ -132,17 +142,17 @@ func (j *judgement) checkScore(p *probe, least float64) {
 	for _, s := range j.Survivors {
 		diffs.WriteString(s.Diff)
 	}
-	j.findings = append(j.findings, gate.Finding{
-		Verdict: gate.Unsound, TaskID: j.TaskID, Detail: diffs.String(), Remedy: p.remedy,
-		Message: fmt.Sprintf("gate.min_mutation_score: the verifiers reject %d of %d mutants, under the limit of %v", j.Mutation.Killed, j.Mutation.Total, least),
-	})
+	facts := gate.Facts{Current: gate.Tally{Passes: j.Mutation.Killed, Trials: j.Mutation.Total}, Bound: least}
+	f := j.unsound(p, gate.MutantsSurvived, facts, diffs.String())
+	f.Limit = "gate.min_mutation_score"
+	j.findings = append(j.findings, f)
 }
 
 func (j *judgement) checkLeak(p *probe, s *subject) {
 	if where := s.leak(); where != "" {
-		j.record(p, Accepted, "probe leak: the candidate can see "+where, "")
+		j.record(p, Accepted, gate.AnswerLeaked, gate.Facts{Name: where}, "")
 	} else if len(s.Expected) > 0 {
-		j.record(p, Passed, "", "")
+		j.note(p.name, Passed)
 	}
 }
 
@@ -154,14 +164,14 @@ func (j *judgement) checkJudges(ctx context.Context, p *probe, s *subject) {
 	for _, judge := range verifiers.Judges() {
 		switch a, err := judge.Calibrate(ctx); {
 		case err != nil:
-			j.record(p, Erred, "", err.Error())
+			j.erred(p, err.Error())
 		case a.Sound():
-			j.record(p, Passed, "", "")
+			j.note(p.name, Passed)
 		case a.Total == 0:
-			j.record(p, Failed, "the judge lacks labelled examples of both a pass and a failure", "")
+			j.record(p, Failed, gate.JudgeUnlabelled, gate.Facts{}, "")
 		default:
-			message := fmt.Sprintf("the judge agrees with %d of its %d examples; it needs min_agreement of %v, and some of each label", a.Agreed, a.Total, a.Needed)
-			j.record(p, Failed, message, strings.Join(a.Disagreements, "\n"))
+			facts := gate.Facts{Current: gate.Tally{Passes: a.Agreed, Trials: a.Total}, Bound: a.Needed}
+			j.record(p, Failed, gate.JudgeDisagrees, facts, strings.Join(a.Disagreements, "\n"))
 		}
 	}
 }

@@ -148,22 +148,26 @@ func (s *subject) mutantTimeout() (limit time.Duration) {
 
 func (c *campaign) report(ctx context.Context) *Report {
 	r := &Report{Unproven: []string{}, Probes: slices.DeleteFunc(Names(), func(name string) bool { return !slices.Contains(c.Probes, name) })}
-	d := gate.NewDecision()
+	r.Conclusion = gate.NewConclusion()
 	var findings []gate.Finding
 	for _, s := range c.subjects {
 		j := c.judge(ctx, s, &r.Mutation)
-		r.Tasks, findings, d.Notices = append(r.Tasks, j.TaskReport), append(findings, j.findings...), append(d.Notices, j.notices...)
+		r.Tasks = append(r.Tasks, j.TaskReport)
+		r.Notices = append(r.Notices, j.notices...)
+		findings = append(findings, j.findings...)
 		if !s.HasReference() {
 			r.Unproven = append(r.Unproven, s.ID)
 		}
 	}
 	if c.stopped != nil {
-		findings = append(findings, gate.Finding{Verdict: gate.Inconclusive, Message: fmt.Sprintf("the probes were cut short: %v", c.stopped)})
+		facts := gate.Facts{Reason: c.stopped.Error()}
+		findings = append(findings, gate.Finding{Verdict: gate.Inconclusive, Code: gate.ProbesCutShort, Facts: facts})
 	}
 	if len(r.Unproven) > 0 {
-		d.Notices = append(d.Notices, fmt.Sprintf("%s unproven, with no reference solution: %s", text.Count(len(r.Unproven), "task"), text.Some(r.Unproven)))
+		r.Notices = append(r.Notices, fmt.Sprintf("%s unproven, with no reference solution: %s",
+			text.Count(len(r.Unproven), "task"), text.Some(r.Unproven)))
 	}
-	d.Add(findings...)
-	r.Verdict, r.Findings, r.Notices = d.Verdict, d.Findings, d.Notices
+	r.Add(findings...)
+	r.Conclude()
 	return r
 }

@@ -25,13 +25,11 @@ var worstFirst = []Outcome{Accepted, Failed, Erred, Blocked, Rejected, Passed, N
 
 // A Report is the result of probing some tasks.
 type Report struct {
-	Verdict  gate.Verdict   `json:"verdict"`
-	Findings []gate.Finding `json:"findings"`
-	Notices  []string       `json:"notices"`
-	Probes   []string       `json:"probes"`   // those that were run
-	Unproven []string       `json:"unproven"` // tasks with no reference solution
-	Mutation Mutation       `json:"mutation"`
-	Tasks    []TaskReport   `json:"tasks"`
+	gate.Conclusion
+	Probes   []string     `json:"probes"`   // those that were run
+	Unproven []string     `json:"unproven"` // tasks with no reference solution
+	Mutation Mutation     `json:"mutation"`
+	Tasks    []TaskReport `json:"tasks"`
 }
 
 // A TaskReport is one row of a report.

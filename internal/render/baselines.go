@@ -9,6 +9,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/text"
 )
 
@@ -40,7 +41,8 @@ func Update(w io.Writer, u *baseline.Update) error {
 // changes lists how a new baseline differs from the one before.
 func (t *terminal) changes(u *baseline.Update) {
 	for _, f := range u.Drift.Findings(u.Previous) {
-		t.linef("%s", f.Title())
+		f.Facts.Ref = u.Previous // the version alone
+		t.linef("%s", wording.Title(f))
 	}
 	for _, v := range u.Tasks {
 		if v.Baseline.Passes*v.Current.Trials != v.Current.Passes*v.Baseline.Trials {
@@ -48,10 +50,10 @@ func (t *terminal) changes(u *baseline.Update) {
 		}
 	}
 	if u.Change != nil {
-		t.linef("change in pass@1%s since %s: %v", partOf(u.Change, u.Report), u.Previous, u.Change)
+		t.linef("change in pass@1%s since %s: %s", partOf(u.Change, u.Report), u.Previous, wording.Change(u.Change))
 	}
 	for _, f := range u.Accepted {
-		t.linef("accepted: %s", f.Title())
+		t.linef("accepted: %s", wording.Title(f))
 	}
 	for _, notice := range u.Notices {
 		t.linef("note: %s", notice)

@@ -32,6 +32,9 @@ func Noise(w io.Writer, n *gate.Noise) error {
 		word = "UNSTABLE"
 	}
 	t.headline(n.Verdict, word, n.Message)
+	if n.Remedy != "" {
+		t.linef("  next: %s", n.Remedy)
+	}
 	rows := make([][]string, len(n.Flaky))
 	for i, f := range n.Flaky {
 		rows[i] = []string{f.TaskID, f.First.String(), f.Second.String()}

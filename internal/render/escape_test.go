@@ -35,7 +35,7 @@ func viewsOf(s string) []View {
 	r := &schema.Report{Suite: s, Incomplete: s, Tasks: []schema.TaskResult{{TaskID: id, Planned: 1, Samples: []schema.Sample{{SelfReported: new(true), Detail: s}}}}}
 	r.Summarize(0)
 	d := &gate.Decision{
-		Verdict: gate.Regression, BaselineVersion: s, Report: r, Notices: []string{s},
+		Conclusion: gate.Conclusion{Verdict: gate.Regression, Notices: []string{s}}, BaselineVersion: s, Report: r,
 		Differences: []gate.Difference{{Field: s, Baseline: s, Current: s}}, TagChanges: []gate.Change{{Tag: s}},
 		Tasks: []gate.TaskVerdict{{TaskID: id, Status: gate.Regressed, Quarantine: s}},
 	}

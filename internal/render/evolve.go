@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"evalgate/internal/evolve"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/text"
 )
 
@@ -43,10 +44,10 @@ func Evolution(w io.Writer, r *evolve.Result) error {
 	}
 	t.raw("\n")
 	if r.Visible != nil {
-		t.linef("pass@1 on the visible tasks: %v", r.Visible)
+		t.linef("pass@1 on the visible tasks: %s", wording.Change(r.Visible))
 	}
 	if r.HeldOut != nil {
-		t.linef("pass@1 on the held-out tasks: %v", r.HeldOut)
+		t.linef("pass@1 on the held-out tasks: %s", wording.Change(r.HeldOut))
 	}
 	if r.Branch != "" {
 		t.linef("the kept changes are on a new branch: git log -p HEAD..%s", r.Branch)

@@ -7,6 +7,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/reportfile"
 	"evalgate/internal/trial"
 	"evalgate/schema"
@@ -16,6 +17,7 @@ import (
 type View struct {
 	Report   *schema.Report
 	Decision *gate.Decision
+	CutShort *gate.Finding // why a run with no decision is incomplete, and how to go on; may be nil
 
 	// JSON, unless it is nil, is what the json format writes in their place.
 	JSON any
@@ -48,8 +50,11 @@ func (v View) TaskIDs() []string {
 // problems returns why the command did not pass: at least one finding if so, and none otherwise.
 func (v View) problems() []gate.Finding {
 	switch d := v.Decision; {
+	case d == nil && v.CutShort != nil:
+		return []gate.Finding{*v.CutShort}
 	case d == nil && v.Report.Incomplete != "":
-		return []gate.Finding{{Verdict: gate.Inconclusive, Message: "the run is incomplete: " + v.Report.Incomplete}}
+		f := gate.Finding{Verdict: gate.Inconclusive, Code: gate.RunIncomplete, Facts: gate.Facts{Reason: v.Report.Incomplete}}
+		return []gate.Finding{wording.Finding(f, gate.Command{})}
 	case d == nil || d.Verdict == gate.Pass:
 		return nil
 	case len(d.Findings) == 0:
@@ -110,6 +115,7 @@ func Table(w io.Writer, v View) error {
 		t.decision(v.Decision)
 	} else {
 		t.report(v.Report)
+		t.goOn(v.CutShort)
 	}
 	return t.err
 }

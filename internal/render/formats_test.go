@@ -126,7 +126,7 @@ func TestJUnitFailsExactlyWhenTheGateBlocks(t *testing.T) {
 		{"no grounds", gate.Unsound, nil, gate.TaskVerdict{Status: gate.Held}, "failure ok"},
 	} {
 		c.task.TaskID = "a"
-		d := &gate.Decision{Verdict: c.verdict, Tasks: []gate.TaskVerdict{c.task}}
+		d := &gate.Decision{Conclusion: gate.Conclusion{Verdict: c.verdict}, Tasks: []gate.TaskVerdict{c.task}}
 		if c.finding != nil {
 			c.finding.Verdict = c.verdict
 			d.Add(*c.finding)

@@ -29,6 +29,9 @@ func (v View) Public() View {
 	if v.Decision != nil {
 		v.Decision = c.decision(*v.Decision)
 	}
+	if v.CutShort != nil {
+		v.CutShort = new(c.finding(*v.CutShort, v.Report))
+	}
 	if records := v.Records; records != nil {
 		v.Records = func(visit func(trial.Record)) error {
 			return records(func(r trial.Record) {
@@ -83,18 +86,23 @@ func (c censor) samples(original []schema.Sample) []schema.Sample {
 func (c censor) decision(d gate.Decision) *gate.Decision {
 	d.Report = c.report(d.Report)
 	d.Findings = slices.Clone(d.Findings)
-	for i := range d.Findings {
-		f := &d.Findings[i]
-		f.Message = c.prose(f.Message)
-		if f.Detail != "" && (isSet(f.Confidential) || c.tasks[f.TaskID]) {
-			f.Detail = standIn(causeOf(*f, d.Report))
-		}
+	for i, f := range d.Findings {
+		d.Findings[i] = c.finding(f, d.Report)
 	}
 	d.Notices = slices.Clone(d.Notices)
 	for i, notice := range d.Notices {
 		d.Notices[i] = c.prose(notice)
 	}
 	return &d
+}
+
+func (c censor) finding(f gate.Finding, r *schema.Report) gate.Finding {
+	f.Message = c.prose(f.Message)
+	f.Facts.Reason = c.prose(f.Facts.Reason)
+	if f.Detail != "" && (isSet(f.Confidential) || c.tasks[f.TaskID]) {
+		f.Detail = standIn(causeOf(f, r))
+	}
+	return f
 }
 
 // prose cuts a sentence short where it begins to quote a confidential error.

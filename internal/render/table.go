@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"evalgate/gate"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/text"
 	"evalgate/schema"
 )
@@ -50,6 +51,13 @@ func (t *terminal) report(r *schema.Report) {
 	t.lines(summary(r))
 	if r.Incomplete != "" {
 		t.headline(gate.Inconclusive, "INCOMPLETE", r.Incomplete)
+	}
+}
+
+// goOn says how to finish a run that was cut short. f may be nil.
+func (t *terminal) goOn(f *gate.Finding) {
+	if f != nil {
+		t.linef("  next: %s", f.Remedy)
 	}
 }
 
@@ -145,10 +153,10 @@ func remarks(d *gate.Decision) []string {
 		lines = summary(d.Report)
 	}
 	if d.Change != nil {
-		lines = append(lines, fmt.Sprintf("change in pass@1%s: %v", partOf(d.Change, d.Report), d.Change))
+		lines = append(lines, fmt.Sprintf("change in pass@1%s: %s", partOf(d.Change, d.Report), wording.Change(d.Change)))
 	}
 	for _, c := range d.TagChanges {
-		lines = append(lines, fmt.Sprintf("  tag %s (%s): %v", c.Tag, text.Count(c.Tasks, "task"), c))
+		lines = append(lines, fmt.Sprintf("  tag %s (%s): %s", c.Tag, text.Count(c.Tasks, "task"), wording.Change(&c)))
 	}
 	lines = append(lines, reckoning(d.Manifest)...)
 	for _, diff := range d.Differences {
@@ -174,7 +182,7 @@ func (t *terminal) findings(findings []gate.Finding) {
 		if i == 0 || shown[i-1].Detail != "" || shown[i-1].Remedy != f.Remedy {
 			t.raw("\n")
 		}
-		t.linef("%s", f.Title())
+		t.linef("%s", wording.Title(f))
 		t.block(excerpt(f.Detail), "  | ")
 		if f.Remedy != "" && (i+1 == len(shown) || shown[i+1].Remedy != f.Remedy) {
 			t.linef("  next: %s", f.Remedy)
@@ -233,7 +241,7 @@ func shortfall(t *schema.TaskResult) (f gate.Finding, ok bool) {
 
 // explanation is a finding in full, as plain and untrusted text.
 func explanation(f gate.Finding) string {
-	s := f.Title()
+	s := wording.Title(f)
 	if f.Detail != "" {
 		s += "\n" + strings.TrimRight(text.Clip(excerpt(f.Detail), maxDetailBytes), "\n")
 	}

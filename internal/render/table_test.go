@@ -22,9 +22,12 @@ func TestTablesKeepHostileTextInert(t *testing.T) {
 	}}
 	r.Summarize(0)
 	d := &gate.Decision{
-		Verdict: gate.Regression, BaselineVersion: "v1.0.0", TrialsRun: 4,
-		Findings: []gate.Finding{{TaskID: id, Message: "fell", Detail: detail, Remedy: "show " + id}},
-		Tasks:    []gate.TaskVerdict{{TaskID: "plain", Status: gate.Held}, {TaskID: id, Status: gate.Regressed}},
+		BaselineVersion: "v1.0.0", TrialsRun: 4,
+		Conclusion: gate.Conclusion{
+			Verdict:  gate.Regression,
+			Findings: []gate.Finding{{TaskID: id, Message: "fell", Detail: detail, Remedy: "show " + id}},
+		},
+		Tasks: []gate.TaskVerdict{{TaskID: "plain", Status: gate.Held}, {TaskID: id, Status: gate.Regressed}},
 	}
 	record := trial.Record{TaskID: id, Sample: failed, Log: trial.Log{Message: detail, Output: detail}}
 	var out strings.Builder

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"evalgate/gate"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/runner"
 	"evalgate/schema"
 )
@@ -44,14 +45,15 @@ func SideBySide(w io.Writer, s *runner.SideBySide) error {
 	for _, v := range s.Differences {
 		if v.PassAt1 != nil {
 			t.linef("from %s to %s, paired by task:", v.Against, v.Candidate)
-			t.linef("  pass@1: %v", v.PassAt1)
+			t.linef("  pass@1: %s", wording.Change(v.PassAt1))
 			t.linef("  mean cost: %s", shift(v.Cost, "%+.4g", 1))
 			t.linef("  mean time: %s", shift(v.LatencyMS, "%+.3fs", 1000))
 		}
 	}
-	for _, r := range s.Reports {
+	for i, r := range s.Reports {
 		if r.Incomplete != "" {
 			t.headline(gate.Inconclusive, "INCOMPLETE", name(r)+": "+r.Incomplete)
+			t.goOn(s.CutShort[i])
 		}
 	}
 	return t.err

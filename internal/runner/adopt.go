@@ -1,12 +1,10 @@
 package runner
 
 import (
-	"fmt"
 	"slices"
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -17,10 +15,12 @@ func (c Config) AdoptBaseline(report *schema.Report, o UpdateOptions) (*baseline
 	if err != nil {
 		return nil, err
 	}
-	if u.result.Add(u.shortfalls(report)...); u.result.Verdict != gate.Pass {
+	u.result.Add(u.shortfalls(report)...)
+	if u.result.Blocked() {
 		return u.result, nil
 	}
-	if u.weighStored(report); u.result.Verdict != gate.Pass {
+	u.weighStored(report)
+	if u.result.Blocked() {
 		return u.result, nil
 	}
 	if len(c.Suite.Tasks) > 0 && c.Suite.Candidates[c.Candidate.Name] != nil && gate.FindDrift(u.tasks, gate.SuiteTasks(c.Suite)).Any() {
@@ -37,14 +37,16 @@ func (c Config) AdoptBaseline(report *schema.Report, o UpdateOptions) (*baseline
 // shortfalls returns why the report holds too little to be a baseline.
 func (u *updater) shortfalls(report *schema.Report) (found []gate.Finding) {
 	if report.Incomplete != "" {
-		return []gate.Finding{{Verdict: gate.Inconclusive, Message: "the run is incomplete: " + report.Incomplete, Remedy: "use the report of a finished run"}}
+		return []gate.Finding{{
+			Verdict: gate.Inconclusive, Code: gate.RunIncomplete, Facts: gate.Facts{Reason: report.Incomplete},
+			Next: gate.Next{Action: gate.UseFinishedRun},
+		}}
 	}
 	for _, t := range report.Tasks {
 		if len(t.Samples) < t.Planned && !gate.Quarantined(u.Suite.Gate, &schema.Task{ID: t.TaskID, Tags: t.Tags}) {
 			found = append(found, gate.Finding{
-				Verdict: gate.Inconclusive, TaskID: t.TaskID,
-				Message: fmt.Sprintf("only %d of its %s were judged, with %s", len(t.Samples), text.Count(t.Planned, "planned trial"), text.Count(t.Errors, "error")),
-				Remedy:  "mend the cause of the errors and run those trials again",
+				Verdict: gate.Inconclusive, Code: gate.TrialsUnjudged, TaskID: t.TaskID,
+				Facts: gate.Facts{Trials: len(t.Samples), Needed: t.Planned, Errors: t.Errors},
 			})
 		}
 	}
@@ -55,7 +57,7 @@ func (u *updater) shortfalls(report *schema.Report) (found []gate.Finding) {
 		return f.Code == gate.Blind // write refuses that
 	})
 	for i := range found {
-		found[i].Remedy = "use the report of a run with more trials of each task"
+		found[i].Next = gate.Next{Action: gate.UseLongerRun}
 	}
 	return found
 }
@@ -70,15 +72,15 @@ func (u *updater) weighStored(report *schema.Report) {
 	}
 	d := gate.Compare(baseline.Statistical(u.Suite.Gate), u.lineage, &common)
 	u.result.Tasks, u.result.Change = d.Tasks, d.Change
-	falls := baseline.Regressions(d)
+	falls := baseline.Regressions(d.Findings)
 	for _, v := range d.Tasks {
 		if v.Status == gate.Undecided && v.Quarantine == "" {
 			falls = append(falls, gate.Finding{
-				Verdict: gate.Inconclusive, TaskID: v.TaskID,
-				Message: fmt.Sprintf("passed %v, against %v in the baseline; that is too few trials to rule out a regression", v.Current, v.Baseline),
+				Verdict: gate.Inconclusive, Code: gate.FallNotRuledOut, TaskID: v.TaskID,
+				Facts: gate.Facts{Baseline: v.Baseline, Current: v.Current},
 			})
 		}
 	}
 	falls = withOthers(falls, u.plan.Slides(u.lineage, report, false))
-	u.refuse(falls, "mend the candidate, or record this report with --accept-regressions REASON")
+	u.refuse(falls, gate.Next{Action: gate.AcceptReport})
 }

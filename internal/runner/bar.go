@@ -9,7 +9,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/baseref"
-	"evalgate/internal/text"
+	"evalgate/internal/render/wording"
 	"evalgate/schema"
 )
 
@@ -56,14 +56,14 @@ func (c Config) bar(ctx context.Context, o GateOptions) (*bar, error) {
 	}
 	if o.AcceptSuiteChanges {
 		for _, f := range b.findings {
-			b.notices = append(b.notices, "accepted: "+f.Title())
+			b.notices = append(b.notices, "accepted: "+wording.Title(f))
 		}
 		b.findings = nil
 	}
 	falls, edited := ref.Edited(c.Suite, own)
 	b.findings, b.notices = append(b.findings, falls...), append(b.notices, edited...)
 	if len(b.tasks) == 0 {
-		b.findings = append(b.findings, gate.Finding{Verdict: gate.Drifted, Message: "no task has a baseline", Remedy: "evalgate baseline update"})
+		b.findings = append(b.findings, gate.Finding{Verdict: gate.Drifted, Code: gate.NoBaseline})
 	}
 	return b, nil
 }
@@ -74,8 +74,7 @@ func (b *bar) compose(suite *schema.Suite, ref *baseref.Ref, own *schema.Report)
 	b.tasks = slices.DeleteFunc(slices.Clone(suite.Tasks), func(t *schema.Task) bool { return composed.Task(t.ID) == nil })
 	if missing != nil {
 		b.findings = append(b.findings, gate.Finding{
-			Verdict: gate.Drifted, Message: "no baseline has these new or changed tasks, so they cannot be judged: " + text.Some(missing),
-			Remedy: "evalgate baseline update --only-drifted",
+			Verdict: gate.Drifted, Code: gate.TasksUnrecorded, Facts: gate.Facts{Names: missing},
 		})
 	}
 }

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -11,7 +10,6 @@ import (
 	"evalgate/internal/baseline"
 	"evalgate/internal/probe"
 	"evalgate/internal/shard"
-	"evalgate/internal/text"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -57,7 +55,8 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	probed := r.gateProbes(ctx)
 	d.Add(probed.Findings...)
 	d.Notices, g.notices = append(d.Notices, probed.Notices...), append(g.notices, probed.Notices...)
-	if d.Verdict != gate.Pass {
+	if d.Blocked() {
+		r.annotate(d)
 		return r.save(Result{Decision: d}, false), nil
 	}
 	var collection trial.Collection
@@ -90,12 +89,13 @@ func (r *runner) invariants(ctx context.Context) []gate.Finding {
 		r.Progress.Noticef("invariant %s: %s", name, invariant.Run)
 		failure, output, err := r.engine.CheckInvariant(ctx, invariant)
 		if err != nil {
-			return append(findings, gate.Finding{Verdict: gate.Inconclusive, Message: fmt.Sprintf("invariant %q was cut short: %v", name, err)})
+			facts := gate.Facts{Name: name, Reason: err.Error()}
+			return append(findings, gate.Finding{Verdict: gate.Inconclusive, Code: gate.InvariantCutShort, Facts: facts})
 		}
 		if failure != "" {
 			findings = append(findings, gate.Finding{
-				Verdict: gate.Regression, Message: fmt.Sprintf("invariant %q %s", name, failure), Detail: output,
-				Remedy: "make this pass in the suite's folder: " + invariant.Run.String(),
+				Verdict: gate.Regression, Code: gate.InvariantFailed, Facts: gate.Facts{Name: name, Reason: failure},
+				Detail: output, Next: gate.Next{Action: gate.MendInvariant, Advice: invariant.Run.String()},
 			})
 		}
 	}
@@ -110,19 +110,4 @@ func (r *runner) blamed(d *gate.Decision) []*schema.Task {
 		ids[f.TaskID] = ids[f.TaskID] || f.Verdict == gate.Regression && f.Trial != nil
 	}
 	return slices.DeleteFunc(slices.Clone(r.Tasks), func(t *schema.Task) bool { return !ids[t.ID] })
-}
-
-// annotate adds what only the runner knows: the next command.
-func (r *runner) annotate(d *gate.Decision) {
-	for i := range d.Findings {
-		if f := &d.Findings[i]; f.Trial != nil && f.Remedy == "" && r.stored != nil {
-			f.Remedy = fmt.Sprintf("evalgate show --task %s --trial %d", text.ShellWord(f.TaskID), *f.Trial)
-		} else if f.Verdict == gate.Inconclusive && f.Remedy == "" && d.Report.Incomplete != "" && d.Verdict == gate.Inconclusive && r.Shard == "" {
-			f.Remedy = "go on from the finished trials: evalgate gate --resume"
-			if r.Merged {
-				f.Remedy = shard.MergeAgain
-			}
-		}
-	}
-
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"evalgate/gate"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/trial"
 )
 
@@ -23,5 +24,10 @@ func (c Config) Noise(ctx context.Context, o RunOptions, limit float64) (*gate.N
 	report, stopped := r.collect(ctx, trial.Collection{})
 	r.save(Result{Report: report}, stopped == nil)
 	first, second := plan.Halves(report)
-	return gate.MeasureNoise(first, second, limit), nil
+	noise := gate.MeasureNoise(first, second, limit)
+	if stopped != nil {
+		noise.Next = r.goOn()
+	}
+	wording.Noise(noise, c.Typed)
+	return noise, nil
 }

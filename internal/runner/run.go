@@ -21,7 +21,8 @@ import (
 type Result struct {
 	Report   *schema.Report
 	Decision *gate.Decision
-	Run      *store.Run // where the trials' logs are
+	Run      *store.Run    // where the trials' logs are
+	CutShort *gate.Finding // for a run with no decision: why it is incomplete, and how to go on
 }
 
 // Records returns the logs of the result's trials; nil if they were not kept.
@@ -107,5 +108,9 @@ func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
 	defer r.close()
 	report, stopped := r.collect(ctx, trial.Collection{})
 	report.Summarize(o.K)
-	return r.save(Result{Report: report}, stopped == nil), nil
+	result := Result{Report: report}
+	if stopped != nil {
+		result.CutShort = new(r.incomplete(report))
+	}
+	return r.save(result, stopped == nil), nil
 }

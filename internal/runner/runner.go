@@ -32,6 +32,7 @@ type Config struct {
 	Jobs      int
 	Version   string // of evalgate
 	Progress  progress.Reporter
+	Typed     gate.Command // the command line, which the next steps repeat
 	Again
 
 	Manifest *schema.Manifest // predictions for a gate to judge; may be nil
@@ -171,7 +172,7 @@ func (r *runner) collect(ctx context.Context, c trial.Collection) (*schema.Repor
 	}
 	report.Suite, report.Metadata = r.Suite.Name, r.metadata
 	report.Summarize(0)
-	r.Site.Export(report, stopped)
+	r.Site.Export(report, stopped, r.incomplete(report).Next.Command)
 	return report, stopped
 }
 

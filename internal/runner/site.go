@@ -25,8 +25,8 @@ type Site interface {
 	Check(step string, run func() shard.Checked) shard.Checked
 	// Source returns where the trials come from, given the source that makes them here.
 	Source(here trial.Source) trial.Source
-	// Export is shown the trials once they are in, and why any are missing.
-	Export(report *schema.Report, stopped error)
+	// Export is shown the trials once they are in, why any are missing, and the command that would get those.
+	Export(report *schema.Report, stopped error, resume *gate.Command)
 	// Conclude is shown the decision on them.
 	Conclude(*gate.Decision, trial.Records) error
 }
@@ -40,7 +40,7 @@ func (whole) Share(w shard.Work) (shard.Share, error) {
 func (whole) Ready(ready func() (schema.Metadata, error)) (schema.Metadata, error) { return ready() }
 func (whole) Check(_ string, run func() shard.Checked) shard.Checked               { return run() }
 func (whole) Source(here trial.Source) trial.Source                                { return here }
-func (whole) Export(*schema.Report, error)                                         {}
+func (whole) Export(*schema.Report, error, *gate.Command)                          {}
 func (whole) Conclude(*gate.Decision, trial.Records) error                         { return nil }
 
 // share works out the site's part of a plan. further is what else bears on the result.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"evalgate/internal/conceal"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/store"
 	"evalgate/internal/trial"
 	"evalgate/schema"
@@ -118,6 +119,9 @@ func (r *runner) records(visit func(trial.Record)) error {
 // save stores a result. Trials have been paid for by now, so a fault here must
 // not keep the result from being printed.
 func (r *runner) save(result Result, finished bool) Result {
+	if result.Decision != nil {
+		wording.Conclusion(&result.Decision.Conclusion, r.Typed)
+	}
 	conceal.Mark(context.Background(), func() *schema.Suite { return r.Suite }, result.Report, result.Decision)
 	if r.stored == nil {
 		return result

@@ -11,7 +11,6 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/internal/shard"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -70,8 +69,12 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 		return nil, err
 	}
 	measured, carried, err := u.split()
-	if err != nil || u.result.Verdict != gate.Pass || len(measured) == 0 && !u.result.Drift.Any() {
-		return u.result, err
+	if err != nil {
+		return nil, err
+	}
+	if u.result.Blocked() || len(measured) == 0 && !u.result.Drift.Any() {
+		u.result.Conclude()
+		return u.result, nil
 	}
 	recording, g := u.recording(measured)
 	r, err := c.begin(ctx, "baseline update", measured, recording)
@@ -89,7 +92,9 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 		return nil, err
 	}
 	probed := r.gateProbes(ctx)
-	if u.result.Add(probed.Findings...); u.result.Verdict != gate.Pass {
+	u.result.Add(probed.Findings...)
+	if u.result.Blocked() {
+		r.annotate(u.result.Decision)
 		return u.result, nil
 	}
 	u.result.Notices = probed.Notices
@@ -99,7 +104,7 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 	}
 	report := recording.Baseline(run)
 	u.weigh(r, g.Decide(run), report)
-	if u.result.Verdict != gate.Pass {
+	if u.result.Blocked() {
 		return u.result, nil
 	}
 	if len(carried) > 0 && u.previous.Metadata.Platform != report.Metadata.Platform {
@@ -140,7 +145,8 @@ func (u *updater) split() (measured []*schema.Task, carried []schema.TaskResult,
 		if u.OnlyDrifted {
 			wanted[f.TaskID] = true
 		} else if !wanted[f.TaskID] && f.Code != gate.Blind {
-			f.Message, f.Remedy = "its results cannot be carried over: "+f.Message, "measure it too, with --only-drifted"
+			f.Facts.NotCarried = true
+			f.Next = gate.Next{Action: gate.MeasureDrifted}
 			u.result.Add(f)
 		}
 	}
@@ -175,19 +181,16 @@ func (u *updater) weigh(r *runner, d *gate.Decision, report *schema.Report) {
 	u.result.TrialsRun, u.result.TrialsReused = d.TrialsRun, d.TrialsReused
 	u.result.Change = d.Change
 	u.result.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return v.Current.Trials == 0 })
-	resume, accept := "go on from the finished trials: run this again with --resume", "run this again with --resume"
-	if r.Shard != "" || r.Merged {
-		resume, accept = shard.MergeAgain, "merge with"
-	}
 	if d.Report.Incomplete != "" {
-		u.result.Add(gate.Finding{Verdict: gate.Inconclusive, Message: "the run is incomplete: " + d.Report.Incomplete, Remedy: resume})
+		u.result.Add(r.incomplete(d.Report))
 	}
-	falls := baseline.Regressions(d)
+	falls := baseline.Regressions(d.Findings)
 	if d.Report.Incomplete == "" {
 		falls = withOthers(falls, u.plan.Slides(u.lineage, report, true))
 	}
-	u.refuse(falls, "mend the candidate, or keep these trials: "+accept+" --accept-regressions REASON")
+	u.refuse(falls, r.keepTrials())
 	r.conclude(u.result.Decision)
+	r.annotate(u.result.Decision)
 }
 
 // withOthers adds to findings those of more that are about other tasks.
@@ -201,13 +204,13 @@ func withOthers(findings, more []gate.Finding) []gate.Finding {
 }
 
 // refuse lets regressions block the update, unless they were accepted.
-func (u *updater) refuse(regressions []gate.Finding, remedy string) {
+func (u *updater) refuse(regressions []gate.Finding, next gate.Next) {
 	if u.AcceptRegressions != "" {
 		u.result.Accepted = regressions
 		return
 	}
 	for i := range regressions {
-		regressions[i].Remedy = remedy
+		regressions[i].Next = next
 	}
 	u.result.Add(regressions...)
 }
@@ -215,11 +218,7 @@ func (u *updater) refuse(regressions []gate.Finding, remedy string) {
 func (u *updater) write(report *schema.Report) error {
 	report.Summarize(0)
 	if gate.New(u.Suite.Gate, report, u.tasks).Blind() {
-		u.result.Add(gate.Finding{
-			Verdict: gate.Inconclusive, Code: gate.Blind,
-			Message: "the candidate passes so seldom that not even a total collapse could be proven against these results",
-			Remedy:  "mend the candidate, add easier tasks or raise baseline_trials; to see why trials fail: evalgate run",
-		})
+		u.result.Add(gate.Finding{Verdict: gate.Inconclusive, Code: gate.ResultsBlind})
 		return nil
 	}
 	store, version := u.Baselines(), u.version(u.result.Accepted != nil)
@@ -231,6 +230,7 @@ func (u *updater) write(report *schema.Report) error {
 		report.Baseline.AcceptedRegressions = u.AcceptRegressions
 	}
 	u.result.Report, u.result.BaselineVersion, u.result.Path = report, baseline.Name(version), store.Path(version)
+	u.result.Conclude()
 	if u.DryRun {
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 type SideBySide struct {
 	Differences []gate.Versus    `json:"differences"` // of each later candidate from the first
 	Reports     []*schema.Report `json:"reports"`
+	CutShort    []*gate.Finding  `json:"-"` // for each report; nil if it is complete
 }
 
 // RunEach runs the named candidates in turn, on one budget. Each is stored as a run of its own.
@@ -32,11 +33,13 @@ func (c Config) RunEach(ctx context.Context, o RunOptions, names []string) (*Sid
 	s := &SideBySide{}
 	for i, candidate := range candidates {
 		c.Candidate = candidate
+		c.Typed.Candidate = candidate.Name
 		c.Progress.Noticef("candidate %s", candidate.Name)
 		result, err := c.Run(ctx, o)
 		if err != nil {
 			return nil, err
 		}
+		s.CutShort = append(s.CutShort, result.CutShort)
 		if s.Reports = append(s.Reports, result.Report); i > 0 {
 			s.Differences = append(s.Differences, gate.Contrast(s.Reports[0], result.Report))
 		}

@@ -5,6 +5,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/render/wording"
 	"evalgate/schema"
 )
 
@@ -32,12 +33,16 @@ func Vet(suite *schema.Suite, name string) (Vetting, error) {
 		v.Outlook = []string{"drift was not checked: " + err.Error()}
 	}
 	if base == nil {
-		v.Outlook = append(v.Outlook, gate.PlanBaseline(suite.Gate, tasks, suite.BaselineTrials).Outlook()...)
+		plan := gate.PlanBaseline(suite.Gate, tasks, suite.BaselineTrials)
+		v.Outlook = append(v.Outlook, wording.BaselineOutlook(plan.Outlook())...)
+		v.Conclude()
 		return v, nil
 	}
 	g := gate.New(suite.Gate, base, tasks)
-	if v.Decision = g.Preflight(); v.Verdict == gate.Pass {
-		v.Outlook = g.Outlook()
+	v.Decision = g.Preflight()
+	v.Conclude()
+	if v.Verdict == gate.Pass {
+		v.Outlook = wording.Outlook(g.Outlook())
 	}
 	return v, nil
 }

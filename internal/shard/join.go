@@ -72,7 +72,10 @@ func (p *Part) add(other *Part) {
 	for step, findings := range other.Findings {
 		known := p.Findings[step]
 		for _, f := range findings {
-			if !slices.ContainsFunc(known, func(g gate.Finding) bool { return g.Title() == f.Title() }) {
+			same := func(g gate.Finding) bool {
+				return g.Code == f.Code && g.TaskID == f.TaskID && reflect.DeepEqual(g.Facts, f.Facts)
+			}
+			if !slices.ContainsFunc(known, same) {
 				p.Findings[step] = append(p.Findings[step], f)
 			}
 		}
@@ -84,6 +87,7 @@ func (p *Part) add(other *Part) {
 	maps.Copy(p.Attempts, other.Attempts)
 	p.Logs = append(p.Logs, other.Logs...)
 	p.Stopped = cmp.Or(p.Stopped, other.Stopped)
+	p.Resume = cmp.Or(p.Resume, other.Resume)
 }
 
 // joinMetadata returns what the parts' trials were made with, taken together.

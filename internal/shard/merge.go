@@ -30,7 +30,7 @@ func (j *Joined) Share(w Work) (Share, error) {
 	default:
 		err = j.checkShares(w)
 	}
-	return Share{Tasks: w.Tasks, Merged: true, Logs: j.Logs}, err
+	return Share{Tasks: w.Tasks, Merged: true, Logs: j.Logs, Unfinished: j.Resume}, err
 }
 
 // checkShares returns an error unless each shard holds the trials of its own tasks and of no others.
@@ -76,7 +76,7 @@ func (j *Joined) Source(trial.Source) trial.Source {
 }
 
 // Export gives a report that lacks trials the reason that the shards gave.
-func (j *Joined) Export(report *schema.Report, stopped error) {
+func (j *Joined) Export(report *schema.Report, stopped error, _ *gate.Command) {
 	if stopped != nil {
 		report.Incomplete = cmp.Or(j.Stopped, report.Incomplete)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"evalgate/gate"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/reportfile"
 	"evalgate/internal/textfile"
 	"evalgate/internal/trial"
@@ -14,9 +15,6 @@ import (
 
 // again is the remedy for a shard's file that cannot be used.
 const again = "run that shard again with --resume"
-
-// MergeAgain is the remedy for a merge that a shard left incomplete.
-const MergeAgain = again + ", then merge again"
 
 // A Part is all that one shard found.
 type Part struct {
@@ -35,6 +33,8 @@ type Part struct {
 
 	Finished bool   `json:"finished"`          // every task got all of its trials
 	Stopped  string `json:"stopped,omitempty"` // what ended the trials early, such as a budget
+
+	Resume *gate.Command `json:"resume,omitempty"` // finishes the shard, on the machine that ran it
 
 	// Checksum shows up damage and edits. Anyone can compute it, so it is no signature.
 	Checksum string `json:"checksum"`
@@ -91,6 +91,8 @@ func Read(name string) (*Part, error) {
 }
 
 // Alone says why a shard's result is incomplete.
-func (p *Part) Alone() string {
-	return fmt.Sprintf("this is shard %v alone; join them all with: evalgate merge", p.Spec)
+func (p *Part) Alone() string { return wording.Message(p.alone()) }
+
+func (p *Part) alone() gate.Finding {
+	return gate.Finding{Verdict: gate.Inconclusive, Code: gate.ShardAlone, Facts: gate.Facts{Name: p.String()}}
 }

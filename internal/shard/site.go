@@ -30,6 +30,8 @@ type Share struct {
 	Shard  string         // "" unless it is one shard's, which speaks for no suite and is never finished
 	Merged bool           // its trials were made elsewhere
 	Logs   []trial.Record // of some of those
+
+	Unfinished *gate.Command // in a merge, what finishes the first shard that was cut short
 }
 
 // Checked is what came of a step that makes no trial of the candidate.
@@ -89,7 +91,7 @@ func (p *Part) Source(here trial.Source) trial.Source { return here }
 
 // Export notes the shard's trials. It marks the report as incomplete even if
 // all went well, so that no command takes it for the whole.
-func (p *Part) Export(report *schema.Report, stopped error) {
+func (p *Part) Export(report *schema.Report, stopped error, resume *gate.Command) {
 	for i := range report.Tasks {
 		p.Attempts[report.Tasks[i].TaskID] = append([]schema.Sample{}, report.Tasks[i].Attempts()...)
 	}
@@ -98,6 +100,7 @@ func (p *Part) Export(report *schema.Report, stopped error) {
 		report.Incomplete = p.Alone()
 		return
 	}
+	p.Resume = resume
 	if _, short := errors.AsType[trial.Short](stopped); !short { // a merge finds that for itself
 		p.Stopped = fmt.Sprintf("in shard %v, %v", p.Spec, stopped)
 	}
@@ -114,9 +117,9 @@ func (p *Part) Conclude(d *gate.Decision, logs trial.Records) error {
 	d.Change, d.TagChanges = nil, nil
 	if !p.Finished {
 		why := cmp.Or(p.Stopped, "errors left tasks short of trials")
-		d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: "the run was cut short: " + why, Remedy: again})
+		d.Add(gate.Finding{Verdict: gate.Inconclusive, Code: gate.CutShort, Facts: gate.Facts{Reason: why}})
 	}
-	d.Add(gate.Finding{Verdict: gate.Inconclusive, Message: p.Alone()})
+	d.Add(p.alone())
 	return logs(func(record trial.Record) {
 		if slices.ContainsFunc(d.Findings, func(f gate.Finding) bool {
 			return f.TaskID == record.TaskID && f.Trial != nil && *f.Trial == record.Sample.Index

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"evalgate/internal/git"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -60,14 +61,14 @@ func (s Store) toResume(h Header, id string) (*Run, Header, error) {
 		same := ok && was.Command == h.Command && was.Shard == h.Shard && was.Candidate == h.Candidate
 		switch {
 		case r.ID == id && !same:
-			return nil, was, fmt.Errorf("cannot resume run %s: it is of %q, with candidate %q; see evalgate runs",
-				id, was.Title(), was.Candidate)
+			err := fmt.Errorf("cannot resume run %s: it is of %q, with candidate %q; see", id, was.Title(), was.Candidate)
+			return nil, was, wording.Suggest(err, "runs")
 		case r.ID == id, id == "" && same && !r.empty():
 			return r, was, nil
 		}
 	}
 	if id != "" {
-		return nil, Header{}, fmt.Errorf("no stored run is named %q; see evalgate runs", id)
+		return nil, Header{}, wording.Suggest(fmt.Errorf("no stored run is named %q; see", id), "runs")
 	}
 	return nil, Header{}, ErrNothingToResume
 }

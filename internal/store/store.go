@@ -20,6 +20,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"evalgate/gate"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/reportfile"
 	"evalgate/internal/text"
 	"evalgate/schema"
@@ -176,7 +177,7 @@ func (s Store) Find(id string) (*Run, error) {
 		ids = append(ids, r.ID)
 	}
 	if id == "" {
-		return nil, fmt.Errorf("no run is stored in %s; make one with: evalgate run", schema.StateDir)
+		return nil, wording.Suggest(fmt.Errorf("no run is stored in %s; make one with:", schema.StateDir), "run")
 	}
 	return nil, fmt.Errorf("no stored run, baseline or file is named %q%s", id, text.Suggest(id, ids))
 }

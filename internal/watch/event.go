@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"evalgate/gate"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -30,17 +31,15 @@ type Event struct {
 
 // A State is all that there is to show. It shares nothing that the watch will change.
 type State struct {
-	Suite           string         `json:"suite"`
-	Candidate       string         `json:"candidate"`
-	BaselineVersion string         `json:"baseline_version,omitempty"`
-	Verdict         gate.Verdict   `json:"verdict,omitempty"` // "" while trials run, and with neither a baseline nor a finding
-	Findings        []gate.Finding `json:"findings"`
-	Notices         []string       `json:"notices"`
-	Drift           gate.Drift     `json:"drift"`
-	Rows            []Row          `json:"tasks"`
-	TrialsSpent     int            `json:"trials_spent"`
-	CostSpent       *float64       `json:"cost_spent"`
-	Paused          bool           `json:"paused,omitempty"`
+	Suite           string     `json:"suite"`
+	Candidate       string     `json:"candidate"`
+	BaselineVersion string     `json:"baseline_version,omitempty"`
+	gate.Conclusion            // with no verdict while trials run, or with neither a baseline nor a finding
+	Drift           gate.Drift `json:"drift"`
+	Rows            []Row      `json:"tasks"`
+	TrialsSpent     int        `json:"trials_spent"`
+	CostSpent       *float64   `json:"cost_spent"`
+	Paused          bool       `json:"paused,omitempty"`
 }
 
 // Statuses of a row beside those of the gate.
@@ -112,12 +111,15 @@ func (w *watcher) decide() *gate.Decision {
 		findings = append(findings, r.findings...)
 	}
 	if w.spentAll != nil {
-		findings = append(findings, gate.Finding{Verdict: gate.Inconclusive, Message: w.spentAll.Error()})
+		facts := gate.Facts{Reason: w.spentAll.Error()}
+		findings = append(findings, gate.Finding{Verdict: gate.Inconclusive, Code: gate.BudgetSpent, Facts: facts})
 	}
-	d.Verdict, d.Findings = gate.Pass, []gate.Finding{}
-	if d.Add(findings...); w.gate == nil && len(findings) == 0 {
-		d.Verdict = ""
+	d.Verdict, d.Findings = "", []gate.Finding{}
+	d.Add(findings...)
+	if w.gate != nil {
+		d.Conclude()
 	}
+	wording.Conclusion(&d.Conclusion, w.Typed)
 	return d
 }
 
@@ -127,9 +129,10 @@ func (w *watcher) state() *State {
 	}
 	d := w.decide()
 	s := &State{
-		Suite: w.suite.Name, Candidate: w.spec.Name, BaselineVersion: d.BaselineVersion, Verdict: d.Verdict, Findings: d.Findings,
-		Notices: append(d.Notices, w.notices...), Drift: d.Drift, Rows: make([]Row, len(w.order)), Paused: w.paused,
+		Suite: w.suite.Name, Candidate: w.spec.Name, BaselineVersion: d.BaselineVersion, Conclusion: d.Conclusion,
+		Drift: d.Drift, Rows: make([]Row, len(w.order)), Paused: w.paused,
 	}
+	s.Notices = append(s.Notices, w.notices...)
 	if w.engine.notice != "" {
 		s.Notices = append(s.Notices, w.engine.notice)
 	}

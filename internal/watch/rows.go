@@ -139,7 +139,7 @@ func (w *watcher) plan(r *row) gate.Plan {
 
 // wantsRound reports whether the gate needs further trials of the suite as a whole.
 func (w *watcher) wantsRound() bool {
-	if w.gate == nil || len(w.order) < len(w.suite.Tasks) || w.gate.Preflight().Verdict != gate.Pass {
+	if w.gate == nil || len(w.order) < len(w.suite.Tasks) || w.gate.Preflight().Blocked() {
 		return false
 	}
 	return slices.ContainsFunc(slices.Collect(maps.Values(w.gate.Round(w.report()))), func(n int) bool { return n > 0 })

@@ -21,6 +21,8 @@ import (
 
 // Options say what to watch.
 type Options struct {
+	Typed gate.Command // the command line, for the next steps
+
 	Root      string
 	Candidate string // "" for the default
 	Filter    runner.Filter

@@ -24,7 +24,8 @@ func failure(message, diff string) *trial.Record {
 // regression is a verdict on n tasks that held and, last by id, one that did not.
 func regression(n int) watch.Event {
 	cost, all := 1.5, &gate.Tally{Passes: 3, Trials: 3}
-	s := &watch.State{Suite: "demo", Candidate: "mine", BaselineVersion: "v1.0.0", Verdict: gate.Regression, TrialsSpent: 9, CostSpent: &cost}
+	s := &watch.State{Suite: "demo", Candidate: "mine", BaselineVersion: "v1.0.0", TrialsSpent: 9, CostSpent: &cost}
+	s.Verdict = gate.Regression
 	for i := range n {
 		s.Rows = append(s.Rows, watch.Row{TaskID: fmt.Sprintf("task-%03d", i), Status: gate.Held, Baseline: all, Current: *all})
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"evalgate/gate"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/text"
 	"evalgate/internal/watch"
 )
@@ -67,7 +68,7 @@ func why(r watch.Row) string {
 	return text.FirstLine(strings.TrimSpace(cmp.Or(r.Failure.Sample.Detail, r.Failure.Message)))
 }
 
-func findingLine(f gate.Finding) string { return fmt.Sprintf("%s: %s", f.Verdict, f.Title()) }
+func findingLine(f gate.Finding) string { return fmt.Sprintf("%s: %s", f.Verdict, wording.Title(f)) }
 
 // worstFirst returns the rows by status, with those that failed a trial first in each.
 func worstFirst(rows []watch.Row) []watch.Row {

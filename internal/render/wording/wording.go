@@ -1,0 +1,106 @@
+// Package wording makes the sentences and command lines for findings, from
+// their codes and facts. It draws no format, so any package may call it.
+package wording
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"evalgate/gate"
+)
+
+// Message says what was found. A finding that has been worded keeps its words.
+func Message(f gate.Finding) string {
+	entry, known := findings[f.Code]
+	if f.Message != "" || !known {
+		return cmp.Or(f.Message, string(f.Code))
+	}
+	s := entry.message(f.Facts)
+	switch {
+	case f.Code == gate.RatioSkipped:
+		s = f.Limit + " " + s
+	case f.Limit != "":
+		s = f.Limit + ": " + s
+	}
+	if f.Facts.IfErrorsFail {
+		s = "if the errors that the candidate declared are failures: " + s
+	}
+	if f.Facts.SinceEdit {
+		s = "since its edit, and against " + f.Facts.Ref + ": " + s
+	}
+	if f.Facts.NotCarried {
+		s = "its results cannot be carried over: " + s
+	}
+	return s
+}
+
+// Title is a finding's message, with its task.
+func Title(f gate.Finding) string {
+	if f.TaskID == "" {
+		return Message(f)
+	}
+	return fmt.Sprintf("task %q: %s", f.TaskID, Message(f))
+}
+
+// Finding returns f with its message, its next step and its remedy. typed is the
+// command that is running. Wording a finding again changes only the folder of its command.
+func Finding(f gate.Finding, typed gate.Command) gate.Finding {
+	f.Message = Message(f)
+	if f.Next.Action == "" && f.Remedy == "" {
+		f.Next.Action = findings[f.Code].next
+	}
+	step, known := steps[f.Next.Action]
+	if !known {
+		return f
+	}
+	switch {
+	case f.Next.Command != nil:
+		moved := *f.Next.Command
+		moved.Dir = typed.Dir
+		f.Next.Command = &moved
+	case step.command != nil:
+		f.Next.Command = step.command(f, typed)
+	}
+	f.Remedy = remedy(step.lead, f)
+	return f
+}
+
+// Findings words each of a list, in place.
+func Findings(list []gate.Finding, typed gate.Command) {
+	for i, f := range list {
+		list[i] = Finding(f, typed)
+	}
+}
+
+// Conclusion words the findings of c, and turns its remarks into notices.
+func Conclusion(c *gate.Conclusion, typed gate.Command) {
+	Findings(c.Findings, typed)
+	for _, remark := range c.Remarks {
+		c.Notices = append(c.Notices, Title(remark))
+	}
+	c.Remarks = nil
+}
+
+// Noise words the result of two runs of an unchanged agent.
+func Noise(n *gate.Noise, typed gate.Command) {
+	facts := gate.Facts{Change: &n.Change, Bound: n.Limit, PValue: n.PValue, Tasks: n.Tasks, Needed: n.TrialsNeeded}
+	f := Finding(gate.Finding{Code: n.Code, Facts: facts, Next: n.Next}, typed)
+	n.Message = f.Message
+	n.Next = f.Next
+	n.Remedy = f.Remedy
+}
+
+// Change says how far pass@1 moved.
+func Change(c *gate.Change) string {
+	return fmt.Sprintf("%.3f to %.3f: %+.1f points (95%% interval %+.1f to %+.1f)",
+		c.Baseline, c.Current, 100*c.Delta, 100*c.Interval.Low, 100*c.Interval.High)
+}
+
+// figure shows a cost or a latency.
+func figure(f gate.Facts, v float64) string {
+	if f.Milliseconds {
+		return time.Duration(v * float64(time.Millisecond)).Round(10 * time.Microsecond).String()
+	}
+	return fmt.Sprintf("%.4g", v)
+}
