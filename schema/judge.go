@@ -14,6 +14,15 @@ func (v Verifier) KeyVariable() string {
 	return config.Name
 }
 
+// BaseURL returns the endpoint that a judge names; "" if it names none.
+func (v Verifier) BaseURL() string {
+	var config struct {
+		URL string `json:"base_url"`
+	}
+	_ = json.Unmarshal(v.Config, &config) // it has been validated
+	return config.URL
+}
+
 // JudgeInfo is the settings of an llm_judge verifier, as a report records them.
 type JudgeInfo struct {
 	Model      string          `json:"model"`

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -67,4 +68,15 @@ type Verifier struct {
 // HasReference reports whether the task says what a right solution is.
 func (t *Task) HasReference() bool {
 	return len(t.Expected)+len(t.Deletes) > 0 || t.NoChange || t.Harbor != nil && len(t.Harbor.Solution) > 0
+}
+
+// Solved lists the paths that the reference solution adds, changes or removes, in no order.
+func (t *Task) Solved() []string {
+	solved := slices.Clone(t.Deletes)
+	for name, f := range t.Expected {
+		if start, ok := t.Setup[name]; !ok || !start.Equal(f) {
+			solved = append(solved, name)
+		}
+	}
+	return solved
 }

@@ -55,7 +55,10 @@ func (ref *Ref) Changes(suite *schema.Suite, candidate *schema.Candidate, store 
 	if ref.Suite != nil {
 		r.checkCandidate(candidate)
 		r.checkSuite()
+		r.checkPrices()
+		r.checkInvariants()
 		r.checkTasks()
+		r.checkGrants()
 		r.checkGate()
 	}
 	err := r.checkBaselines(store)
@@ -104,6 +107,8 @@ func (r *review) checkCandidate(now *schema.Candidate) {
 	if gained := missingFrom(was.Secrets(), now.Secrets()); gained != nil {
 		r.widened(field+"env", "gained %s", text.Some(gained))
 	}
+	r.checkVars(field, was, now)
+	r.checkLay(field, was, now)
 	if now.Network && !was.Network {
 		r.widened(field+"network", "is now true")
 	}
@@ -145,18 +150,8 @@ func (r *review) checkSuite() {
 	if now.BaselineTrials < was.BaselineTrials {
 		r.loosened("", "baseline_trials", "was lowered from %d to %d", was.BaselineTrials, now.BaselineTrials)
 	}
-	for _, model := range slices.Sorted(maps.Keys(was.Prices)) {
-		if price, ok := now.Prices[model]; ok && price.Undercuts(was.Prices[model]) {
-			r.loosened("", fmt.Sprintf("prices.%q", model), "was lowered")
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(was.Invariants)) {
-		invariant := fmt.Sprintf("invariant %q", name)
-		if kept, ok := now.Invariants[name]; !ok {
-			r.loosened("", invariant, "was dropped")
-		} else if kept.Run.String() != was.Invariants[name].Run.String() {
-			r.loosened("", invariant, "was changed from `%s` to `%s`", was.Invariants[name].Run, kept.Run)
-		}
+	if now.Retries > was.Retries {
+		r.loosened("", "retries", "was raised from %d to %d", was.Retries, now.Retries)
 	}
 }
 
@@ -238,8 +233,8 @@ func (r *review) lowered(added *schema.Report) (ids []string) {
 			continue
 		}
 		now := added.Task(id)
-		if now == nil || now.Digest != was.Digest || now.Rate() < was.Rate() || now.Planned < was.Planned || len(now.Samples) < was.Planned ||
-			hasRatios(r.now.Gate) && !reflect.DeepEqual(now.Samples, was.Samples) {
+		if now == nil || now.Digest != was.Digest || now.Rate() < was.Rate() || now.Planned < was.Planned ||
+			len(now.Samples) < was.Planned || hasRatios(r.now.Gate) && !reflect.DeepEqual(now.Samples, was.Samples) {
 			ids = append(ids, id)
 		}
 	}

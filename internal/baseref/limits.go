@@ -75,6 +75,26 @@ func (r *review) checkLimits(taskID, scope string, was, now schema.TaskLimits) {
 	}
 }
 
+// checkPrices allows for a model with no price being charged as the candidate's
+// own. So under a limit on cost, any price that comes or goes can lower it.
+func (r *review) checkPrices() {
+	was, now := r.Suite.Prices, r.now.Prices
+	limited := slices.ContainsFunc(r.Suite.Gate.AllLimits(), func(l schema.Limits) bool {
+		return l.MaxMeanCost != nil || l.MaxMeanCostRatio > 0
+	})
+	models := slices.Sorted(maps.Keys(was))
+	for _, model := range append(models, missingFrom(models, slices.Sorted(maps.Keys(now)))...) {
+		before, had := was[model]
+		after, has := now[model]
+		switch {
+		case had && has && after.Undercuts(before):
+			r.loosened("", fmt.Sprintf("prices.%q", model), "was lowered")
+		case had != has && limited:
+			r.loosened("", fmt.Sprintf("prices.%q", model), "was added or dropped, and the gate limits cost")
+		}
+	}
+}
+
 // hasRatios reports whether any limit is measured against the baseline's cost or latency.
 func hasRatios(g schema.Gate) bool {
 	return slices.ContainsFunc(g.AllLimits(), func(l schema.Limits) bool {

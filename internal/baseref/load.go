@@ -28,6 +28,9 @@ type Ref struct {
 	Candidate *schema.Candidate // nil if that suite does not have it
 	Baseline  *schema.Report    // nil if the candidate has none there
 
+	top   string   // the work tree's folder
+	files []string // all that the ref has, sorted, by their paths from top
+
 	invalid error       // why the suite could not be loaded
 	moved   []string    // suites that the ref has elsewhere and the work tree does not
 	stored  fileset.Set // all of baselines/
@@ -52,6 +55,8 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 		return nil, err
 	}
 	ref := &Ref{Name: name, Commit: commit, accepted: map[string]bool{}}
+	ref.top = top
+	ref.files = slices.Sorted(slices.Values(files))
 	folder, _ := filepath.Rel(top, suite.Root)
 	if !slices.Contains(files, path.Join(folder, schema.SuiteFile)) {
 		ref.moved = slices.DeleteFunc(files, func(file string) bool {

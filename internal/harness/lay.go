@@ -110,12 +110,7 @@ func (c *command) covers(task *schema.Task) []string {
 	if len(c.work.folders) == 0 {
 		return nil
 	}
-	solved := slices.Clone(task.Deletes)
-	for name, f := range task.Expected {
-		if start, ok := task.Setup[name]; !ok || !start.Equal(f) {
-			solved = append(solved, name)
-		}
-	}
+	solved := task.Solved()
 	var covers []string
 	for _, dir := range c.work.folders {
 		_, named := c.spec.Lay.Workspace[dir]
