@@ -33,6 +33,9 @@ type Candidate struct {
 	Git     bool              `json:"git,omitzero"`
 
 	OwnRun bool `json:"-"` // Run is not the preset's
+
+	// Lent are the paths of Read that belong to the files of which Files is a copy.
+	Lent []string `json:"-"`
 }
 
 // Lay holds the files that a candidate puts in each trial, by their paths there.

@@ -35,6 +35,7 @@ func (a *app) resultFiles(cmd *cobra.Command, args []string) []string {
 		return nil // a digest is made to be given to an agent
 	}
 	files := []string{a.trace, outputs.Redirected(a.stdout), outputs.Redirected(a.stderr)}
+	files = append(files, outputs.Piped(a.stdout, a.stderr)...)
 	for _, f := range a.outputs {
 		files = append(files, f.path)
 	}

@@ -8,6 +8,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseline"
 	"evalgate/internal/fileset"
+	"evalgate/internal/harness"
 	"evalgate/internal/runner"
 	"evalgate/internal/trial"
 	"evalgate/schema"
@@ -16,6 +17,9 @@ import (
 // measure runs a version of the candidate's files. Errors of a candidate that
 // an optimiser has edited are its own to answer for, and end nothing.
 func (e *evolution) measure(ctx context.Context, step string, files fileset.Set, want trial.Collection) (runner.Result, error) {
+	if err := e.source.checkLent(ctx); err != nil {
+		return runner.Result{}, cutShort{err}
+	}
 	staged, err := e.source.stage(e.Temp, files)
 	if err != nil {
 		return runner.Result{}, err
@@ -26,6 +30,9 @@ func (e *evolution) measure(ctx context.Context, step string, files fileset.Set,
 	e.Progress.Noticef("measuring: %s", step)
 	name := fmt.Sprintf("evolve %s, round %d, %s", e.Branch, len(e.Rounds)+1, step)
 	result, stopped, err := c.Take(ctx, runner.Step{Name: name, Collection: want})
+	if _, edited := errors.AsType[harness.Edited](stopped); edited {
+		return result, cutShort{stopped}
+	}
 	if stopped != nil && !errors.Is(stopped, errRegressed) && (e.Proposal == nil || ctx.Err() != nil || e.Budget.Exhausted()) {
 		return result, cutShort{stopped}
 	}

@@ -2,10 +2,8 @@ package evolve
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/privacy"
+	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -24,6 +23,8 @@ type source struct {
 	base  string      // the nearest folder that holds them and the suite
 	files fileset.Set // relative to base
 	lent  []string    // what git ignores among them, such as a venv: used in place, never edited
+
+	lentContents string
 }
 
 func readSource(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (*source, error) {
@@ -44,20 +45,27 @@ func readSource(ctx context.Context, suite *schema.Suite, spec *schema.Candidate
 			}
 		}
 	}
-	return s, harness.WalkFiles(ctx, suite, spec, func(path string, entry fs.DirEntry) error {
-		name, _ := filepath.Rel(s.base, path)
-		switch {
-		case entry.IsDir():
-			return nil
-		case entry.Type()&fs.ModeSymlink != 0:
-			target, err := os.Readlink(path)
-			s.files[name] = fileset.File{Link: target}
-			return err
+	slices.Sort(s.lent) // the candidate's key has them in order
+	s.lentContents = harness.Contents(ctx, suite, s.lent)
+	return s, harness.WalkFiles(ctx, suite, spec, func(e fileset.Entry) (err error) {
+		if !e.IsDir() {
+			name, _ := filepath.Rel(s.base, e.Path)
+			err = (&fileset.Loader{Set: s.files}).Add(e, name)
 		}
-		read, err := fileset.Read(path, name)
-		maps.Copy(s.files, read)
+		if errors.Is(err, fileset.ErrTooLarge) {
+			return fmt.Errorf("%s holds %w; make it smaller", e.Path, err)
+		}
 		return err
 	})
+}
+
+// checkLent returns an error if what is used in place is not as it was when the source was read.
+func (s *source) checkLent(ctx context.Context) error {
+	if harness.Contents(ctx, s.suite, s.lent) == s.lentContents {
+		return nil
+	}
+	return fmt.Errorf("what git ignores among the candidate's files (%s) changed during the evolution; "+
+		"undo that and resume, or start again", text.Some(s.lent))
 }
 
 // owns reports whether an absolute path lies among the candidate's files.

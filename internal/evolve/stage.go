@@ -49,6 +49,7 @@ func (s *source) stage(temp string, files fileset.Set) (*stage, error) {
 	}
 	suite, spec := *s.suite, *s.spec
 	suite.Root, suite.Read, spec.Read = filepath.Join(dir, s.suite.Root), absolute(s.suite.Read), append(absolute(s.spec.Read), s.lent...)
+	spec.Lent = s.lent
 	// Sorted, a folder comes before what is in it.
 	for _, path := range slices.Sorted(slices.Values(slices.Concat(suite.Read, spec.Read))) {
 		s.link(laid, path)

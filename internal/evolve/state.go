@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,7 +55,8 @@ func (e *evolution) fingerprint(ctx context.Context) (string, error) {
 	}
 	fmt.Fprintf(h, "%q\n", e.Suite.Evolve.HeldOut)
 	candidate, err := harness.Declared(ctx, e.Suite, e.Candidate)
-	fmt.Fprintln(h, candidate)
+	seen := harness.Contents(ctx, e.Suite, slices.Concat(e.Candidate.Files, e.Candidate.Read, e.Suite.Read))
+	fmt.Fprintln(h, candidate, seen)
 	return fmt.Sprintf("%x", h.Sum(nil)), err
 }
 

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -85,45 +83,51 @@ func IsLitter(name string) bool {
 // Read loads the file or folder at source, less its litter, into a set in
 // which source has the path as ("." for the top). Links must stay inside source.
 func Read(source, as string) (Set, error) {
-	r := reader{set: Set{}, top: source, as: as}
-	info, err := os.Stat(source)
-	if err != nil {
-		return nil, err
+	loader := Loader{Set: Set{}}
+	var faults error
+	err := Walker{Skip: Litter}.Walk(source, func(e Entry) error {
+		if e.IsDir() {
+			return nil
+		}
+		name := path.Join(as, e.Rel)
+		err := loader.Add(e, name)
+		if errors.Is(err, ErrTooLarge) {
+			return fmt.Errorf("%s holds %w; make it smaller", source, err)
+		}
+		if target := loader.Set[name].Link; target != "" && escapes(e.Rel, target) {
+			delete(loader.Set, name)
+			err = fmt.Errorf("%s links to %q, outside its folder; copy the file in, or declare it under `shared`",
+				e.Path, target)
+		}
+		faults = errors.Join(faults, err)
+		return nil
+	})
+	if faults != nil {
+		err = errors.Join(faults, err)
 	}
-	return r.set, r.read(".", info.Mode().Type())
+	return loader.Set, err
 }
 
-type reader struct {
-	set     Set
-	top, as string
-	bytes   int64
+// ErrTooLarge is the error of a Loader that has reached MaxBytes.
+var ErrTooLarge = errors.New("more than the limit of " + humanize.IBytes(MaxBytes))
+
+// A Loader reads entries into a set, up to MaxBytes in all.
+type Loader struct {
+	Set   Set
+	bytes int64
 }
 
-func (r *reader) read(rel string, kind fs.FileMode) error {
-	name := filepath.Join(r.top, rel)
-	switch {
-	case kind.IsDir():
-		entries, err := os.ReadDir(name)
-		for _, e := range entries {
-			if !IsLitter(e.Name()) {
-				err = errors.Join(err, r.read(path.Join(rel, e.Name()), e.Type()))
-			}
-			if r.bytes > MaxBytes {
-				break
-			}
-		}
-		return err
-	case kind&fs.ModeSymlink != 0:
-		target, err := os.Readlink(name)
-		if err == nil && escapes(rel, target) {
-			return fmt.Errorf("%s links to %q, outside its folder; copy the file in, or declare it under `shared`", name, target)
-		}
-		r.set[path.Join(r.as, rel)] = File{Link: target}
-		return err
-	case kind.IsRegular():
-		return r.readFile(name, path.Join(r.as, rel))
+// Add reads an entry that is no folder, and gives it the path as.
+func (l *Loader) Add(e Entry, as string) error {
+	l.bytes += e.Size()
+	if l.bytes > MaxBytes {
+		return ErrTooLarge
 	}
-	return fmt.Errorf("%s is not a regular file, a folder or a link; remove it", name)
+	f, err := e.Load()
+	if err == nil {
+		l.Set[as] = f
+	}
+	return err
 }
 
 // escapes reports whether a link at rel could lead out of the folder. A ".."
@@ -135,19 +139,6 @@ func escapes(rel, target string) bool {
 	}
 	climbsLate := rest != ".." && slices.Contains(strings.Split(rest, "/"), "..")
 	return climbsLate || path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(rel), target))
-}
-
-func (r *reader) readFile(name, as string) error {
-	info, err := os.Stat(name)
-	if err != nil {
-		return err
-	}
-	if r.bytes += info.Size(); r.bytes > MaxBytes {
-		return fmt.Errorf("%s holds more than the limit of %s; make it smaller", r.top, humanize.IBytes(MaxBytes))
-	}
-	data, err := os.ReadFile(name)
-	r.set[as] = File{Data: data, Exec: info.Mode()&0o100 != 0}
-	return err
 }
 
 // Within reports whether path is dir or lies under it. Both must be clean.

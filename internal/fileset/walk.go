@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"syscall"
 )
 
 // An Entry is a file, a folder or a link that a walk has come to.
@@ -103,4 +104,18 @@ func (w Walker) excuse(err error) error {
 		return nil
 	}
 	return err
+}
+
+// A Signature differs once an entry has been changed, even if the change was undone.
+type Signature struct {
+	Inode            uint64
+	Mode             fs.FileMode
+	Size             int64
+	Written, Changed int64 // no program can put Changed back
+}
+
+// Signature returns the entry's, as it was when the walk came to it.
+func (e Entry) Signature() Signature {
+	stat := e.Sys().(*syscall.Stat_t)
+	return Signature{stat.Ino, e.Mode(), e.Size(), e.ModTime().UnixNano(), ctime(stat)}
 }

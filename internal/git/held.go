@@ -54,6 +54,18 @@ func (x Index) Holds(path string) bool {
 	return false
 }
 
+// Tracked returns the absolute paths of all files in the index of the repository around Dir, if there is one.
+func (r Repo) Tracked(ctx context.Context) map[string]bool {
+	out, _ := r.run(ctx, "ls-files", "-z", "--recurse-submodules", "--", ":/")
+	tracked := map[string]bool{}
+	for name := range strings.SplitSeq(out, "\x00") {
+		if name != "" {
+			tracked[filepath.Join(r.Dir, name)] = true
+		}
+	}
+	return tracked
+}
+
 // Tracks reports whether the index holds a path under Dir, or anything in it, in any letter case.
 func (r Repo) Tracks(ctx context.Context, name string) bool {
 	out, _ := r.run(ctx, "ls-files", "--", ":(icase,literal)"+name) // outside a repository there is none

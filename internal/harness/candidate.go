@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -22,6 +21,10 @@ import (
 type Candidate struct {
 	Info    schema.CandidateInfo
 	attempt func(context.Context, *episode) (attempt, error)
+
+	identity
+	covers func(*schema.Task) []string // nil unless it is a process
+	guard  *guard                      // nil if it has no files
 }
 
 // A Patch is a change to a workspace that is known beforehand.
@@ -68,8 +71,13 @@ func Builtin(name string) *Candidate {
 // NewCandidate returns the candidate that spec declares, or says what it lacks to run.
 func NewCandidate(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (*Candidate, error) {
 	c, version := Builtin(spec.Builtin), ""
+	if paths := slices.Concat(spec.Files, spec.Lent); len(paths) > 0 {
+		c.guard = newGuard(ctx, suite, paths) // first, so that it answers for all that is read below
+	}
+	var process *command
 	if spec.Builtin == "" {
-		process, err := newCommand(ctx, suite, spec)
+		var err error
+		process, err = newCommand(ctx, suite, spec)
 		if err == nil {
 			version, err = process.version(ctx, suite)
 		}
@@ -79,7 +87,7 @@ func NewCandidate(ctx context.Context, suite *schema.Suite, spec *schema.Candida
 		c.attempt = process.attempt
 	}
 	digest, err := Digest(ctx, suite, spec)
-	if version != "" { // so that a run is not resumed with another release of the agent
+	if version != "" { // another release of the agent is another candidate
 		digest = fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(digest+version)))
 	}
 	c.Info = schema.CandidateInfo{
@@ -87,6 +95,7 @@ func NewCandidate(ctx context.Context, suite *schema.Suite, spec *schema.Candida
 		Preset: spec.Preset, Model: spec.Model, Version: version, Git: spec.Git, Vars: slices.Sorted(maps.Keys(spec.Vars)),
 		Env: spec.Secrets(), Network: spec.Network, Meta: spec.Meta,
 	}
+	c.identify(ctx, suite, spec, process)
 	return c, err
 }
 
@@ -96,18 +105,17 @@ func Digest(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (s
 	if err := json.NewEncoder(h).Encode(spec); err != nil {
 		return "", err
 	}
-	err := WalkFiles(ctx, suite, spec, func(name string, entry fs.DirEntry) error {
-		info, err := entry.Info()
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		rel, _ := filepath.Rel(suite.Root, name)
-		target, _ := os.Readlink(name)
-		fmt.Fprintf(h, "%q %t %q %d\n", rel, info.Mode()&0o100 != 0, target, info.Size())
-		if !entry.Type().IsRegular() {
+	err := WalkFiles(ctx, suite, spec, func(e fileset.Entry) error {
+		if e.IsDir() {
 			return nil
 		}
-		f, err := os.Open(name)
+		rel, _ := filepath.Rel(suite.Root, e.Path)
+		target, _ := os.Readlink(e.Path)
+		fmt.Fprintf(h, "%q %t %q %d\n", rel, e.IsExec(), target, e.Size())
+		if !e.Mode().IsRegular() {
+			return nil
+		}
+		f, err := os.Open(e.Path)
 		if err != nil {
 			return err
 		}
@@ -121,7 +129,7 @@ func Digest(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (s
 // WalkFiles visits the files and folders that make up a candidate, in a fixed
 // order. Litter, what git ignores, other work trees and the suite's own files and
 // outputs are left out, unless the candidate names them itself.
-func WalkFiles(ctx context.Context, suite *schema.Suite, spec *schema.Candidate, visit func(string, fs.DirEntry) error) error {
+func WalkFiles(ctx context.Context, suite *schema.Suite, spec *schema.Candidate, visit func(fileset.Entry) error) error {
 	private := append(privacy.Paths(suite), privacy.OtherTrees(suite)...)
 	for _, file := range spec.Files {
 		top, err := filepath.EvalSymlinks(suite.Path(file))
@@ -132,18 +140,10 @@ func WalkFiles(ctx context.Context, suite *schema.Suite, spec *schema.Candidate,
 		if ignored[top] {
 			ignored = nil
 		}
-		err = filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				return err
-			case name == top || !fileset.IsLitter(entry.Name()) && entry.Name() != ".git" && !ignored[name] && !slices.Contains(private, name):
-				return visit(name, entry)
-			case entry.IsDir():
-				return fs.SkipDir
-			}
-			return nil
-		})
-		if err != nil {
+		skip := func(e fileset.Entry) bool {
+			return fileset.Litter(e) || e.Name() == ".git" || ignored[e.Path] || slices.Contains(private, e.Path)
+		}
+		if err := (fileset.Walker{Skip: skip}).Walk(top, visit); err != nil {
 			return err
 		}
 	}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -33,69 +31,53 @@ func readLaid(ctx context.Context, suite *schema.Suite, laid map[string]schema.L
 	if len(laid) == 0 {
 		return laidFiles{}, nil
 	}
-	r := laidReader{set: fileset.Set{}, hidden: privacy.Hides(suite)}
+	loader, hidden := fileset.Loader{Set: fileset.Set{}}, privacy.Hides(suite)
+	var folders []string
 	for _, to := range slices.Sorted(maps.Keys(laid)) {
 		source := laid[to].Source
 		if source == "" {
-			r.set[to] = fileset.File{Data: []byte(laid[to].Text)}
+			loader.Set[to] = fileset.File{Data: []byte(laid[to].Text)}
 			continue
 		}
-		top, err := filepath.EvalSymlinks(suite.Path(source))
-		if err == nil {
-			err = WalkFiles(ctx, suite, &schema.Candidate{Files: []string{source}}, func(name string, entry fs.DirEntry) error {
-				return r.add(top, name, entry, to)
-			})
+		top, _ := filepath.EvalSymlinks(suite.Path(source)) // the walk reports what is wrong
+		err := WalkFiles(ctx, suite, &schema.Candidate{Files: []string{source}}, func(e fileset.Entry) (err error) {
+			as := path.Join(to, e.Rel)
+			switch {
+			case hidden(e.Path):
+				err = fmt.Errorf("%s is or leads to a private file of the suite, which no trial may see; move it out", e.Path)
+			case e.IsDir():
+				folders = append(folders, as)
+			case e.IsLink():
+				loader.Set[as], err = laidLink(top, e.Path)
+			default:
+				err = loader.Add(e, as)
+			}
+			return err
+		})
+		if errors.Is(err, fileset.ErrTooLarge) {
+			err = fmt.Errorf("%s takes it past the limit of %s; lay less", top, humanize.IBytes(fileset.MaxBytes))
 		}
 		if err != nil {
 			return laidFiles{}, err
 		}
 	}
-	if _, ok := r.set["."]; ok {
+	if _, ok := loader.Set["."]; ok {
 		return laidFiles{}, errors.New(`only a folder can be laid at "."; give the file a name`)
 	}
-	if name, ok := r.set.Clash(); ok {
+	if name, ok := loader.Set.Clash(); ok {
 		return laidFiles{}, fmt.Errorf("%q is both a file and a folder; rename one", name)
 	}
-	return laidFiles{r.set, r.folders}, nil
+	return laidFiles{loader.Set, folders}, nil
 }
 
-type laidReader struct {
-	set     fileset.Set
-	folders []string
-	hidden  func(string) bool
-	bytes   int64
-}
-
-// add reads name, which lies in the source top that is laid at to. A link is
-// laid as a link, so nothing outside top is ever read.
-func (r *laidReader) add(top, name string, entry fs.DirEntry, to string) error {
-	rel, _ := filepath.Rel(top, name)
-	info, err := entry.Info()
-	switch {
-	case err != nil:
-		return err
-	case r.hidden(name):
-		return fmt.Errorf("%s is or leads to a private file of the suite, which no trial may see; move it out", name)
-	case entry.IsDir():
-		r.folders = append(r.folders, path.Join(to, rel))
-		return nil
-	case entry.Type()&fs.ModeSymlink != 0:
-		target, err := filepath.EvalSymlinks(name)
-		if err != nil || !strings.HasPrefix(target, top+"/") {
-			return fmt.Errorf("%s links to nothing inside %s; lay its target by name", name, top)
-		}
-		link, _ := filepath.Rel(filepath.Dir(name), target)
-		r.set[path.Join(to, rel)] = fileset.File{Link: link}
-		return nil
-	case !entry.Type().IsRegular():
-		return fmt.Errorf("%s is not a regular file, a folder or a link; remove it", name)
+// laidLink returns the link to lay for one in the source top, so that nothing outside top is ever read.
+func laidLink(top, name string) (fileset.File, error) {
+	target, err := filepath.EvalSymlinks(name)
+	if err != nil || target == top || !fileset.Within(target, top) {
+		return fileset.File{}, fmt.Errorf("%s links to nothing inside %s; lay its target by name", name, top)
 	}
-	if r.bytes += info.Size(); r.bytes > fileset.MaxBytes {
-		return fmt.Errorf("%s takes it past the limit of %s; lay less", top, humanize.IBytes(fileset.MaxBytes))
-	}
-	data, err := os.ReadFile(name)
-	r.set[path.Join(to, rel)] = fileset.File{Data: data, Exec: info.Mode()&0o100 != 0}
-	return err
+	link, err := filepath.Rel(filepath.Dir(name), target)
+	return fileset.File{Link: link}, err
 }
 
 // gitInit makes the same commit each time, with an identity so that the agent can commit too.

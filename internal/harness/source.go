@@ -36,7 +36,9 @@ func (e *Engine) Source(c *Candidate) trial.Source {
 
 // pay runs the candidate, and keeps its work if it may.
 func (e *Engine) pay(ctx context.Context, c *Candidate, request trial.Request) (trial.Record, error) {
-	record, err := e.make(ctx, request, Brief{Candidate: c, keepsWork: true})
+	record, err := c.guard.hold(ctx, func(ctx context.Context) (trial.Record, error) {
+		return e.make(ctx, request, Brief{Candidate: c, keepsWork: true})
+	})
 	record.Made = time.Now()
 	switch {
 	case record.Work == lostWork, request.Task.Harbor != nil: // whose work is a whole machine
@@ -71,6 +73,7 @@ func (e *Engine) make(ctx context.Context, request trial.Request, brief Brief) (
 		return trial.Record{}, context.Cause(ctx)
 	case s := <-e.idle:
 		defer func() { e.idle <- s }()
+		brief.Candidate.guard.refresh(s)
 		record := e.tracedTrial(ctx, s, request, brief)
 		if record.Sample.Error {
 			return record, context.Cause(ctx)

@@ -99,10 +99,10 @@ func TestSharedFiles(t *testing.T) {
 	f.watch(Options{})
 	f.save("lib/check.txt", "2")
 	f.verdict("changed: a")
-	f.ran(2, "a", "b")
+	f.ran(0, "a", "b") // their work is judged again
 	f.save("lib/sub/new.txt", "1")
 	f.verdict("changed: a")
-	f.ran(1, "a")
+	f.ran(0, "a")
 }
 
 func TestLinkedFiles(t *testing.T) {
@@ -232,7 +232,7 @@ func TestWhatRunsNothing(t *testing.T) {
 		{"tasks/a/task.cue": taskCUE("ok"), "agent/run.sh": agent, "evalgate.cue": suiteCUE(ownFolder)},
 		{"tasks/a/task.cue": taskCUE("ok", "// a comment"), "README.md": "hello", "../beside": "hello"},
 		{"tasks/a/.task.cue.swp": "x", "tasks/a/buggy/__pycache__/m.pyc": "x", "agent/.DS_Store": "x", "agent/#run.sh#": "x"},
-		{"tasks/a/buggy/debug.log": "x", "tasks/a/buggy/build/out": "x", "agent/debug.log": "x", "agent/build/out": "x"},
+		{"tasks/a/buggy/debug.log": "x", "tasks/a/buggy/build/out": "x", "agent/debug.log": "x"},
 	} {
 		for name, content := range files {
 			f.save(name, content)
@@ -243,4 +243,9 @@ func TestWhatRunsNothing(t *testing.T) {
 	f.save("tasks/private/buggy/out", "still broken")
 	f.verdict("changed: private")
 	f.ran(1, "private")
+	// The candidate's ignored files are not watched, but no trial runs under a key that they have left behind.
+	f.save("agent/build/out", "x")
+	f.save("tasks/z/task.cue", taskCUE("ok at last"))
+	f.verdict("the candidate changed")
+	f.ran(3, "a", "private", "z")
 }

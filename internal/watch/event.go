@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -135,6 +136,10 @@ func (w *watcher) state() *State {
 	s.Notices = append(s.Notices, w.notices...)
 	if w.engine.notice != "" {
 		s.Notices = append(s.Notices, w.engine.notice)
+	}
+	if w.restless() {
+		s.Notices = append(s.Notices, fmt.Sprintf(
+			"%q keeps changing, so no task starts; move it out of the candidate's `files`", w.upsets[maxUpsets-1]))
 	}
 	if w.suite.Budget != w.limits {
 		s.Notices = append(s.Notices, "the budget was edited; start the watch again to apply it")

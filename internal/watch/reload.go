@@ -27,6 +27,9 @@ import (
 func (w *watcher) load(ctx context.Context, edited []string, ownEdited bool) {
 	was, sources, start := w.problem, w.sources(), time.Now()
 	w.loader.Cache.Forget(edited)
+	if ownEdited || len(edited) > 0 {
+		w.upsets = nil
+	}
 	w.problem, w.retry = w.reload(ctx, edited, ownEdited), nil
 	if fmt.Sprint(was) != fmt.Sprint(w.problem) {
 		w.stale = true
@@ -63,7 +66,11 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 		return err
 	}
 	candidate := w.candidate
-	if ownEdited || w.problem != nil || !reflect.DeepEqual(spec, w.spec) || !slices.Equal(suite.Sources, w.suite.Sources) {
+	if !ownEdited && candidate != nil && candidate.Touched(ctx) { // among what git ignores, which is not watched
+		ownEdited = true
+		w.engine.outdate()
+	}
+	if ownEdited || w.problem != nil || !w.declaresSame(suite, spec) {
 		if candidate, err = w.loadCandidate(ctx, suite, spec); err != nil {
 			return err
 		}
@@ -101,6 +108,12 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 	w.buildGate()
 	w.syncRows(tasks, causes, outdated)
 	return nil
+}
+
+// declaresSame reports whether a suite says all that the last did of its candidate.
+func (w *watcher) declaresSame(suite *schema.Suite, spec *schema.Candidate) bool {
+	return reflect.DeepEqual(spec, w.spec) && slices.Equal(suite.Sources, w.suite.Sources) &&
+		harness.Settings(suite, spec) == harness.Settings(w.suite, w.spec)
 }
 
 // loadCandidate hashes the candidate's files, less the watch's own output among them.

@@ -55,7 +55,9 @@ func (w *watcher) rescan(ctx context.Context) {
 	edited, ownEdited := w.unignored(ctx, l.edits(w.files, files)), l.edits(w.own, own)
 	// The sandbox is laid over the files as they were when it was opened.
 	regranted, changed := w.regranted(own), w.own.changedSince(own)
-	if len(regranted) > 0 || w.hiddenChanged(files) {
+	suspect := w.suspect
+	w.suspect = false
+	if len(regranted) > 0 || w.hiddenChanged(files) || suspect {
 		w.engine.outdate()
 	} else if len(edited)+len(ownEdited) == 0 && !first {
 		return
@@ -118,7 +120,7 @@ func (w *watcher) hiddenChanged(was listing) bool {
 // touchedTasks returns the folders in tasks/ that had events, if nothing else that matters did.
 func (w *watcher) touchedTasks(l look) (folders map[string]bool, ok bool) {
 	s := &w.scanner
-	if w.wide || l.polling || l.overflow || s.linked || w.problem != nil {
+	if w.wide || w.suspect || l.polling || l.overflow || s.linked || w.problem != nil {
 		return nil, false
 	}
 	folders = map[string]bool{}

@@ -38,6 +38,7 @@ type row struct {
 type run struct {
 	rows   []*row
 	cancel context.CancelFunc
+	of     *harness.Candidate
 	whole  bool // it is for the rounds of the suite as a whole
 }
 
@@ -49,6 +50,7 @@ type update struct {
 	record  *trial.Record
 	report  *schema.Report // at its end
 	stopped error
+	edited  string // the candidate's file whose change ended it, if any
 }
 
 func (r *row) failed() bool { return r.failure != nil || len(r.findings) > 0 }
@@ -148,7 +150,7 @@ func (w *watcher) wantsRound() bool {
 // start gets a plan's trials of rows. Those that are on the shelf cost nothing.
 func (w *watcher) start(watching context.Context, plan gate.Plan, rows ...*row) {
 	ctx, cancel := context.WithCancel(watching)
-	this := &run{rows: slices.Clone(rows), cancel: cancel, whole: plan == gate.Plan(w.gate)}
+	this := &run{rows: slices.Clone(rows), cancel: cancel, of: w.candidate, whole: plan == gate.Plan(w.gate)}
 	w.running++
 	w.stale = true
 	send := func(u update) {
@@ -186,10 +188,11 @@ func (w *watcher) start(watching context.Context, plan gate.Plan, rows ...*row) 
 			send(update{probes: probe.Run(ctx, engine.Engine, w.Root, unprobed, probes)})
 		}
 		report, stopped := trial.Collect(ctx, source, want)
+		edit, _ := errors.AsType[harness.Edited](stopped)
 		if _, spent := errors.AsType[trial.Spent](stopped); !spent {
 			stopped = nil // the rows show their errors, and an edit brings a run of its own
 		}
-		send(update{report: report, stopped: stopped})
+		send(update{report: report, stopped: stopped, edited: edit.File})
 	})
 }
 
@@ -204,9 +207,18 @@ func (w *watcher) apply(u update) {
 		w.spentAll = cmp.Or(w.spentAll, u.stopped)
 		w.roundDue = w.roundDue || !u.run.whole
 	}
+	if u.edited != "" && u.run.of == w.candidate && !w.suspect {
+		w.suspect = true
+		w.upsets = append(w.upsets, u.edited)
+		w.notifier.signal()
+	}
+	var cutShort []*row
 	for _, r := range u.run.rows {
 		switch {
 		case r.run != u.run:
+		case u.edited != "":
+			r.run = nil
+			cutShort = append(cutShort, r)
 		case u.probes != nil:
 			// If its probes changed meanwhile, the row is in the queue again.
 			r.findings, r.probed = u.probes.Findings, !slices.Contains(w.queue, r)
@@ -214,6 +226,9 @@ func (w *watcher) apply(u update) {
 			r.run, r.ended = nil, time.Now()
 			w.finished = append(w.finished, r.task.ID)
 		}
+	}
+	if cutShort != nil {
+		w.enqueue(cutShort)
 	}
 }
 
@@ -225,7 +240,7 @@ func (w *watcher) file(from *run, record trial.Record) {
 	}
 	record.Commands = nil
 	if s.Passed {
-		record.Log = trial.Log{}
+		record.Log = trial.Log{Output: record.Output} // which judging it again cannot bring back
 	} else if r.failure == nil || s.Index <= r.failure.Sample.Index {
 		r.failure = &record
 	}

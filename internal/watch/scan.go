@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"evalgate/internal/fileset"
@@ -93,23 +94,27 @@ func (s *scanner) walk(path string, follow int, top bool) {
 	if top {
 		s.watchAbove(path)
 	}
+	follows := func(link string, depth int) bool {
+		s.watchTarget(link)
+		target, err := os.Stat(link)
+		return err == nil && (depth < follow || !target.IsDir())
+	}
 	info, err := os.Lstat(path)
-	if err != nil || fileset.IsLitter(info.Name()) && !top {
+	switch {
+	case err != nil || fileset.IsLitter(info.Name()) && !top:
+		return
+	case info.Mode()&fs.ModeSymlink != 0 && !follows(path, 0):
+		s.add(path, info)
 		return
 	}
-	if info.Mode()&fs.ModeSymlink != 0 {
-		s.watchTarget(path)
-		if target, err := os.Stat(path); err == nil && (follow > 0 || !target.IsDir()) {
-			info = target
+	walker := fileset.Walker{Skip: fileset.Litter, Lenient: true}
+	walker.Follow = func(link fileset.Entry) bool { return follows(link.Path, strings.Count(link.Rel, "/")+1) }
+	_ = walker.Walk(path, func(e fileset.Entry) error { // being lenient, it does not fail
+		if !s.add(e.Path, e.FileInfo) {
+			return fs.SkipDir
 		}
-	}
-	if !s.add(path, info) || !info.IsDir() {
-		return
-	}
-	entries, _ := os.ReadDir(path)
-	for _, e := range entries {
-		s.walk(path+"/"+e.Name(), follow-1, false)
-	}
+		return nil
+	})
 }
 
 func (s *scanner) add(path string, info fs.FileInfo) bool {
@@ -136,10 +141,8 @@ func (s *scanner) candidateFiles(ctx context.Context, suite *schema.Suite, spec 
 		s.watchTarget(suite.Path(file))
 	}
 	// What cannot be read now shows when the candidate is loaded.
-	_ = harness.WalkFiles(ctx, suite, spec, func(path string, entry fs.DirEntry) error {
-		if info, err := entry.Info(); err == nil {
-			s.add(path, info)
-		}
+	_ = harness.WalkFiles(ctx, suite, spec, func(e fileset.Entry) error {
+		s.add(e.Path, e.FileInfo)
 		return nil
 	})
 	return s.found

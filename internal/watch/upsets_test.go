@@ -144,5 +144,5 @@ func TestMissingFileArrives(t *testing.T) {
 	f.shows("a:passed z:passed")
 	f.save("lib/deep/check.txt", "2")
 	f.verdict("changed: a")
-	f.ran(3, "a", "z", "a")
+	f.ran(2, "a", "z", "a")
 }

@@ -79,7 +79,9 @@ type watcher struct {
 	shelf    trial.Shelf
 	roundDue bool // a task has ended since the gate was last asked for a round
 	paused   bool
-	spentAll error // why the budget allows no more
+	suspect  bool     // a trial found the candidate's files changed, and no scan has followed
+	upsets   []string // the files that did so since the last edit that was seen
+	spentAll error    // why the budget allows no more
 
 	cause    string   // what set off the current round
 	finished []string // tasks that ended since the last event
@@ -157,7 +159,15 @@ func (w *watcher) loop(ctx context.Context) error {
 }
 
 // held reports whether something keeps queued tasks from starting.
-func (w *watcher) held() bool { return w.paused || w.problem != nil || w.spentAll != nil }
+func (w *watcher) held() bool {
+	return w.paused || w.problem != nil || w.spentAll != nil || w.suspect || w.restless()
+}
+
+// restless reports whether some file that is not watched keeps changing, so that no trial would ever count.
+func (w *watcher) restless() bool { return len(w.upsets) >= maxUpsets }
+
+// maxUpsets is how often in a row such a file may have the tasks begun again.
+const maxUpsets = 3
 
 func (w *watcher) idle() bool { return w.running == 0 && (len(w.queue) == 0 || w.held()) }
 
@@ -169,7 +179,7 @@ func (w *watcher) obey(ctx context.Context, command Command) {
 	}
 	// What the candidate may read is not watched, and may be why a rerun is asked for.
 	w.engine.outdate()
-	w.load(ctx, nil, false)
+	w.load(ctx, nil, true)
 	var again []*row
 	for _, r := range w.order {
 		if command == RerunAll || r.failed() {
