@@ -3,45 +3,98 @@
 package scratch
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
 )
 
 // Prefix begins the name of each of evalgate's temporary folders.
 const Prefix = "evalgate-"
 
-// Remove deletes a file or a tree, whatever permissions a command left on it.
+// maxOpen is how many folders of a tree are open at once. os.RemoveAll opens
+// one for each level, so a deep tree would use up the whole program's files.
+const maxOpen = 16
+
+// Remove deletes a file or a tree, however deep it is and whatever permissions a command left on it.
 func Remove(name string) error {
-	if os.RemoveAll(name) == nil {
+	err := os.Remove(name)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if parent, err := os.OpenRoot(filepath.Dir(name)); err == nil {
-		unlock(parent, filepath.Base(name))
-		_ = parent.Close()
+	top, openErr := openFolder(unix.AT_FDCWD, name)
+	if openErr != nil {
+		return err
 	}
-	return os.RemoveAll(name)
+	defer top.Close()
+	r := remover{top: int(top.Fd())}
+	err = r.empty(top, 1)
+	for len(r.lifted) > 0 {
+		next := r.lifted[0]
+		r.lifted = r.lifted[1:]
+		err = cmp.Or(err, r.remove(r.top, next, 1))
+	}
+	if err != nil {
+		return &fs.PathError{Op: "remove", Path: name, Err: err}
+	}
+	return os.Remove(name)
 }
 
-// unlock makes a folder and those under it writable. It goes by open folders,
-// since the tree may be deeper than a path can be long.
-func unlock(parent *os.Root, name string) {
-	if info, err := parent.Lstat(name); err != nil || !info.IsDir() || parent.Chmod(name, 0o700) != nil {
-		return // the second attempt to remove it reports what is left
+// A remover goes by open folders, since a tree may be deeper than a path can be long.
+type remover struct {
+	top    int
+	lifted []string // folders that lay too deep, and were moved into top
+}
+
+// empty removes all that it can, and returns the first error.
+func (r *remover) empty(dir *os.File, depth int) error {
+	names, err := dir.Readdirnames(0)
+	for _, name := range names {
+		err = cmp.Or(err, r.remove(int(dir.Fd()), name, depth))
 	}
-	dir, err := parent.OpenRoot(name)
-	if err != nil {
-		return
+	return err
+}
+
+func (r *remover) remove(parent int, name string, depth int) error {
+	err := unix.Unlinkat(parent, name, 0)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	dir, openErr := openFolder(parent, name)
+	if errors.Is(openErr, unix.ENOTDIR) {
+		return err
+	}
+	if openErr != nil {
+		return openErr
 	}
 	defer dir.Close()
-	entries, _ := fs.ReadDir(dir.FS(), ".")
-	for _, e := range entries {
-		if e.IsDir() {
-			unlock(dir, e.Name())
+	if depth >= maxOpen {
+		lifted := rand.Text()
+		if unix.Renameat(parent, name, r.top, lifted) == nil { // a full disk may refuse
+			r.lifted = append(r.lifted, lifted)
+			return nil
 		}
 	}
+	return cmp.Or(r.empty(dir, depth+1), unix.Unlinkat(parent, name, unix.AT_REMOVEDIR))
+}
+
+// openFolder opens a folder, never by way of a link at name, and makes it writable.
+func openFolder(parent int, name string) (*os.File, error) {
+	const flags = unix.O_RDONLY | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+	fd, err := unix.Openat(parent, name, flags, 0)
+	if errors.Is(err, unix.EACCES) { // so it is a folder: a link gives another error
+		_ = unix.Fchmodat(parent, name, 0o700, 0) // the second attempt reports it
+		fd, err = unix.Openat(parent, name, flags, 0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	_ = unix.Fchmod(fd, 0o700) // one that is another user's may be writable already
+	return os.NewFile(uintptr(fd), name), nil
 }
 
 // Empty removes all that is in dir, but for the paths in keep.
