@@ -33,6 +33,7 @@ type charge struct {
 }
 
 func keepGuard() {
+	sandbox.Outlast()
 	var c charge
 	var dismissed bool
 	orders := json.NewDecoder(os.Stdin)

@@ -136,7 +136,7 @@ func (c *command) attempt(ctx context.Context, t *episode) (attempt, error) {
 	})
 	output, said := printed.finish()
 	a := attempt{elapsed: exit.Elapsed, output: output, code: exit.Code, timedOut: exit.TimedOut}
-	if errors.Is(err, sandbox.ErrLost) {
+	if errors.Is(err, sandbox.ErrLost) || exit.Starved {
 		return a, declaredError{err}
 	} else if err != nil {
 		return a, fmt.Errorf("the candidate could not start: %w", err)

@@ -46,7 +46,11 @@ func openNative(ctx context.Context, suite *schema.Suite, spec *schema.Candidate
 		if err = e.canary(context.WithoutCancel(ctx)); err == nil {
 			return e, "", nil
 		}
+		shortage := e.monitor.Await(ctx)
 		err = errors.Join(err, e.Close())
+		if shortage != nil { // the sandbox is not at fault
+			return nil, "", shortage
+		}
 	}
 	if suite.AllImages() {
 		e, err = New(suite, unavailable{err: err}, jobs)

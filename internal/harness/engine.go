@@ -4,13 +4,16 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 
+	"evalgate/internal/headroom"
 	"evalgate/internal/redact"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
@@ -19,6 +22,9 @@ import (
 )
 
 const locale = "LANG=C.UTF-8"
+
+// maxSpareThreads bounds the threads that are kept for trials' calls to the system.
+const maxSpareThreads = 16
 
 // An Engine runs the trials of one suite. Its sources share its slots.
 type Engine struct {
@@ -30,6 +36,8 @@ type Engine struct {
 	templates workspace.Templates
 	slots     []*slot
 	idle      chan *slot
+	monitor   *headroom.Monitor
+	turns     *headroom.Turns // for verifiers' commands
 
 	images     images
 	references references
@@ -37,13 +45,20 @@ type Engine struct {
 
 // New returns an engine that runs up to jobs trials at once in box.
 func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
+	sweep()
+	gauge := headroom.NewGauge(os.TempDir(), suite.DiskMB<<20)
+	if err := gauge.Read().Shortage(); err != nil {
+		return nil, err
+	}
+	cpus := runtime.GOMAXPROCS(0)
+	headroom.ReserveThreads(2*cpus + min(jobs, maxSpareThreads) + 4)
 	temp, err := newTempDir()
 	if err != nil {
 		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
 	e := &Engine{
 		redactor: newRedactor(suite), suite: suite, box: box, tempDir: temp, idle: make(chan *slot, jobs),
-		env: append(sandbox.ToolEnv(), locale),
+		env: append(sandbox.ToolEnv(), locale), monitor: headroom.NewMonitor(gauge.Read), turns: headroom.NewTurns(cpus),
 	}
 	e.templates.Dir = e.dir
 	for i := range jobs {
@@ -73,13 +88,24 @@ func (e *Engine) CheckInvariant(ctx context.Context, inv schema.Invariant) (fail
 	defer s.close() //nolint:errcheck // the command has ended either way
 	hider := newRedactor(e.suite, redact.Guess(os.Environ())...)
 	printed := hider.newCapture(maxOutputBytes)
+	watch := e.monitor.Watch()
 	exit, err := s.run(ctx, sandbox.Command{
 		Argv: shell.Argv(inv.Run, e.suite.Root), Dir: e.suite.Root, Timeout: inv.Timeout.Duration, Stdout: printed,
 		Env: mergeEnv(os.Environ(), []string{"EVALGATE_ROOT=" + e.suite.Root, "PWD=" + e.suite.Root}), Network: true,
 	})
+	e.monitor.Look()
+	seen := watch.End()
+	var ends endings
+	err = ends.note(exit, err)
+	if err != nil || exit.Code != 0 || exit.TimedOut {
+		fault := cmp.Or(ends.linger(ctx, exit.Elapsed), seen.Shortage(printed.String()))
+		if fault != nil {
+			return "", "", fault
+		}
+	}
 	switch {
-	case ctx.Err() != nil:
-		return "", "", context.Cause(ctx)
+	case exit.Starved:
+		return "", "", err
 	case err != nil:
 		failure = "could not start: " + err.Error()
 	case exit.TimedOut:

@@ -36,6 +36,7 @@ type episode struct {
 	verifiers verify.Set
 	denied    []string // advice on the paths that the sandbox closed
 	commands  []trial.VerifierRun
+	ends      endings
 
 	observe func(verify.Workspace) error // if set, it takes the place of the verifiers
 }
@@ -45,11 +46,10 @@ func (e *Engine) runTrial(ctx context.Context, s *slot, request trial.Request, b
 	t := &episode{Engine: e, Brief: brief, slot: s, task: request.Task, index: request.Index}
 	t.verifiers, _ = verify.Compile(t.task) // the loader has reported any problems
 	r := trial.Record{TaskID: t.task.ID, Sample: schema.Sample{Index: t.index}}
-	if err := t.play(ctx, &r); err != nil {
+	if err := t.playFairly(ctx, &r); err != nil {
 		_, declared := errors.AsType[declaredError](err)
 		r.Sample.Passed, r.Sample.Error, r.Sample.Declared, r.Message = false, true, declared, err.Error()
 	}
-	_ = scratch.Empty(s.dir, nil) // what cannot be removed now is tried again before any verifier
 	r.Message = t.redact(strings.ReplaceAll(r.Message, string(t.work)+"/", ""))
 	r.Sample.Detail = t.keep(strings.TrimSpace(r.Message), maxDetailBytes)
 	r.Output, r.Diff, r.Message = t.redact(r.Output), t.keep(r.Diff, maxLogBytes), t.keep(r.Message, maxLogBytes)
@@ -91,9 +91,6 @@ func (t *episode) play(ctx context.Context, r *trial.Record) error {
 	}
 	// From here on the candidate's files can be the cause of an error.
 	err = t.inspect(ctx, a, r)
-	if err == nil && !s.Passed && t.full() {
-		err = fmt.Errorf("the disk under %s is full; free some room, or set TMPDIR", os.TempDir())
-	}
 	if _, tasksFault := errors.AsType[verify.ReferenceError](err); err != nil && !tasksFault {
 		return declaredError{err}
 	}
@@ -171,11 +168,12 @@ func (t *episode) contained() bool { return t.cell != nil || t.machine != nil }
 
 func (t *episode) execVerifier(ctx context.Context, e verify.Exec) (verify.Output, error) {
 	stdout, stderr := t.newCapture(maxVerifierOutputBytes), t.newCapture(maxOutputBytes)
-	exit, err := t.run(ctx, sandbox.Command{
+	command := sandbox.Command{
 		Argv: e.Argv, Timeout: min(e.Timeout, cmp.Or(t.VerifierTimeout, e.Timeout)), Network: e.Network,
 		Stdout: io.MultiWriter(stdout, e.Stream), Stderr: stderr,
 		Env: []string{"TZ=UTC", "PYTHONDONTWRITEBYTECODE=1"},
-	})
+	}
+	exit, err := t.inTurn(ctx, func() (sandbox.Exit, error) { return t.run(ctx, command) })
 	if exit.DiskFull {
 		exit.Code = max(exit.Code, 1)
 		fmt.Fprintln(stderr, t.overDisk())
@@ -183,7 +181,7 @@ func (t *episode) execVerifier(ctx context.Context, e verify.Exec) (verify.Outpu
 	out := verify.Output{Code: exit.Code, TimedOut: exit.TimedOut, Stdout: stdout.String(), Stderr: stderr.String()}
 	t.commands = append(t.commands, trial.VerifierRun{
 		Stdout: t.keep(out.Stdout, maxLogBytes), Stderr: t.keep(out.Stderr, maxLogBytes),
-		Elapsed: exit.Elapsed, Timeout: e.Timeout,
+		Elapsed: exit.Elapsed - exit.Waited, Timeout: e.Timeout,
 	})
 	return out, err
 }
@@ -219,10 +217,10 @@ func (t *episode) runAt(ctx context.Context, prepare func(home, tmp string) (san
 	c.Dir, c.Write = string(t.work), append(c.Write, string(t.work))
 	if t.cell != nil { // the image says where its tools are
 		c.Env = mergeEnv([]string{locale}, c.Env)
-		return t.cell.Run(ctx, c)
+		return t.ended(t.cell.Run(ctx, c))
 	}
 	c.Env = mergeEnv(t.env, c.Env)
-	return t.slot.run(ctx, c)
+	return t.ended(t.slot.run(ctx, c))
 }
 
 // mergeEnv joins lists of variables; a later value replaces an earlier one.

@@ -100,7 +100,7 @@ func (t *episode) step(ctx context.Context, phase schema.HarborPhase, c sandbox.
 		}
 	}
 	s.Dir, s.Env, s.Network = t.machine.workdir, mergeEnv(env, c.Env), c.Network && t.task.Harbor.Network
-	exit, err = t.machine.Run(ctx, s)
+	exit, err = t.ended(t.machine.Run(ctx, s))
 	return exit, workspace.Dir(s.Mounts[harborRewards]), err
 }
 
@@ -149,9 +149,14 @@ func (t *episode) inspectMachine(ctx context.Context, a attempt, r *trial.Record
 	}
 	h, output := t.task.Harbor, t.newCapture(maxOutputBytes)
 	timeout := min(h.Verifier.Timeout, cmp.Or(t.VerifierTimeout, h.Verifier.Timeout))
-	exit, rewards, err := t.step(ctx, h.Verifier, sandbox.Command{
+	command := sandbox.Command{
 		Argv: []string{harborTests + "/" + schema.HarborTest}, Timeout: timeout, Network: true, Stdout: output,
-	}, map[string]fileset.Set{harborTests: h.Tests})
+	}
+	var rewards workspace.Dir
+	exit, err := t.inTurn(ctx, func() (exit sandbox.Exit, err error) {
+		exit, rewards, err = t.step(ctx, h.Verifier, command, map[string]fileset.Set{harborTests: h.Tests})
+		return exit, err
+	})
 	if err != nil {
 		return fmt.Errorf("run the tests: %w", err)
 	}

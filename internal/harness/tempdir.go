@@ -22,7 +22,6 @@ type tempDir struct {
 }
 
 func newTempDir() (t tempDir, err error) {
-	sweep()
 	if t.dir, err = os.MkdirTemp("", scratch.Prefix); err != nil {
 		return t, err
 	}
@@ -55,10 +54,4 @@ func sweep() {
 			_ = stale.remove() // the next run tries again
 		}
 	}
-}
-
-// full reports whether the disk under the folder has no room left.
-func (t tempDir) full() bool {
-	var stat syscall.Statfs_t
-	return syscall.Statfs(t.dir, &stat) == nil && stat.Blocks > 0 && int64(stat.Bavail)*int64(stat.Bsize) < 1<<20 //nolint:unconvert // the types differ by platform
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -27,6 +28,7 @@ type setup struct {
 	Dir       string
 	DiskBytes int64
 	Confine   *confinement // nil for none
+	CPUs      int          // that commands share
 }
 
 // A request without a command cancels the one that is running.
@@ -41,6 +43,7 @@ type reply struct {
 var ErrLost = errors.New("the sandbox's supervisor process died")
 
 func openCell(s setup, attr *syscall.SysProcAttr) (Cell, error) {
+	s.CPUs = runtime.GOMAXPROCS(0)
 	ours, theirs, err := socketPair()
 	if err != nil {
 		return nil, err

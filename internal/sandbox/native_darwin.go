@@ -37,7 +37,7 @@ func New(p Policy) (Sandbox, error) {
 func (*seatbelt) Name() string { return "sandbox-exec" }
 
 func (s *seatbelt) Open(dir string) (Cell, error) {
-	return openCell(setup{dir, s.diskBytes, &s.confinement}, nil)
+	return openCell(setup{Dir: dir, DiskBytes: s.diskBytes, Confine: &s.confinement}, nil)
 }
 
 // A jail is the supervisor's means of starting, confining and ending commands.
@@ -84,6 +84,9 @@ func (j *jail) killAll(first int) {
 		time.Sleep(time.Millisecond)
 	}
 }
+
+// measureLoad sees nothing, so a command's clock is the wall's.
+func measureLoad() load { return load{} }
 
 func (*jail) scratch() []string { return nil }
 

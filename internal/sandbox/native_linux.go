@@ -27,7 +27,8 @@ type landlock struct {
 	policy      Policy
 	bare        func() *confinement // for use without
 
-	noNamespaces atomic.Bool
+	noNamespaces  atomic.Bool
+	hadNamespaces atomic.Bool // so a failure to get them is a passing fault, and no reason to go without
 }
 
 // New returns this machine's own sandbox, or ErrUnavailable.
@@ -57,12 +58,18 @@ func newLandlock(p Policy, abi int, namespaces bool) *landlock {
 func (*landlock) Name() string { return "landlock" }
 
 func (l *landlock) Open(dir string) (Cell, error) {
+	s := setup{Dir: dir, DiskBytes: l.policy.DiskBytes, Confine: &l.confinement}
 	if !l.noNamespaces.Load() {
-		if cell, err := openCell(setup{dir, l.policy.DiskBytes, &l.confinement}, namespaces()); err == nil {
-			return cell, nil
+		cell, err := openCell(s, namespaces())
+		if err == nil {
+			l.hadNamespaces.Store(true)
+		}
+		if l.hadNamespaces.Load() {
+			return cell, err
 		}
 	}
-	cell, err := openCell(setup{dir, l.policy.DiskBytes, l.bare()}, nil)
+	s.Confine = l.bare()
+	cell, err := openCell(s, nil)
 	if err == nil { // so the namespaces were what failed
 		l.noNamespaces.Store(true)
 	}

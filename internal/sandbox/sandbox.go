@@ -52,7 +52,9 @@ type Exit struct {
 	Code     int // 128 plus the signal's number if one ended it
 	TimedOut bool
 	DiskFull bool // it wrote more than its allowance
+	Starved  bool // it was ended with time left, since it had to wait so long for a processor
 	Elapsed  time.Duration
+	Waited   time.Duration // the part of Elapsed that was lost to a busy machine, and not counted against Timeout
 }
 
 // A Policy says what the commands of a sandbox may read, beside the system's

@@ -62,11 +62,7 @@ func supervise() int {
 		}
 		_ = replies.Encode(r) // if evalgate has gone, the requests end
 	}
-	// Before Landlock's scopes, a command can signal the first process of its PID namespace.
-	// Signals are caught and not ignored, since commands would inherit that.
-	if os.Getpid() == 1 {
-		signal.Notify(make(chan os.Signal, 1))
-	}
+	Outlast()
 	s := &supervisor{requests: make(chan order)}
 	if err = messages.Decode(&s.setup); err == nil {
 		s.jail, err = newJail(s.setup)
@@ -94,6 +90,22 @@ func supervise() int {
 	}
 	_ = scratch.Empty(s.Dir, nil) // evalgate, or its next run, removes what is left
 	return 0
+}
+
+// Outlast keeps a process that cleans up after evalgate alive through the
+// signals that end evalgate. They are caught and not ignored, since commands
+// would inherit that; but a SIGHUP that nohup had ignored stays so.
+func Outlast() {
+	nohup := signal.Ignored(syscall.SIGHUP)
+	caught := []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM}
+	// Before Landlock's scopes, a command can send any signal to the first process of its PID namespace.
+	if os.Getpid() == 1 {
+		caught = nil // all
+	}
+	signal.Notify(make(chan os.Signal, 1), caught...)
+	if nohup {
+		signal.Ignore(syscall.SIGHUP)
+	}
 }
 
 func limitFileSize(bytes uint64) error {
@@ -162,18 +174,34 @@ func (s *supervisor) start(c *Command, outputs []int) (int, error) {
 
 // wait returns when the command's first process has ended, ending it if need be.
 func (s *supervisor) wait(c *Command, pid int) (exit Exit) {
+	start := time.Now()
+	before := reapedCPU()
 	ended := make(chan int, 1)
 	go func() { ended <- reapUntil(pid) }()
-	deadline, disk := time.NewTimer(c.Timeout), time.NewTimer(DiskCheck)
+	clock := clock{limit: c.Timeout, cpus: s.CPUs}
+	deadline, disk := time.NewTimer(clock.next(0)), time.NewTimer(DiskCheck)
 	defer deadline.Stop()
 	defer disk.Stop()
 	requests, next := s.requests, syscall.SIGTERM
 	for {
 		select {
 		case exit.Code = <-ended:
+			exit.Waited = clock.waited()
 			return exit
 		case <-deadline.C:
-			exit.TimedOut = exit.TimedOut || next == syscall.SIGTERM
+			if next != syscall.SIGTERM { // the grace is over
+				break
+			}
+			began := time.Now()
+			used := reapedCPU() - before
+			load := measureLoad()
+			clock.advance(time.Since(start), used+load.cpu, load.runnable)
+			exit.TimedOut = clock.left() <= 0
+			exit.Starved = clock.starved()
+			if !exit.TimedOut && !exit.Starved {
+				deadline.Reset(clock.next(time.Since(began)))
+				continue
+			}
 		case _, open := <-requests:
 			if !open {
 				requests, next = nil, syscall.SIGKILL
@@ -190,6 +218,13 @@ func (s *supervisor) wait(c *Command, pid int) (exit Exit) {
 		next = syscall.SIGKILL
 		deadline.Reset(Grace)
 	}
+}
+
+// reapedCPU returns the processor time of all the children that have been reaped.
+func reapedCPU() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage) // it fails only on bad arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // reapUntil reaps children, adopted ones too, until pid has ended, and returns its exit code.

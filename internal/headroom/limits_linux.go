@@ -1,0 +1,106 @@
+package headroom
+
+import (
+	"math"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// limits are the system's limits on processes and open files. To Linux a thread is a process.
+type limits struct {
+	system int64
+	user   int64            // 0 for none
+	groups map[string]int64 // by the file that says how many the cgroup has
+}
+
+func findLimits() limits {
+	l := limits{groups: map[string]int64{}}
+	l.system = min(number("/proc/sys/kernel/threads-max", 0), number("/proc/sys/kernel/pid_max", 0))
+	var limit unix.Rlimit
+	if os.Getuid() != 0 && unix.Getrlimit(unix.RLIMIT_NPROC, &limit) == nil {
+		l.user = int64(min(limit.Cur, math.MaxInt32))
+	}
+	memberships, _ := os.ReadFile("/proc/self/cgroup")
+	for line := range strings.Lines(string(memberships)) {
+		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
+		if len(fields) == 3 && (fields[1] == "" || fields[1] == "pids") {
+			l.addGroups("/sys/fs/cgroup/"+fields[1], fields[2])
+		}
+	}
+	return l
+}
+
+// addGroups notes the limits of a cgroup and of those above it.
+func (l limits) addGroups(mount, group string) {
+	for {
+		dir := path.Join(mount, group)
+		most := number(dir+"/pids.max", 0)
+		if most > 0 {
+			l.groups[dir+"/pids.current"] = most
+		}
+		if group == path.Dir(group) {
+			return
+		}
+		group = path.Dir(group)
+	}
+}
+
+// number returns a field of one of the kernel's files; 0 if it is missing or no number.
+func number(name string, field int) int64 {
+	data, _ := os.ReadFile(name)
+	fields := strings.Fields(strings.ReplaceAll(string(data), "/", " "))
+	if field >= len(fields) {
+		return 0
+	}
+	n, _ := strconv.ParseInt(fields[field], 10, 64)
+	return n
+}
+
+// Fields of /proc/loadavg.
+const (
+	runnableThreads = 3
+	allThreads      = 4
+)
+
+func (l limits) processes() level {
+	within := func(used, most int64) level { return grade(most-used, most, spareProcesses, most/2) }
+	all := number("/proc/loadavg", allThreads)
+	worst := within(all, l.system)
+	if within(all, l.user) != ample { // only then is it worth counting
+		worst = max(worst, within(userThreads(), l.user))
+	}
+	for current, most := range l.groups {
+		worst = max(worst, within(number(current, 0), most))
+	}
+	return worst
+}
+
+// userThreads counts this user's threads.
+func userThreads() (n int64) {
+	entries, _ := os.ReadDir("/proc")
+	uid := os.Getuid()
+	for _, e := range entries {
+		var stat unix.Stat_t
+		isProcess := e.IsDir() && e.Name()[0] <= '9'
+		if isProcess && unix.Stat("/proc/"+e.Name()+"/task", &stat) == nil && int(stat.Uid) == uid {
+			n += max(int64(stat.Nlink)-2, 1) // a link for each thread, beside . and ..
+		}
+	}
+	return n
+}
+
+func (limits) files() level {
+	const counts = "/proc/sys/fs/file-nr"
+	most := number(counts, 2)
+	return grade(most-number(counts, 0), most, spareFiles, most/2)
+}
+
+// hasIdle reports whether fewer threads than cpus want to run, beside the one that asks.
+func hasIdle(cpus int) bool {
+	runnable := number("/proc/loadavg", runnableThreads)
+	return runnable > 0 && runnable <= int64(cpus)
+}
