@@ -8,7 +8,6 @@ import (
 	"os"
 	"reflect"
 	"slices"
-	"strings"
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
@@ -129,7 +128,8 @@ func missingFrom(list, items []string) (missing []string) {
 
 func (r *review) checkPaths(field string, was, now []string) {
 	for _, name := range now {
-		if !slices.ContainsFunc(was, func(open string) bool { return strings.HasPrefix(r.now.Path(name)+"/", r.now.Path(open)+"/") }) {
+		opens := func(open string) bool { return fileset.Within(r.now.Path(name), r.now.Path(open)) }
+		if !slices.ContainsFunc(was, opens) {
 			r.widened(field, "gained %q", name)
 		}
 	}

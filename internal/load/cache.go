@@ -3,9 +3,9 @@ package load
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
+	"evalgate/internal/fileset"
 	"evalgate/schema"
 )
 
@@ -52,7 +52,7 @@ func (c *Cache) Forget(paths []string) {
 // sources, as cue.mod or a new match of a glob can.
 func (f *suiteFile) mayRead(path string) bool {
 	return !slices.ContainsFunc([]string{schema.TasksDir, schema.BaselinesDir}, func(dir string) bool {
-		return strings.HasPrefix(path+"/", filepath.Join(f.root, dir)+"/")
+		return fileset.Within(path, filepath.Join(f.root, dir))
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"cuelang.org/go/cue"
 
@@ -47,7 +46,7 @@ func (c *checker) loadImage(image *schema.Image, dir string, at schema.Pos) (sou
 	}
 	source := filepath.Join(dir, image.Build)
 	for _, answers := range []string{dir, filepath.Join(c.Root, schema.TasksDir)} {
-		if strings.HasPrefix(answers+"/", source+"/") {
+		if fileset.Within(answers, source) {
 			c.Addf(at, "image.build: %q would put the answers in the build context; name a Dockerfile, "+
 				"or a folder that holds only what the image needs", image.Build)
 			return nil

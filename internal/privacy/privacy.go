@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
@@ -97,7 +96,7 @@ func repoPaths(s *schema.Suite) (paths []string) {
 		}
 		seen[t.Repo.Path] = true
 		paths = append(paths, git.Repo{Dir: t.Repo.Path}.Stores()...)
-		if top, _ := filepath.EvalSymlinks(t.Repo.Path); !strings.HasPrefix(s.Root+"/", top+"/") {
+		if top, _ := filepath.EvalSymlinks(t.Repo.Path); !fileset.Within(s.Root, top) {
 			paths = append(paths, top)
 		}
 	}

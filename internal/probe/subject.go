@@ -3,7 +3,6 @@ package probe
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
@@ -57,7 +56,7 @@ func (s *subject) learn(r trial.Record) {
 // mustGo reports whether removing a starting file is part of the task.
 func (s *subject) mustGo(name string) bool {
 	gone := slices.Concat(s.Deletes, s.checks.Absent)
-	return slices.ContainsFunc(gone, func(top string) bool { return strings.HasPrefix(name+"/", path.Clean(top)+"/") })
+	return slices.ContainsFunc(gone, func(top string) bool { return fileset.Within(name, path.Clean(top)) })
 }
 
 // isWork reports whether a right solution is known to change or remove a file.

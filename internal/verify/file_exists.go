@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"strings"
 
+	"evalgate/internal/fileset"
 	"evalgate/schema"
 )
 
@@ -33,7 +33,7 @@ func (p *ownPath) describe(d *Description) { d.read(p.Path) }
 func (p *ownPath) prepare(task *schema.Task) error {
 	p.Path = path.Clean(p.Path)
 	for name := range task.Hidden {
-		if name == p.Path || strings.HasPrefix(name, p.Path+"/") {
+		if fileset.Within(name, p.Path) {
 			return fmt.Errorf("the hidden files put %s there whatever the candidate does; check another path", p.Path)
 		}
 	}
