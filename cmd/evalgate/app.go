@@ -37,8 +37,9 @@ type app struct {
 	trace     string
 	outputs   []outputFile
 
-	site  runner.Site // nil for all of the work, here
-	shard *shard.Part // the site, under --shard
+	site    runner.Site // nil for all of the work, here
+	shard   *shard.Part // the site, under --shard
+	merging []string    // the shards' files, in a merge
 
 	suite *schema.Suite // once it has been loaded
 }

@@ -35,7 +35,9 @@ func TestReadmeBrokenAgentIsBlocked(t *testing.T) {
 	marker, agent, args, want := steps[1], steps[2], strings.Fields(steps[3]), steps[4]
 	t.Chdir(copyBundledSuite(t))
 	deleteLine(t, agent, marker)
-	if got := expectExit(t, 1, args...); !strings.HasPrefix(got, want) {
+	runID := regexp.MustCompile(` \d{8}-\d{6}\S+`) // it differs from run to run
+	got := expectExit(t, 1, args...)
+	if !strings.HasPrefix(runID.ReplaceAllString(got, ""), runID.ReplaceAllString(want, "")) {
 		t.Errorf("evalgate %s printed:\n%s\nwant output that begins:\n%s", steps[3], got, want)
 	}
 }

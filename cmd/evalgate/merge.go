@@ -38,6 +38,7 @@ A missing, repeated or foreign shard exits 2.
 				return err
 			}
 			a.site = merged
+			a.merging = files
 			target, err := a.repeat(cmd.Root(), merged)
 			if err != nil {
 				return fmt.Errorf("%s: %w", files[0], err)

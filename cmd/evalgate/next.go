@@ -17,7 +17,7 @@ var unrepeated = []string{"dir", "candidate", "resume", "trace"}
 
 // typed returns the command that is running, for the next steps to repeat.
 func (a *app) typed() gate.Command {
-	c := gate.Command{Candidate: a.candidate}
+	c := gate.Command{Candidate: a.candidate, Args: a.merging}
 	if a.dir != "." {
 		c.Dir = a.dir
 	}

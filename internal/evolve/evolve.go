@@ -78,6 +78,11 @@ func Run(ctx context.Context, c runner.Config, rounds int) (*Result, error) {
 	}
 	result := &Result{Conclusion: gate.NewConclusion()}
 	unsound, err := c.Soundness(ctx)
+	for i, f := range unsound {
+		if f.Code == gate.ProbesCutShort { // starting again would lose an evolution that was being resumed
+			unsound[i].Next = gate.Next{Action: gate.ResumeEvolution}
+		}
+	}
 	result.Add(unsound...)
 	if err == nil && !result.Blocked() {
 		if err = e.evolve(ctx); err == nil {

@@ -53,7 +53,8 @@ func (v View) problems() []gate.Finding {
 	case d == nil && v.CutShort != nil:
 		return []gate.Finding{*v.CutShort}
 	case d == nil && v.Report.Incomplete != "":
-		f := gate.Finding{Verdict: gate.Inconclusive, Code: gate.RunIncomplete, Facts: gate.Facts{Reason: v.Report.Incomplete}}
+		facts := gate.Facts{Reason: v.Report.Incomplete}
+		f := gate.Finding{Verdict: gate.Inconclusive, Code: gate.RunIncomplete, Facts: facts}
 		return []gate.Finding{wording.Finding(f, gate.Command{})}
 	case d == nil || d.Verdict == gate.Pass:
 		return nil

@@ -13,6 +13,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/load"
+	"evalgate/internal/render/wording"
 	"evalgate/schema"
 )
 
@@ -59,6 +60,7 @@ func collapse(n, broken int) View {
 	old := report(0)
 	old.Baseline = &schema.BaselineInfo{Version: "v1.0.0"}
 	d := gate.Compare(load.DefaultGate(), old, report(broken))
+	wording.Conclusion(&d.Conclusion, gate.Command{})
 	return View{Report: d.Report, Decision: d, Files: map[string]schema.Pos{"task-00000": {File: "evals/a,b/task.cue", Line: 3}}}
 }
 

@@ -97,8 +97,10 @@ func (c censor) decision(d gate.Decision) *gate.Decision {
 }
 
 func (c censor) finding(f gate.Finding, r *schema.Report) gate.Finding {
-	f.Message = c.prose(f.Message)
-	f.Facts.Reason = c.prose(f.Facts.Reason)
+	if cut := c.prose(f.Message); cut != f.Message {
+		f.Message = cut
+		f.Facts.Reason = withheld
+	}
 	if f.Detail != "" && (isSet(f.Confidential) || c.tasks[f.TaskID]) {
 		f.Detail = standIn(causeOf(f, r))
 	}

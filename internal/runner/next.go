@@ -12,6 +12,8 @@ func (r *runner) annotate(d *gate.Decision) {
 	for i := range d.Findings {
 		switch f := &d.Findings[i]; {
 		case f.Next.Action != "":
+		case unfinished && f.Code == gate.CollapseUnproven: // the missing trials would settle it
+			f.Next = r.goOn()
 		case f.Trial != nil && r.stored != nil:
 			f.Next = gate.Next{Action: gate.ShowTrial, Run: r.stored.ID}
 		case unfinished, f.Code == gate.InvariantCutShort, f.Code == gate.ProbesCutShort:

@@ -157,7 +157,8 @@ func recordBaseline(t *testing.T, rng *rand.Rand, config Config) map[string]floa
 
 // sameResult leaves out the clock, and advice, which after a merge names merge.
 var sameResult = cmp.Options{
-	cmpopts.IgnoreFields(schema.Metadata{}, "StartedAt"), cmpopts.IgnoreFields(gate.Finding{}, "Remedy"), cmpopts.EquateEmpty(),
+	cmpopts.IgnoreFields(schema.Metadata{}, "StartedAt"), cmpopts.IgnoreFields(gate.Finding{}, "Remedy", "Next"),
+	cmpopts.EquateEmpty(),
 }
 
 func TestAnyShardingMergesToTheUnshardedResult(t *testing.T) {
@@ -215,7 +216,7 @@ func tally(seen map[string]int, name string, d *gate.Decision, emptyShards bool)
 		"declared errors":              some(func(t schema.TaskResult) bool { return t.Errors > 0 }),
 		"top-ups":                      name == "baseline" && some(func(t schema.TaskResult) bool { return len(t.Samples) > t.Planned }),
 		"suite-level regression": slices.ContainsFunc(d.Findings, func(f gate.Finding) bool {
-			return f.Verdict == gate.Regression && f.TaskID == "" && !strings.HasPrefix(f.Message, "gate.")
+			return f.Verdict == gate.Regression && f.TaskID == "" && f.Limit == ""
 		}),
 	} {
 		if held {

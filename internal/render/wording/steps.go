@@ -37,7 +37,6 @@ var steps = map[gate.Action]step{
 	gate.UseLongerRun:   {lead: "use the report of a run with more trials of each task"},
 	gate.RerunGate:      {lead: "mend the cause of the errors and run the gate again"},
 	gate.RerunTrials:    {lead: "mend the cause of the errors and run those trials again"},
-	gate.AcceptAtMerge:  {lead: "mend the candidate, or keep these trials: merge with --accept-regressions REASON"},
 
 	gate.ShowTrial:       {"", showTrial},
 	gate.SeeFailures:     {"mend the candidate, add easier tasks or raise baseline_trials; to see why trials fail", run},
@@ -48,6 +47,7 @@ var steps = map[gate.Action]step{
 	gate.ResumeEvolution: {"go on from here", again(gate.Flag{Name: "resume"})},
 	gate.MeasureDrifted:  {"measure it too, with --only-drifted", again(onlyDrifted)},
 	gate.AcceptTrials:    {"mend the candidate, or keep these trials", again(acceptRegressions)},
+	gate.AcceptAtMerge:   {"mend the candidate, or keep these trials: merge with --accept-regressions REASON", merge},
 	gate.AcceptReport:    {"mend the candidate, or record this report", again(acceptRegressions)},
 
 	gate.Record:        {"", update()},
@@ -75,6 +75,14 @@ func showTrial(f gate.Finding, typed gate.Command) *gate.Command {
 
 func run(_ gate.Finding, typed gate.Command) *gate.Command { return new(Beside(typed, "run")) }
 
+// merge repeats a merge, which is typed as the shards' command with their files. A shard has no files.
+func merge(_ gate.Finding, typed gate.Command) *gate.Command {
+	if typed.Args == nil {
+		return nil
+	}
+	return &gate.Command{Name: "merge", Dir: typed.Dir, Flags: []gate.Flag{acceptRegressions}, Args: typed.Args}
+}
+
 func update(flags ...gate.Flag) maker {
 	return func(_ gate.Finding, typed gate.Command) *gate.Command {
 		return new(Beside(typed, "baseline update", flags...))
@@ -88,6 +96,7 @@ func again(more ...gate.Flag) maker {
 			return nil
 		}
 		typed.Run = f.Next.Run
+		typed.Args = nil
 		typed.Flags = slices.Concat(typed.Flags, more)
 		return &typed
 	}

@@ -16,6 +16,7 @@ func Message(f gate.Finding) string {
 	if f.Message != "" || !known {
 		return cmp.Or(f.Message, string(f.Code))
 	}
+	f.Facts.Change = cmp.Or(f.Facts.Change, &gate.Change{}) // a file that was edited may lack it
 	s := entry.message(f.Facts)
 	switch {
 	case f.Code == gate.RatioSkipped:
