@@ -108,7 +108,7 @@ package schema
 	// The candidate's own files and folders, relative to the suite's folder.
 	files?: [...string & !=""]
 
-	// Further paths that it may read, which are neither hashed nor watched.
+	// Further paths that it may read, which are neither in its digest nor watched.
 	read?: [...string & !=""]
 
 	// Environment variables to pass through, by name. Their values are secrets.
