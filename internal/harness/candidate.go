@@ -129,7 +129,9 @@ func Digest(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (s
 // WalkFiles visits the files and folders that make up a candidate, in a fixed
 // order. Litter, what git ignores, other work trees and the suite's own files and
 // outputs are left out, unless the candidate names them itself.
-func WalkFiles(ctx context.Context, suite *schema.Suite, spec *schema.Candidate, visit func(fileset.Entry) error) error {
+func WalkFiles(
+	ctx context.Context, suite *schema.Suite, spec *schema.Candidate, visit func(fileset.Entry) error,
+) error {
 	private := append(privacy.Paths(suite), privacy.OtherTrees(suite)...)
 	for _, file := range spec.Files {
 		top, err := filepath.EvalSymlinks(suite.Path(file))

@@ -44,7 +44,7 @@ func TestJudgingAgain(t *testing.T) {
 		"a failure":      {`echo no >a`, `grep -q ok a`, true, false},
 		"folders":        {`rm -r old emptied/file; mkdir -p n/n`, `test ! -e old -a -d emptied -a -d n/n`, true, true},
 		"swapped kinds":  {`rm -r old b; echo >old; mkdir b`, `test -f old -a -d b`, true, true},
-		"permissions":    {`chmod 600 b; echo >c; chmod 640 c`, `find b -perm 600 | grep b && find c -perm 640 | grep c`, true, true},
+		"permissions":    {`chmod 600 b; echo >c; chmod 640 c`, `ls -l b c | grep -c ^-rw-.----- | grep 2`, true, true},
 		"times":          {`echo >c; echo >d; touch -t 200001010000 c`, `test d -nt c -a b -nt c`, true, true},
 		"a time-out":     {`echo ok >a; sleep 60`, `true`, true, false},
 		"a secret":       {`echo "$AGENT_KEY" | base64 >c`, `true`, false, true},
@@ -111,7 +111,7 @@ func TestEditsDuringATrial(t *testing.T) {
 			f.must(err)
 			edit, _ := errors.AsType[Edited](stopped)
 			if edit.File != c.edited || len(runs) != c.runs {
-				t.Errorf("it ran %d times and ended with %v; want %d times, and a change to %q", len(runs), stopped, c.runs, c.edited)
+				t.Errorf("%d runs ended with %v; want %d, and a change to %q", len(runs), stopped, c.runs, c.edited)
 			}
 			if c.edited == "" && len(records) != 2 || c.edited != "" && len(records) != 0 {
 				t.Errorf("%d trials counted", len(records))
