@@ -61,9 +61,10 @@ func (e *Engine) judgeAgain(ctx context.Context, c *Candidate, request trial.Req
 
 // Briefed returns a source whose jobs each have a brief of their own.
 func (e *Engine) Briefed(brief func(*trial.Job) Brief) trial.Source {
-	return trial.Answer{AtOnce: len(e.slots), Make: func(ctx context.Context, request trial.Request) (trial.Record, error) {
+	answer := func(ctx context.Context, request trial.Request) (trial.Record, error) {
 		return e.make(ctx, request, brief(request.Job))
-	}}
+	}
+	return trial.Answer{AtOnce: len(e.slots), Make: answer}
 }
 
 // make runs a trial in the next slot that is free. Its error says why it was cut off.

@@ -171,8 +171,8 @@ func (w *watcher) syncRows(tasks []*schema.Task, causes []string, all bool) {
 		delete(gone, task.ID)
 		was, probes := r.task, r.probes
 		if task != was || len(causes) > 0 {
-			r.probes = fingerprint(task.Digest, probeFiles(task), w.suite.Gate.Probes, w.suite.Gate.MinMutationScore, w.suite.Sandbox, w.suite.Read,
-				gate.Quarantined(w.suite.Gate, task))
+			r.probes = fingerprint(task.Digest, probeFiles(task), w.suite.Gate.Probes, w.suite.Gate.MinMutationScore,
+				w.suite.Sandbox, w.suite.Read, gate.Quarantined(w.suite.Gate, task))
 		}
 		r.probed = r.probed && r.probes == probes
 		switch planned := w.planned(task); {

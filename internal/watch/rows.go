@@ -246,7 +246,8 @@ func (w *watcher) file(from *run, record trial.Record) {
 	}
 	record.Replayed = true
 	w.shelf.Put(record)
-	r.attempts = trial.Insert(slices.DeleteFunc(r.attempts, func(old schema.Sample) bool { return old.Index == s.Index }), s)
+	others := slices.DeleteFunc(r.attempts, func(old schema.Sample) bool { return old.Index == s.Index })
+	r.attempts = trial.Insert(others, s)
 }
 
 // An engine is a harness engine with the runs that use it.
