@@ -140,6 +140,9 @@ func TestFetchesFromAPrivateRepository(t *testing.T) {
 func TestGateGetsNoTokenAndOutlivesTheAPI(t *testing.T) {
 	p := newPull(t)
 	p.edit("evalgate.cue", "suite:", `invariants: clean: run: "test $(env | grep -c -e ^INPUT_TOKEN= -e ^GITHUB_OUTPUT=) = 0"`+"\nsuite:")
+	p.git("branch", "-f", "main") // an invariant that a change adds needs approval
+	p.base = p.git("rev-parse", "HEAD")
+	p.commit("README.md", "Another change.\n")
 	if j := p.run(p.pushed(), vars{"token": "refused"}).want(0, "pass"); !strings.Contains(j.log, "::warning ") {
 		t.Errorf("no warning in:\n%s", j.log)
 	}

@@ -24,6 +24,9 @@ const (
 	TooManyErrors    Code = "too_many_errors"
 	TooFewTrials     Code = "too_few_trials"
 	GuardLost        Code = "guard_lost"
+	TaskBelowControl Code = "task_below_control"
+	TaskStale        Code = "task_stale"
+	ControlErred     Code = "control_erred"
 )
 
 // Codes for a whole run.
@@ -32,6 +35,9 @@ const (
 	SuiteCollapsed    Code = "suite_collapsed"
 	SuiteSilent       Code = "suite_silent"
 	SuiteSuspect      Code = "suite_suspect"
+	SuiteBelowControl Code = "suite_below_control"
+	SuiteStale        Code = "suite_stale"
+	SuiteUnfinished   Code = "suite_unfinished"
 	CutShort          Code = "cut_short"
 	ShardAlone        Code = "shard_alone"
 	InvariantFailed   Code = "invariant_failed"
@@ -133,10 +139,12 @@ const (
 	Resume           Action = "resume"
 	ResumeShard      Action = "resume_shard"
 	ResumeAndMerge   Action = "resume_and_merge"
+	FinishMerge      Action = "finish_merge"
 	ResumeEvolution  Action = "resume_evolution"
 	Record           Action = "record"
 	RecordDrifted    Action = "record_drifted"
 	RecordFuller     Action = "record_fuller"
+	RecordOnMain     Action = "record_on_main"
 	MendAndRecord    Action = "mend_and_record"
 	MeasureDrifted   Action = "measure_drifted"
 	AcceptDrift      Action = "accept_drift"

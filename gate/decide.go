@@ -16,14 +16,25 @@ type judged struct {
 	result   *schema.TaskResult
 	attempts []schema.Sample
 	seen     outcomes
+	course   course
 	status   Status
 }
 
 func (j *judged) complete() bool { return len(j.seen) >= j.Planned }
 
+// A mode says what can be asked of a run's trials.
+type mode int
+
+const (
+	live     mode = iota // they followed the gate's plan, so a fall has been confirmed on fresh ones
+	reviewed             // they are all that there will be, and a fall counts if it is proven
+	compared             // likewise, and one that is likely but unproven is inconclusive
+)
+
 // A reading is the whole decision under one way of counting errors.
 type reading struct {
 	*Gate
+	mode     mode
 	current  *schema.Report
 	tasks    []*judged
 	findings []Finding
@@ -31,23 +42,27 @@ type reading struct {
 	change   *Change
 }
 
-// Decide judges a run that was driven by More.
-func (g *Gate) Decide(current *schema.Report) *Decision { return g.decide(current, true) }
+// Decide judges a run that followed the gate's plan.
+func (g *Gate) Decide(current *schema.Report) *Decision { return g.decide(current, live) }
+
+// Review judges trials that did not follow the plan, and finds the falls that they prove.
+func (g *Gate) Review(current *schema.Report) *Decision { return g.decide(current, reviewed) }
 
 // Compare judges a stored report, whose tasks cannot be rerun.
 func Compare(rules schema.Gate, old, current *schema.Report) *Decision {
-	return New(rules, old, ReportTasks(current)).decide(current, false)
+	return New(rules, old, ReportTasks(current)).decide(current, compared)
 }
 
-func (g *Gate) decide(current *schema.Report, rerunnable bool) *Decision {
+func (g *Gate) decide(current *schema.Report, m mode) *Decision {
 	d := g.Preflight()
-	r := g.read(current, rerunnable, false)
-	if slices.ContainsFunc(r.tasks, func(j *judged) bool { return anyDeclared(j.result.Errored) }) {
-		r.doubt(g.read(current, rerunnable, true))
+	r := g.read(current, m, false).conclude()
+	if r.anyDeclared() {
+		r.doubt(g.strict().read(current, m, true).conclude())
 	}
 	d.Add(r.findings...)
 	d.Report, d.Change, d.TagChanges = current, r.change, r.tagChanges()
 	d.Remarks = r.remarks
+	d.Control = g.control
 	d.Manifest = r.reckon()
 	d.Differences = differences(g.baseline.Metadata, current.Metadata)
 	d.TrialsRun, d.TrialsReused = current.Spent()
@@ -58,8 +73,9 @@ func (g *Gate) decide(current *schema.Report, rerunnable bool) *Decision {
 	return d
 }
 
-func (g *Gate) read(current *schema.Report, rerunnable, strict bool) *reading {
-	r := &reading{Gate: g, current: current}
+// read takes each task's test through its trials.
+func (g *Gate) read(current *schema.Report, m mode, strict bool) *reading {
+	r := &reading{Gate: g, mode: m, current: current}
 	for _, guard := range g.guards {
 		j := &judged{guard: guard, result: current.Task(guard.ID)}
 		if j.result == nil {
@@ -67,17 +83,25 @@ func (g *Gate) read(current *schema.Report, rerunnable, strict bool) *reading {
 		}
 		j.attempts = j.result.Attempts()
 		j.seen = evidence(j.attempts, strict)
-		j.status = j.judge(rerunnable && guard.quarantine == "")
+		j.course = guard.follow(j.seen)
 		r.tasks = append(r.tasks, j)
+	}
+	return r
+}
+
+// conclude gives the reading its statuses and findings.
+func (r *reading) conclude() *reading {
+	for _, j := range r.tasks {
+		j.status = j.judge(r.mode == live && j.quarantine == "")
 		r.explain(j)
 	}
-	if current.Incomplete != "" {
-		r.add(Inconclusive, CutShort, Facts{Reason: current.Incomplete})
+	if r.current.Incomplete != "" {
+		r.add(Inconclusive, CutShort, Facts{Reason: r.current.Incomplete})
 	}
 	if len(r.blocking()) == 0 && len(r.tasks) > 0 {
 		r.add(Inconclusive, AllQuarantined, Facts{})
 	}
-	r.testSuite(rerunnable)
+	r.testSuite()
 	r.checkLimits()
 	return r
 }
@@ -94,15 +118,17 @@ func (r *reading) blocking() []*judged {
 
 func (j *judged) judge(rerunnable bool) Status {
 	base, current := j.test.base, j.seen.all()
-	unsettled := j.test.more(j.seen) > 0
+	unsettled := j.course.ending == unfinished
 	switch {
-	case j.test.proven(j.seen):
+	case j.course.ending == fell, !rerunnable && j.test.proven(j.seen):
 		return Regressed
+	case j.course.ending == bothFell:
+		return Stale
 	case !j.complete(), unsettled && rerunnable, j.collapsed(), unsettled && j.test.drop > 0:
 		return Undecided
 	case base.below(current) && fisher(current, base) <= notable:
 		return Improved
-	case !j.guarded():
+	case !j.guarded:
 		return Unguarded
 	case current.below(base) && (unsettled || fisher(base, current) <= notable):
 		return Suspect
@@ -113,7 +139,8 @@ func (j *judged) judge(rerunnable bool) Status {
 // collapsed reports whether the task has failed every trial, although it is
 // guarded or passed every one in the baseline.
 func (j *judged) collapsed() bool {
-	return len(j.seen) > 0 && j.seen.all().Passes == 0 && (j.guarded() || j.test.base.failures() == 0 && j.test.base.Trials > 0)
+	flawless := !j.whole && j.test.base.Trials > 0 && j.test.base.failures() == 0
+	return len(j.seen) > 0 && j.seen.all().Passes == 0 && (j.guarded || flawless)
 }
 
 func (j *judged) verdict() TaskVerdict {
@@ -122,6 +149,9 @@ func (j *judged) verdict() TaskVerdict {
 		Errors: len(j.result.Errored), Quarantine: j.quarantine,
 	}
 	v.PValue = fisher(v.Baseline, v.Current)
+	if control := j.seen.pairs().Control; control.Trials > 0 {
+		v.Control = &control
+	}
 	if j.status == Undecided && j.collapsed() {
 		v.TrialsNeeded = j.test.collapseTrials()
 	}
@@ -130,15 +160,21 @@ func (j *judged) verdict() TaskVerdict {
 
 // explain records the finding, if any, that a task's status amounts to.
 func (r *reading) explain(j *judged) {
-	if j.quarantine != "" || j.status != Regressed && j.status != Undecided {
+	if j.quarantine != "" || !slices.Contains([]Status{Regressed, Stale, Undecided}, j.status) {
 		return
 	}
 	f := j.finding(Inconclusive, TooFewTrials)
 	switch {
+	case j.status == Stale:
+		f.Code, f.Facts.Pairs = TaskStale, j.seen.pairs()
+		r.addStale(f)
+		return
+	case j.status == Regressed && j.control == Paired:
+		f.Verdict, f.Code, f.Facts.Pairs = Regression, TaskBelowControl, j.seen.pairs()
 	case j.status == Regressed:
 		f.Verdict, f.Code = Regression, TaskRegressed
 		f.Facts.PValue = fisher(f.Facts.Baseline, f.Facts.Current)
-	case j.collapsed() && j.test.collapseTrials() > 0:
+	case j.collapsed() && j.test.collapseTrials() > len(j.seen):
 		f.Code = CollapseUnproven
 		f.Facts.Needed = j.test.collapseTrials()
 	case len(j.result.Errored) > 0:
@@ -146,10 +182,30 @@ func (r *reading) explain(j *judged) {
 		f.Code = TooManyErrors
 		f.Facts.Errors = len(j.result.Errored)
 		f.Detail, f.Trial = last.Detail, &last.Index
+	case controlError(j.attempts) != nil:
+		f.Code, f.Detail, f.Trial = ControlErred, controlError(j.attempts).Detail, &controlError(j.attempts).Index
 	case r.current.Incomplete != "":
 		return // one finding says so for the whole run
 	}
 	r.findings = append(r.findings, f)
+}
+
+// addStale records that both sides fell, which does not block if the suite allows it.
+func (r *reading) addStale(f Finding) {
+	f.Verdict = Inconclusive
+	if r.rules.AllowStale {
+		r.remarks = append(r.remarks, f)
+	} else {
+		r.findings = append(r.findings, f)
+	}
+}
+
+// controlError returns the control's attempt beside the last of attempts, if that erred.
+func controlError(attempts []schema.Sample) *schema.Sample {
+	if n := len(attempts); n > 0 && attempts[n-1].Control != nil && attempts[n-1].Control.Error {
+		return attempts[n-1].Control
+	}
+	return nil
 }
 
 // finding returns a finding about the task that points at its first failure.
@@ -159,27 +215,4 @@ func (j *judged) finding(verdict Verdict, code Code) Finding {
 		f.Detail, f.Trial = j.attempts[i].Detail, &j.attempts[i].Index
 	}
 	return f
-}
-
-// doubt makes the reading inconclusive where strict, which counts declared
-// errors as failures, would not pass. Otherwise an agent could hide each
-// failure by calling it an error.
-func (r *reading) doubt(strict *reading) {
-	known := map[string]bool{}
-	for _, f := range r.findings {
-		known[f.TaskID] = true
-	}
-	for _, f := range strict.findings {
-		if !known[f.TaskID] {
-			f.Verdict = Inconclusive
-			f.Facts.IfErrorsFail = true
-			f.Next = Next{Action: RerunGate}
-			r.findings = append(r.findings, f)
-		}
-	}
-	for i, j := range r.tasks {
-		if s := strict.tasks[i].status; j.status != Regressed && (s == Regressed || s == Undecided) {
-			j.status = Undecided
-		}
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -25,7 +24,7 @@ func TestGateOnOneTaskOfMany(t *testing.T) {
 		{"fell to a fifth", "P", "PFFFF", Regression, Regressed, true},
 		{"one unlucky trial", "P", "F" + script(strings.Repeat("P", 50)), Pass, Held, true},
 		{"recovers late", "P", "FFF" + script(strings.Repeat("P", 50)), Pass, Held, true},
-		{"fell by too little to prove", "P", "FPFPF", Pass, Suspect, true},
+		{"fell by too little to prove", "P", "FFPPP", Pass, Suspect, true},
 		{"mixed and no worse", "PF", "PFP", Pass, Held, false},
 		{"mixed and collapsed", "PPPF", "F", Regression, Regressed, true},
 		{"never passed", "F", "F", Pass, Unguarded, false},
@@ -60,8 +59,8 @@ func TestGateOnOneTaskOfMany(t *testing.T) {
 func TestOneTrialScreensAndConfirms(t *testing.T) {
 	tasks := newTasks(20, 1)
 	g := New(defaults, record(defaults, tasks, "P"), tasks)
-	if d := g.Decide(play(g, tasks, "P")); d.Verdict != Pass || d.TrialsRun != 20 {
-		t.Errorf("an unchanged agent: %s on %d trials; want a pass on 20", d.Verdict, d.TrialsRun)
+	if d := g.Decide(play(g, tasks, "P")); d.Verdict != Pass || d.TrialsRun != 40 {
+		t.Errorf("an unchanged agent: %s on %d trials; want a pass on 40, two a task", d.Verdict, d.TrialsRun)
 	}
 	expect(t, g.Decide(play(g, tasks, "F", "P")), Regression, "regressed: passed 0/")
 }
@@ -96,7 +95,7 @@ func TestCollapseWithoutRerunsIsInconclusive(t *testing.T) {
 	}
 }
 
-func TestCompareAgreesWithTheGate(t *testing.T) {
+func TestCompareProvesWhatTheGateDid(t *testing.T) {
 	tasks := newTasks(10, 3)
 	baseline := record(defaults, tasks, "P", "PF", "F", "PPPF")
 	g := New(defaults, baseline, tasks)
@@ -107,8 +106,11 @@ func TestCompareAgreesWithTheGate(t *testing.T) {
 		}
 		report := play(g, tasks, scripts...)
 		live := g.Decide(report)
-		if later := Compare(defaults, baseline, report); !reflect.DeepEqual(live, later) || live.Verdict == Inconclusive {
-			t.Fatalf("the gate decided %+v, and compare %+v; want the same, and conclusive", live, later)
+		later := Compare(defaults, baseline, report)
+		for i, v := range live.Tasks {
+			if v.Status == Regressed && later.Tasks[i].Status != Regressed || live.Verdict == Inconclusive {
+				t.Fatalf("the gate decided %+v, and compare %+v; want the gate conclusive, and its falls proven", live, later)
+			}
 		}
 		if _, err := json.Marshal(live); err != nil {
 			t.Fatal(err)
@@ -147,7 +149,7 @@ func TestSmallFallOverManyTasks(t *testing.T) {
 		tasks[i].Tags = []string{"slow"}
 	}
 	g := New(defaults, record(defaults, tasks, "P"), tasks)
-	slip := "F" + script(strings.Repeat("P", 50))
+	const slip script = "FPP"
 	d := g.Decide(play(g, tasks, append(slices.Repeat([]script{slip}, 10), "P")...))
 	expect(t, d, Regression, "the suite regressed: 10 tasks fell")
 	if d.Count(Regressed) != 0 || !near(d.Change.Delta, -1.0/9) || d.Change.Interval.High >= 0 {
@@ -156,8 +158,11 @@ func TestSmallFallOverManyTasks(t *testing.T) {
 	if len(d.TagChanges) != 1 || d.TagChanges[0].Tasks != 10 || !near(d.TagChanges[0].Delta, -1.0/3) {
 		t.Errorf("changes by tag = %+v; want a fall of 1/3 on 10 tasks", d.TagChanges)
 	}
-	hidden := "D" + slip[1:]
-	expect(t, g.Decide(play(g, tasks, hidden)), Inconclusive, "if the errors that the candidate declared are failures: the suite regressed")
+	var hidden []script
+	for _, d := range slips(len(tasks), 0.8, 1) {
+		hidden = append(hidden, script(strings.ReplaceAll(string(d.change), "F", "D")))
+	}
+	expect(t, g.Decide(play(g, tasks, hidden...)), Inconclusive, "if the errors that the candidate declared are failures: the suite regressed")
 }
 
 func randomScript(random *rand.Rand, rate float64, failure byte) script {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 
 	"evalgate/schema"
@@ -12,6 +13,7 @@ type Task struct {
 	RenamedFrom string
 	Tags        []string
 	Added       bool // the change under review added or changed it, so it has no say in suite-level figures
+	Accepted    bool // the change under review means it to fall, so its control has no say
 	Planned     int  // trials to run before any result is seen
 }
 
@@ -19,9 +21,23 @@ type Task struct {
 func SuiteTasks(suite *schema.Suite) []Task {
 	tasks := make([]Task, len(suite.Tasks))
 	for i, t := range suite.Tasks {
-		tasks[i] = Task{ID: t.ID, Digest: t.Digest, RenamedFrom: t.RenamedFrom, Tags: t.Tags, Planned: suite.Planned(t)}
+		tasks[i] = Task{ID: t.ID, Digest: t.Digest, RenamedFrom: t.RenamedFrom, Tags: t.Tags}
+		tasks[i].Planned = cmp.Or(suite.Floor(t), usualFloor(suite.Gate, t))
 	}
 	return tasks
+}
+
+// usualFloor returns the planned trials of a task that has none set: one, unless
+// a limit on observed figures applies, which a single trial would make erratic.
+func usualFloor(rules schema.Gate, t *schema.Task) int {
+	limited := rules.Limits != schema.Limits{} || rules.Tasks[t.ID].Limits != schema.Limits{}
+	for _, tag := range t.Tags {
+		limited = limited || rules.Tags[tag].Limits != schema.Limits{}
+	}
+	if limited {
+		return schema.UsualTrials
+	}
+	return 1
 }
 
 // ReportTasks describes the tasks of a stored report.

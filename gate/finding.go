@@ -27,6 +27,7 @@ type Finding struct {
 type Facts struct {
 	Baseline Tally   `json:"baseline,omitzero"`
 	Current  Tally   `json:"current,omitzero"`
+	Pairs    Pairs   `json:"pairs,omitzero"` // the fresh trials beside the control's
 	Change   *Change `json:"change,omitempty"`
 	PValue   float64 `json:"p_value,omitempty"`
 

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"evalgate/schema"
 )
@@ -11,20 +12,41 @@ import (
 // The rest goes to the suite-level test and to any limits on ratios.
 const taskPart = 0.8
 
+// controlPart is the part of each test's share that goes to its wager on pairs,
+// if there is a control. The rest goes to finding that both sides are worse.
+const controlPart = 0.5
+
+// A Control says what a change that looks worse is held against, besides the baseline.
+type Control string
+
+// The controls. The zero value leaves the baseline to decide alone.
+const (
+	Paired    Control = "paired"    // the agent from before the change, run beside it
+	Identical Control = "identical" // that agent is this one, so whatever fell, both did
+)
+
 // A Gate judges the trials of a set of tasks against a baseline. Its methods
 // are safe for concurrent use.
 type Gate struct {
-	rules    schema.Gate
-	baseline *schema.Report
-	drift    Drift
-	guards   []*guard // sorted by id; only tasks that the baseline has unchanged
-	byID     map[string]*guard
+	rules                  schema.Gate
+	baseline               *schema.Report
+	drift                  Drift
+	guards                 []*guard // sorted by id; only tasks that the baseline has unchanged
+	byID                   map[string]*guard
+	control                Control
+	suiteShare, ratioShare float64 // the allowed chances of a false alarm
+
+	size  int            // the tasks that the suite's test is of
+	stock map[string]int // the most attempts that each task can have; nil for any number
+
+	// strict is the gate for a reading in which declared errors are failures, in the baseline too.
+	strict func() *Gate
 
 	collapseAt int  // the trials a task by which the suite's test proves a total collapse; 0 if it does not
 	blind      bool // no test could prove one
 
 	manifest *schema.Manifest // nil unless Predict was called
-	gains    map[string]*test // for the tasks that it claims to fix
+	gains    map[string]*gain // for the tasks that it claims to fix
 }
 
 // A guard is one task with its baseline and its test.
@@ -36,23 +58,31 @@ type guard struct {
 	design   design
 	share    float64
 	test     *test
+	guarded  bool // its own test could prove that it collapsed
+
+	control   Control
+	staleness *test // in place of test, beside a control
 }
 
 // taskRules are the settings for a task, from its own limits and its tags'.
 type taskRules struct {
 	quarantine string
 	detectDrop float64
+	whole      bool // the gate's scope is the suite, so it has no test of its own
 }
 
 func rulesFor(rules schema.Gate, t Task) taskRules {
 	own := rules.Tasks[t.ID]
-	r := taskRules{own.Quarantine, own.DetectDrop}
+	r := taskRules{quarantine: own.Quarantine, detectDrop: own.DetectDrop}
 	for _, tag := range t.Tags {
 		limits := rules.Tags[tag]
 		r.quarantine = cmp.Or(r.quarantine, limits.Quarantine)
 		if d := limits.DetectDrop; own.DetectDrop == 0 && d > 0 && (r.detectDrop == 0 || d < r.detectDrop) {
 			r.detectDrop = d
 		}
+	}
+	if rules.Scope == schema.SuiteScope {
+		r.whole, r.detectDrop = true, 0
 	}
 	return r
 }
@@ -84,8 +114,32 @@ func New(rules schema.Gate, baseline *schema.Report, tasks []Task) *Gate {
 			g.guards, g.byID[t.ID] = append(g.guards, guard), guard
 		}
 	}
+	g.suiteShare, g.ratioShare = g.shares()
 	g.watchCollapse()
+	g.strict = sync.OnceValue(func() *Gate {
+		strict := New(rules, withErrorsFailed(baseline), tasks)
+		strict.SetControl(g.control)
+		strict.SetStock(g.stock)
+		return strict
+	})
 	return g
+}
+
+// SetStock says how many attempts of each task there are, where no others can be
+// made. The suite's screen then does without more. It must be called before any trial.
+func (g *Gate) SetStock(attempts map[string]int) { g.stock = attempts }
+
+// SetControl gives the gate a control. It must be called before any trial.
+func (g *Gate) SetControl(control Control) {
+	g.control = control
+	for _, guard := range g.guards {
+		if !guard.Accepted {
+			guard.control = control
+		}
+		if guard.control == Paired && guard.guarded {
+			guard.staleness = guard.newTest(guard.test.base, guard.share*(1-controlPart))
+		}
+	}
 }
 
 func newGuard(t Task, rules taskRules, recorded *schema.TaskResult, share float64) *guard {
@@ -103,12 +157,19 @@ func newGuard(t Task, rules taskRules, recorded *schema.TaskResult, share float6
 	case g.design.total(g.planned.Passes) != base.Trials:
 		g.design = design{first: base.Trials}
 	}
-	if rules.detectDrop > 0 && g.design.topUp == 0 {
-		g.test = newQuietTest(base, t.Planned, share, rules.detectDrop)
-	} else {
-		g.test = newTest(base, g.design, t.Planned, share)
-	}
+	g.test = g.newTest(base, share)
+	g.guarded = !rules.whole && g.test.guards()
 	return g
+}
+
+func (g *guard) newTest(base Tally, share float64) *test {
+	switch {
+	case g.whole:
+		return &test{base: base} // it never looks
+	case g.detectDrop > 0 && g.design.topUp == 0:
+		return newQuietTest(base, g.Planned, share, g.detectDrop)
+	}
+	return newTest(base, g.design, g.Planned, share)
 }
 
 // Preflight returns what can be found before any trial is paid for: drift, or a
@@ -135,11 +196,11 @@ func (g *Gate) Preflight() *Decision {
 // Blind reports whether not even a total collapse could be proven against the baseline.
 func (g *Gate) Blind() bool { return g.blind }
 
-// guarded reports whether the task's own test could prove that it collapsed.
-func (g *guard) guarded() bool { return g.test.provable(Tally{}) }
-
 // thin says why the baseline cannot do its job for this task. The code is "" if it can.
 func (g *guard) thin() (Code, Facts) {
+	if g.whole && g.design.first > 0 {
+		return "", Facts{}
+	}
 	if !collapseProvable(g.design, g.Planned, g.share) {
 		enough := thickEnough(g.design.first+1, g.Planned, g.share)
 		return ThinBaseline, Facts{Trials: g.design.first, Needed: enough.first}
@@ -157,36 +218,21 @@ func (g *guard) thin() (Code, Facts) {
 // Guards reports whether the baseline has the task unchanged, which More and Proven need.
 func (g *Gate) Guards(id string) bool { return g.byID[id] != nil }
 
-// More returns how many further trials the task needs, given all of its
-// attempts so far in trial order. It must only be asked once every attempt it
-// last asked for has ended.
-func (g *Gate) More(id string, attempts []schema.Sample) int {
-	if n, gain := g.byID[id].more(attempts), g.gains[id]; n > 0 || gain == nil {
-		return n
+// More implements Plan.
+func (g *Gate) More(id string, attempts []schema.Sample) Batch {
+	c := g.byID[id].follow(observe(attempts, false))
+	if c.ending == letGo && anyDeclared(attempts) && g.byID[id].quarantine == "" {
+		c = g.strict().byID[id].follow(observe(attempts, true))
 	}
-	return g.gains[id].more(failures(attempts))
-}
-
-func (g *guard) more(attempts []schema.Sample) int {
-	seen := observe(attempts, false)
-	if g.quarantine != "" {
-		return max(g.Planned-len(seen), 0)
+	if gain := g.gains[id]; c.ending != unfinished && gain != nil {
+		return Batch{Trials: gain.more(failures(attempts))}
 	}
-	n := g.test.more(seen)
-	if n == 0 && anyDeclared(attempts) && !g.test.proven(seen) {
-		return g.test.more(observe(attempts, true))
-	}
-	return n
+	return c.next
 }
 
 // Proven reports whether the attempts already prove that the task regressed.
 func (g *Gate) Proven(id string, attempts []schema.Sample) bool {
-	guard := g.byID[id]
-	return guard.quarantine == "" && guard.test.proven(evidence(attempts, false))
-}
-
-func anyDeclared(attempts []schema.Sample) bool {
-	return slices.ContainsFunc(attempts, func(s schema.Sample) bool { return s.Declared })
+	return g.byID[id].follow(evidence(attempts, false)).ending == fell
 }
 
 // Planned implements Plan.

@@ -79,9 +79,47 @@ func record(rules schema.Gate, tasks []Task, scripts ...script) *schema.Report {
 	return newReport(tasks, func(i int, r *schema.TaskResult) { plan.Record(r, scriptOf(scripts, i).drive(r.TaskID, plan.More)) })
 }
 
-// play returns a run with every rerun that the gate asks for.
-func play(g *Gate, tasks []Task, scripts ...script) *schema.Report {
-	return newReport(tasks, func(i int, r *schema.TaskResult) { r.Record(scriptOf(scripts, i).drive(r.TaskID, g.More), r.Planned) })
+// A duel is a task's trials beside its control's.
+type duel struct{ change, control script }
+
+// play returns a run with every trial that a plan asks for. Its control always passes.
+func play(plan Plan, tasks []Task, scripts ...script) *schema.Report {
+	var duels []duel
+	for _, s := range scripts {
+		duels = append(duels, duel{s, "P"})
+	}
+	return playDuels(plan, tasks, duels...)
+}
+
+// playDuels gives the last duel to every task past the list's end. A task gets 1,000 attempts at most.
+func playDuels(plan Plan, tasks []Task, duels ...duel) *schema.Report {
+	attempts := make([][]schema.Sample, len(tasks))
+	add := func(i int, batch Batch) (added bool) {
+		d := duels[min(i, len(duels)-1)]
+		for range min(batch.Trials, 1000-len(attempts[i])) {
+			s := d.change.sample(len(attempts[i]))
+			if batch.Paired {
+				s.Control = new(d.control.sample(s.Index))
+			}
+			attempts[i], added = append(attempts[i], s), true
+		}
+		return added
+	}
+	for {
+		report := newReport(tasks, func(i int, r *schema.TaskResult) {
+			for more := true; more; {
+				more = add(i, plan.More(r.TaskID, attempts[i]))
+			}
+			plan.File(r, attempts[i])
+		})
+		round, again := plan.Round(report), false
+		for i, t := range tasks {
+			again = add(i, round[t.ID]) || again
+		}
+		if !again {
+			return report
+		}
+	}
 }
 
 // stored returns a report of exactly the scripts' trials.

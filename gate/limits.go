@@ -39,6 +39,9 @@ func (r *reading) scopes() []scope {
 // and for each limit on a ratio.
 func (g *Gate) shares() (suite, ratio float64) {
 	rest, ratios := g.rules.FalseAlarmRate*(1-taskPart), 0
+	if g.rules.Scope == schema.SuiteScope {
+		rest = g.rules.FalseAlarmRate
+	}
 	for _, limits := range g.rules.AllLimits() {
 		for _, m := range (scope{Limits: limits}).measures() {
 			if m.maxRatio > 0 {
@@ -53,7 +56,6 @@ func (g *Gate) shares() (suite, ratio float64) {
 }
 
 func (r *reading) checkLimits() {
-	_, ratioShare := r.shares()
 	for _, s := range r.scopes() {
 		for _, j := range s.tasks {
 			r.checkTask(s, j)
@@ -63,7 +65,7 @@ func (r *reading) checkLimits() {
 		if change := changeOf(s.tasks); change != nil {
 			r.checkRates(s, *change)
 			for _, m := range s.measures() {
-				r.checkMeasure(s, m, ratioShare)
+				r.checkMeasure(s, m, r.ratioShare)
 			}
 		}
 	}

@@ -114,10 +114,10 @@ func plannedTally(t *schema.TaskResult) Tally {
 type Twice struct{ Fixed }
 
 // Round implements Plan.
-func (p Twice) Round(run *schema.Report) map[string]int {
-	round := map[string]int{}
+func (p Twice) Round(run *schema.Report) map[string]Batch {
+	round := map[string]Batch{}
 	for _, t := range run.Tasks {
-		round[t.TaskID] = t.Planned - len(t.Samples)
+		round[t.TaskID] = Batch{Trials: t.Planned - len(t.Samples)}
 	}
 	return round
 }

@@ -2,6 +2,20 @@ package gate
 
 import "evalgate/schema"
 
+// A Batch is some further trials of a task.
+type Batch struct {
+	Trials int
+	Paired bool // each is made beside one of the control's
+}
+
+// Judged counts the attempts of the batch's kind that were judged.
+func (b Batch) Judged(attempts []schema.Sample) int {
+	if b.Paired {
+		return observe(attempts, false).pairs().Change.Trials
+	}
+	return Count(attempts).Trials
+}
+
 // A Plan says which trials a run needs, and how they are filed. Its answers
 // depend on the trials alone, so a run that is replayed takes the same course.
 type Plan interface {
@@ -9,10 +23,10 @@ type Plan interface {
 	Planned(id string) int
 	// More returns how many further trials a task needs, given all of its attempts
 	// in trial order. It is asked only once those that it last asked for have ended.
-	More(id string, attempts []schema.Sample) int
+	More(id string, attempts []schema.Sample) Batch
 	// Round returns how many further trials the run as a whole needs of each task,
 	// once More asks for none.
-	Round(run *schema.Report) map[string]int
+	Round(run *schema.Report) map[string]Batch
 	// File puts a task's attempts in its result.
 	File(result *schema.TaskResult, attempts []schema.Sample)
 }
@@ -24,12 +38,12 @@ type Fixed func(id string) int
 func (f Fixed) Planned(id string) int { return f(id) }
 
 // More implements Plan.
-func (f Fixed) More(id string, attempts []schema.Sample) int {
-	return max(f(id)-Count(attempts).Trials, 0)
+func (f Fixed) More(id string, attempts []schema.Sample) Batch {
+	return Batch{Trials: max(f(id)-Count(attempts).Trials, 0)}
 }
 
 // Round implements Plan.
-func (f Fixed) Round(*schema.Report) map[string]int { return nil }
+func (f Fixed) Round(*schema.Report) map[string]Batch { return nil }
 
 // File implements Plan.
 func (f Fixed) File(result *schema.TaskResult, attempts []schema.Sample) {
@@ -41,4 +55,4 @@ func (f Fixed) File(result *schema.TaskResult, attempts []schema.Sample) {
 type TaskByTask struct{ Plan }
 
 // Round implements Plan.
-func (TaskByTask) Round(*schema.Report) map[string]int { return nil }
+func (TaskByTask) Round(*schema.Report) map[string]Batch { return nil }

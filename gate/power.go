@@ -2,48 +2,54 @@ package gate
 
 import (
 	"maps"
+	"math"
+	"math/rand/v2"
 	"slices"
 )
 
 // OutlookRate is the rate that an outlook supposes a task to fall to.
 const OutlookRate = 0.2
 
-// operate returns, for a task whose true rate is rate, the chance that the test
-// blocks and the trials that it runs on average.
-func (t *test) operate(rate float64) (blocked, trials float64) {
-	open := []float64{1} // by passes: the chance of still running
-	for n := 1; n <= t.last; n++ {
-		open = append(open, 0)
-		for x := n; x >= 0; x-- {
-			if open[x] *= 1 - rate; x > 0 {
-				open[x] += open[x-1] * rate
-			}
-			if open[x] < 1e-12 {
-				open[x] = 0
-				continue
-			}
-			trials += open[x]
-			if current := (Tally{x, n}); t.blocks(current) {
-				blocked, open[x] = blocked+open[x], 0
-			} else if n >= t.first && t.settled(current) {
-				open[x] = 0
-			}
+// rehearsals is how often a task's test is tried on drawn trials for an outlook.
+const rehearsals = 500
+
+// rehearse takes the task's test through trials at a true rate, with no control.
+func (g *guard) rehearse(random *rand.Rand, rate float64) (course, outcomes) {
+	var seen outcomes
+	for {
+		c := g.follow(seen)
+		if c.ending != unfinished {
+			return c, seen
+		}
+		for range c.next.Trials {
+			seen = append(seen, outcome{passed: random.Float64() < rate})
 		}
 	}
-	return blocked, trials
 }
 
 // A prospect is what a test can do for its task.
 type prospect struct {
 	collapse int     // trials that prove a collapse; 0 if none do
 	caught   float64 // the chance of catching a fall to OutlookRate
-	trials   float64 // on average, while the task is unchanged
+	// On average while the task is unchanged: its trials, and what they add to the odds on a fall of the suite.
+	trials, suiteOdds float64
 }
 
-func (t *test) prospect() prospect {
-	p := prospect{collapse: t.collapseTrials()}
-	p.caught, _ = t.operate(OutlookRate)
-	_, p.trials = t.operate((float64(t.base.Passes) + 0.5) / float64(t.base.Trials+1))
+func (g *guard) prospect() (p prospect) {
+	// The seed is fixed so that a suite always has the same outlook.
+	random := rand.New(rand.NewPCG(1, 2))
+	if c, _ := g.rehearse(random, 0); c.ending == fell {
+		p.collapse = c.used
+	}
+	suite := oddsOfFall(g.test.base, suiteFall)
+	for i := 0; i < rehearsals && g.test.drop == 0; i++ {
+		if c, _ := g.rehearse(random, OutlookRate); c.ending == fell {
+			p.caught += 1.0 / rehearsals
+		}
+		c, seen := g.rehearse(random, suite.unchanged())
+		p.trials += float64(c.used) / rehearsals
+		p.suiteOdds += suite.over(seen[:c.screened]).log / rehearsals
+	}
 	return p
 }
 
@@ -67,6 +73,8 @@ type Outlook struct {
 	Planned  int     // trials
 	Reruns   float64 // on average if nothing changed, leaving out the quiet tasks
 	Quiet    []QuietTask
+
+	suiteOdds float64
 }
 
 // A QuietTask is what detect_drop costs on one task.
@@ -92,14 +100,15 @@ func (o *Outlook) add(g *guard, prospects map[testKind]prospect) {
 		o.Quarantined++
 		return
 	case t.drop > 0:
-		p.collapse = t.collapseTrials()
+		p = g.prospect()
 		o.Quiet = append(o.Quiet, QuietTask{g.ID, t.drop, Span{t.base.Trials, t.base.Trials}, t.last})
 	default:
 		if _, known := prospects[kind]; !known {
-			prospects[kind] = t.prospect()
+			prospects[kind] = g.prospect()
 		}
 		p = prospects[kind]
 		o.Reruns += max(p.trials-float64(g.Planned), 0)
+		o.suiteOdds += p.suiteOdds
 		if p.collapse > 0 && t.base.rate() >= 0.9 {
 			o.Reliable++
 			o.Caught += p.caught
@@ -119,6 +128,9 @@ func (g *Gate) Outlook() Outlook {
 	prospects := map[testKind]prospect{}
 	for _, guard := range g.guards {
 		o.add(guard, prospects)
+	}
+	if n := g.size; o.Reliable > 0 && n >= spreadTasks && n <= largeSuite {
+		o.Reruns += max((suiteLetGo(n)-o.suiteOdds)/math.Log(suiteFall), 0)
 	}
 	o.Caught /= float64(max(o.Reliable, 1))
 	return o
@@ -147,7 +159,7 @@ func (p *BaselinePlan) Outlook() BaselineOutlook {
 		if t.drop > 0 {
 			o.Quiet = append(o.Quiet, QuietTask{TaskID: id, Drop: t.drop, Baseline: size})
 		}
-		if t.drop > 0 || t.quarantined {
+		if t.drop > 0 || t.quarantined || p.whole {
 			continue
 		}
 		o.Ordinary++
@@ -155,7 +167,8 @@ func (p *BaselinePlan) Outlook() BaselineOutlook {
 			continue
 		}
 		seen[t] = true
-		best := newTest(Tally{t.first, t.first}, t.design, t.planned, p.share).prospect()
+		flawless := newTest(Tally{t.first, t.first}, t.design, t.planned, p.share)
+		best := (&guard{Task: Task{Planned: t.planned}, test: flawless, guarded: true}).prospect()
 		o.Collapse.add(best.collapse)
 		o.Caught = min(o.Caught, best.caught)
 	}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"math"
 	"slices"
 
 	"evalgate/schema"
@@ -52,7 +53,7 @@ type Reckoning struct {
 // predictions. The claims share falseAlarmRate: that is the most often that any
 // is confirmed for an unchanged agent. It must be called before any trial.
 func (g *Gate) Predict(m *schema.Manifest, falseAlarmRate float64) {
-	g.manifest, g.gains = m, map[string]*test{}
+	g.manifest, g.gains = m, map[string]*gain{}
 	claimed := Claimed(m.Changes...)
 	for _, id := range claimed {
 		if guard := g.byID[id]; guard != nil {
@@ -69,13 +70,36 @@ func Claimed(changes ...schema.Change) (ids []string) {
 	return slices.Compact(slices.Sorted(slices.Values(ids)))
 }
 
-// gainTest is the task's test in a mirror: it looks for a fall in the rate of failure.
-func (g *guard) gainTest(share float64) *test {
-	last := max(rerunCap, g.Planned+minReruns)
-	return &test{
-		base: g.test.base.mirror(), first: g.Planned, last: last, everyUntil: last, thorough: true,
+// A claim of a fix is rerun up to gainCap trials, and given up once they are
+// gainGiveUpOdds times likelier with no gain than with gainFall of the failures left.
+const (
+	gainCap        = 40
+	gainFall       = 0.2
+	gainGiveUpOdds = 10
+)
+
+// A gain is a task's test in a mirror: it looks for a fall in the rate of failure.
+type gain struct{ test }
+
+func (g *guard) gainTest(share float64) *gain {
+	last := max(gainCap, g.Planned+minReruns)
+	return &gain{test{
+		base: g.test.base.mirror(), first: g.Planned, last: last, everyUntil: last,
 		cutoff: schedule{g.design, g.Planned, last, share}.calibrate(true),
+	}}
+}
+
+func (g *gain) odds(seen outcomes) odds { return oddsOfFall(g.base, gainFall).over(seen) }
+
+func unlikely(o odds) bool { return o.log <= -math.Log(gainGiveUpOdds) }
+
+// more returns how many further trials the claim needs, once the task has its planned ones.
+func (g *gain) more(seen outcomes) int {
+	ends := func(t Tally, o odds) bool { return unlikely(o) || g.blocks(t) || !g.provable(t) }
+	if g.proven(seen) || ends(seen.all(), g.odds(seen)) {
+		return 0
 	}
+	return shortestWay(seen.all(), g.odds(seen), ends)
 }
 
 func (t Tally) mirror() Tally { return Tally{t.failures(), t.Trials} }
@@ -83,11 +107,15 @@ func (t Tally) mirror() Tally { return Tally{t.failures(), t.Trials} }
 // failures mirrors the attempts' outcomes. Declared errors are failures, or an
 // agent could seem fixed by calling its failures errors.
 func failures(attempts []schema.Sample) outcomes {
-	seen := observe(attempts, true)
-	for i := range seen {
-		seen[i] = !seen[i]
+	return observe(attempts, true).mirror()
+}
+
+func (o outcomes) mirror() outcomes {
+	mirrored := make(outcomes, len(o))
+	for i, trial := range o {
+		mirrored[i].passed = !trial.passed
 	}
-	return seen
+	return mirrored
 }
 
 // Fixed reports whether the attempts confirm a claim that the task was fixed.
@@ -129,7 +157,7 @@ func (r *reading) outcome(kind string, j *judged) Outcome {
 		return Confirmed
 	case kind == Risk && (j.status == Held || j.status == Improved):
 		return Refuted
-	case kind == Fix && (gain.base.Passes == 0 || j.complete() && gain.unlikely(j.seen.all().mirror())):
+	case kind == Fix && (gain.base.Passes == 0 || j.complete() && unlikely(gain.odds(j.seen.mirror()))):
 		return Refuted // there was nothing to fix, or a large gain is ruled out
 	}
 	return Open

@@ -12,6 +12,9 @@ import (
 // nothing will watch the task afterwards.
 const slideShares = 6
 
+// keepTrials is how many trials a task gets in a baseline to keep its guard.
+const keepTrials = 40
+
 // A Recording drives the trials of a new baseline, so that no fall slips into
 // it unseen. A task that looks worse than in the previous one is rerun as the
 // gate would, and one that would lose its guard gets more trials to keep it.
@@ -35,7 +38,7 @@ func NewRecording(plan *BaselinePlan, g *Gate) *Recording {
 func (r *Recording) Planned(id string) int { return r.plan.Planned(id) }
 
 // Round implements Plan.
-func (r *Recording) Round(run *schema.Report) map[string]int {
+func (r *Recording) Round(run *schema.Report) map[string]Batch {
 	if r.gate == nil {
 		return nil
 	}
@@ -43,19 +46,20 @@ func (r *Recording) Round(run *schema.Report) map[string]int {
 }
 
 // More implements Plan.
-func (r *Recording) More(id string, attempts []schema.Sample) int {
+func (r *Recording) More(id string, attempts []schema.Sample) Batch {
 	judged := r.gate != nil && r.gate.Guards(id)
 	if r.kept[id] == 0 {
-		if n := r.plan.More(id, attempts); n > 0 {
-			return n
+		n := r.plan.More(id, attempts)
+		if n == 0 && judged && r.slipping(id, attempts) {
+			n = max(keepTrials-Count(attempts).Trials, 0)
 		}
-		if n := rerunCap - Count(attempts).Trials; n > 0 && judged && !r.gate.Proven(id, attempts) && r.slipping(id, attempts) {
-			return n
+		if n > 0 {
+			return Batch{Trials: n}
 		}
 		r.kept[id] = len(attempts)
 	}
 	if !judged {
-		return 0
+		return Batch{}
 	}
 	return r.gate.More(id, attempts)
 }
@@ -65,7 +69,8 @@ func (r *Recording) slipping(id string, attempts []schema.Sample) bool {
 	t, result := r.plan.tasks[id], &schema.TaskResult{TaskID: id}
 	r.plan.Record(result, attempts)
 	result.Samples = result.Samples[:r.plan.total(t, plannedTally(result))]
-	return r.plan.lost(r.previous, result) != nil
+	// A fall that is proven already is refused or accepted as it stands.
+	return r.plan.lost(r.previous, result) != nil && !r.gate.byID[id].test.proven(observe(result.Samples, false))
 }
 
 // File implements Plan. The attempts that do not make the baseline are reruns, for the gate to judge.
@@ -90,7 +95,7 @@ func (r *Recording) Baseline(run *schema.Report) *schema.Report {
 // guards reports whether a gate could prove that a task with these results collapsed.
 func (p *BaselinePlan) guards(result *schema.TaskResult) bool {
 	t := p.tasks[result.TaskID]
-	return newGuard(Task{Planned: t.planned}, taskRules{detectDrop: t.drop}, result, p.share).guarded()
+	return newGuard(Task{Planned: t.planned}, taskRules{detectDrop: t.drop, whole: p.whole}, result, p.share).guarded
 }
 
 // lost returns the task's best results up to previous, if it has been guarded
@@ -101,11 +106,14 @@ func (p *BaselinePlan) lost(previous *schema.Report, result *schema.TaskResult) 
 		return nil
 	}
 	best := bestOf(previous, was)
-	atBest := newTest(Tally{best.Passes, best.Trials}, design{first: best.Trials}, t.planned, p.share)
-	if p.guards(was) || best == was.Best && atBest.provable(Tally{}) {
+	if p.guards(was) || best == was.Best && p.guardedAt(result.TaskID, best) {
 		return best
 	}
 	return nil
+}
+
+func (p *BaselinePlan) guardedAt(id string, best *schema.Best) bool {
+	return !p.whole && newTest(Tally{best.Passes, best.Trials}, design{first: best.Trials}, p.tasks[id].planned, p.share).guards()
 }
 
 // bestOf returns the stronger of a task's results in a baseline and its best before that.
@@ -153,7 +161,7 @@ func (p *BaselinePlan) Slides(previous, next *schema.Report, sure bool) (found [
 
 // Inherit gives each task of next its best results up to previous, unless its
 // fall is among accepted. A fall of the suite stands for every task that is lower.
-func Inherit(previous, next *schema.Report, accepted []Finding) {
+func (p *BaselinePlan) Inherit(previous, next *schema.Report, accepted []Finding) {
 	fallen := map[string]bool{}
 	for _, f := range accepted {
 		fallen[f.TaskID] = true
@@ -166,7 +174,7 @@ func Inherit(previous, next *schema.Report, accepted []Finding) {
 			continue
 		}
 		result.Accepted = fallen[result.TaskID] || fallen[""] && now.below(Count(was.Samples))
-		if best := bestOf(previous, was); !result.Accepted && stronger(best, now) {
+		if best := bestOf(previous, was); !result.Accepted && stronger(best, now) && p.guardedAt(result.TaskID, best) {
 			result.Best = best
 		}
 	}

@@ -13,9 +13,9 @@ func update(previous *schema.Report, tasks []Task, scripts ...script) (*schema.R
 	plan := PlanBaseline(defaults, tasks, 10)
 	g := New(defaults, previous, plan.Tasks(tasks))
 	recording := NewRecording(plan, g)
-	whole := playAll(recording, tasks, scripts...)
+	whole := play(recording, tasks, scripts...)
 	next := recording.Baseline(whole)
-	Inherit(previous, next, nil)
+	plan.Inherit(previous, next, nil)
 	return next, append(g.Decide(whole).Findings, plan.Slides(previous, next, true)...)
 }
 

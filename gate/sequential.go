@@ -1,27 +1,20 @@
 package gate
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/mathext"
-)
-
 const (
 	// A task is rerun up to rerunCap trials in all, or minReruns past its
 	// planned ones if that is more.
-	rerunCap  = 40
+	rerunCap  = 100
 	minReruns = 20
 
-	// A large fall leaves this share of the baseline's rate. Reruns stop once
-	// the trials are giveUpOdds times likelier under no fall than under that one.
-	largeFall  = 0.2
-	giveUpOdds = 10
+	// A task is guarded if guardTrials straight failures would prove a fall.
+	guardTrials = 50
 
 	// The odds at which the search for a fall of detect_drop is given up.
 	quietGiveUpOdds = 25
 )
 
-// A test is the sequential test of one task against its baseline.
+// A test says when a task's trials prove it worse than its baseline. Its cut-offs
+// allow for a look after every trial, so it is safe to stop for any reason.
 type test struct {
 	base        Tally
 	first, last int     // the first and the last number of trials at which it looks
@@ -29,7 +22,6 @@ type test struct {
 	cutoff      float64 // the p-value at which those looks block
 	late        []look  // the looks after everyUntil
 	drop        float64 // detect_drop; 0 for a large fall
-	thorough    bool    // it goes on even while the trials look no worse
 }
 
 type look struct {
@@ -80,10 +72,8 @@ func (t *test) blocks(current Tally) bool {
 // proven reports whether the test blocks at any look along seen.
 func (t *test) proven(seen outcomes) bool {
 	var current Tally
-	for _, passed := range seen {
-		if current.Trials++; passed {
-			current.Passes++
-		}
+	for _, trial := range seen {
+		current = current.after(trial.passed)
 		if t.blocks(current) {
 			return true
 		}
@@ -106,38 +96,10 @@ func (t *test) collapseTrials() int {
 	return 0
 }
 
-// settled reports whether further trials are not worth their price.
-func (t *test) settled(current Tally) bool {
-	return t.drop == 0 && !t.thorough && !current.below(t.base) || t.unlikely(current) || !t.provable(current)
-}
-
-// unlikely reports whether the trials speak against the fall that the test looks for.
-func (t *test) unlikely(current Tally) bool {
-	// Under no fall the rate follows the Jeffreys posterior of the baseline.
-	a, b := float64(t.base.Passes)+0.5, float64(t.base.failures())+0.5
-	passes, failures := float64(current.Passes), float64(current.failures())
-	fallen, odds := largeFall*a/(a+b), float64(giveUpOdds)
+// guards reports whether a collapse would be proven on a modest number of trials.
+func (t *test) guards() bool {
 	if t.drop > 0 {
-		fallen, odds = max(fallen, a/(a+b)-t.drop), quietGiveUpOdds
+		return t.provable(Tally{})
 	}
-	logUnchanged := mathext.Lbeta(a+passes, b+failures) - mathext.Lbeta(a, b)
-	logFallen := passes*math.Log(fallen) + failures*math.Log1p(-fallen)
-	return logUnchanged-logFallen >= math.Log(odds)
-}
-
-// more returns how many further trials to run: the most that cannot overshoot
-// a decision, so that running them at once wastes none.
-func (t *test) more(seen outcomes) int {
-	if len(seen) < t.first {
-		return t.first - len(seen)
-	}
-	current := seen.all()
-	if t.settled(current) || t.proven(seen) {
-		return 0
-	}
-	n := 1
-	for !t.settled(current.plus(n, 0)) && !t.settled(current.plus(0, n)) && !t.blocks(current.plus(0, n)) {
-		n++
-	}
-	return n
+	return t.blocks(Tally{0, max(guardTrials, t.first+minReruns)})
 }

@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -99,41 +100,33 @@ func TestFalseAlarmBoundWithoutExactCalibration(t *testing.T) {
 	}
 }
 
-func drawTest(t *rapid.T) *test {
+func guardOf(t *test) *guard {
+	return &guard{Task: Task{Planned: t.first}, test: t, guarded: t.guards()}
+}
+
+func drawGuard(t *rapid.T) *guard {
 	base, planned := drawTally(t, 20), rapid.SampledFrom([]int{1, 3, 10}).Draw(t, "planned")
 	if rapid.Bool().Draw(t, "quiet") {
-		return newQuietTest(Tally{base.Passes * 100 / base.Trials, 100}, planned, 0.001, 0.25)
+		return guardOf(newQuietTest(Tally{base.Passes * 100 / base.Trials, 100}, planned, 0.001, 0.25))
 	}
-	return newTest(base, design{first: base.Trials}, planned, 0.001)
+	return guardOf(newTest(base, design{first: base.Trials}, planned, 0.001))
 }
 
 func TestBatchesStopWhereSingleTrialsWould(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		test, percent := drawTest(t), rapid.IntRange(0, 100).Draw(t, "percent")
-		for _, roll := range [][]int{rapid.SliceOfN(rapid.IntRange(0, 99), test.last, test.last).Draw(t, "rolls"), make([]int, test.last)} {
-			trials := make(outcomes, len(roll))
-			for i := range roll {
-				trials[i] = roll[i] >= percent
-			}
-			single, batched := 0, 0
-			for test.more(trials[:single]) > 0 {
-				single++
-			}
-			for n := test.more(nil); n > 0; n = test.more(trials[:batched]) {
-				batched += n
-			}
-			if single != batched {
-				t.Fatalf("%+v on %v: batches ran %d trials, and single trials %d", test, trials, batched, single)
-			}
+		g, rate := drawGuard(t), rapid.Float64Range(0, 1).Draw(t, "rate")
+		c, seen := g.rehearse(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), rate)
+		if c.used != len(seen) || g.follow(seen[:len(seen)-1]).ending != unfinished {
+			t.Fatalf("%+v on %v: batches ran %d trials, and the test took %d", g.test, seen, len(seen), c.used)
 		}
 	})
 }
 
 func TestProvableCollapseIsNeverGivenUp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		test := drawTest(t)
-		if blocked, trials := test.operate(0); test.provable(Tally{}) && (blocked != 1 || int(trials) != test.collapseTrials()) {
-			t.Fatalf("%+v: a collapse blocks with chance %v after %v trials; want 1 after %d", test, blocked, trials, test.collapseTrials())
+		g := drawGuard(t)
+		if c, _ := g.rehearse(rand.New(rand.NewPCG(1, 1)), 0); g.guarded && c.ending != fell {
+			t.Fatalf("%+v: a collapse ends as %+v; want a fall", g.test, c)
 		}
 	})
 }
@@ -144,11 +137,12 @@ func TestDetectDropDeliversItsPower(t *testing.T) {
 	} {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
 			n := quietTrials(Tally{int(math.Round(c.rate * quietPilot)), quietPilot}, c.drop, c.share)
-			power := 0.0
-			for passes := range n + 1 {
-				if chance := binomial(passes, n, c.rate); chance > 1e-3 {
-					caught, _ := newQuietTest(Tally{passes, n}, 3, c.share, c.drop).operate(c.rate - c.drop)
-					power += chance * caught
+			const runs = 300
+			power, random := 0.0, rand.New(rand.NewPCG(5, 5))
+			for range runs {
+				g := guardOf(newQuietTest(draw(random, n, c.rate), 1, c.share, c.drop))
+				if end, _ := g.rehearse(random, c.rate-c.drop); end.ending == fell {
+					power += 1.0 / runs
 				}
 			}
 			if t.Log(n, power); power < 0.8 {

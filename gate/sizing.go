@@ -26,7 +26,7 @@ const (
 )
 
 func collapseProvable(d design, planned int, share float64) bool {
-	return d.first > 0 && newTest(Tally{d.first, d.first}, d, planned, share).provable(Tally{})
+	return d.first > 0 && newTest(Tally{d.first, d.first}, d, planned, share).guards()
 }
 
 // thickEnough returns the smallest design of at least first trials in which a
@@ -60,6 +60,7 @@ func quietTrials(pilot Tally, drop, share float64) int {
 // A BaselinePlan says how many trials each task gets when a baseline is recorded.
 type BaselinePlan struct {
 	share float64
+	whole bool // the gate's scope is the suite, so no task is guarded
 	tasks map[string]plannedTask
 }
 
@@ -73,12 +74,16 @@ type plannedTask struct {
 // PlanBaseline plans at least trials trials for each task, and more where
 // fewer would make the baseline too thin.
 func PlanBaseline(rules schema.Gate, tasks []Task, trials int) *BaselinePlan {
-	p := &BaselinePlan{share: taskShare(rules, tasks), tasks: make(map[string]plannedTask, len(tasks))}
+	p := &BaselinePlan{
+		share: taskShare(rules, tasks), whole: rules.Scope == schema.SuiteScope,
+		tasks: make(map[string]plannedTask, len(tasks)),
+	}
 	for _, t := range tasks {
 		r := rulesFor(rules, t)
 		plan := plannedTask{design: design{first: trials}, planned: t.Planned, quarantined: r.quarantine != ""}
 		switch {
 		case plan.quarantined:
+		case rules.Scope == schema.SuiteScope:
 		case r.detectDrop > 0:
 			plan.first, plan.drop = max(trials, quietPilot), r.detectDrop
 		default:

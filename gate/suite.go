@@ -7,72 +7,35 @@ import (
 	"evalgate/schema"
 )
 
-// spreadTasks is how many tasks must have fallen for the paired test to block.
-// Fewer are the business of their own tests, which can rerun them.
-const spreadTasks = 3
-
 // collapsePart is the part of the suite's share that goes to the test for a total collapse.
 const collapsePart = 0.1
 
 // collapseLooks are the trials a task at which that test looks.
-var collapseLooks = []int{10, 20, rerunCap}
+var collapseLooks = []int{10, 20, 40}
 
-// testSuite looks for a small fall spread over many tasks, and for a total collapse.
-func (r *reading) testSuite(rerunnable bool) {
-	tasks := established(r.blocking())
-	r.change = changeOf(tasks)
-	if r.change == nil {
-		return
+// baselineShare is the suite's allowed chance of a false alarm against the baseline.
+func (g *Gate) baselineShare() float64 {
+	if g.control == Paired {
+		return g.suiteShare * (1 - controlPart)
 	}
-	pairs, fallen := make([]pair, len(tasks)), 0
-	for i, j := range tasks {
-		pairs[i] = pair{j.planned, j.seen.first(j.Planned)}
-		if pairs[i].current.below(pairs[i].base) {
-			fallen++
-		}
-	}
-	p := pairedP(pairs, pair.weight)
-	r.change.PValue = &p
-	share, _ := r.shares()
-	switch silent, fewest := silence(tasks); {
-	case p <= share*(1-collapsePart) && fallen >= spreadTasks && r.change.Delta < 0:
-		r.add(Regression, SuiteRegressed, Facts{Tasks: fallen, Change: r.change, PValue: p})
-	case silent && r.collapseAt > 0 && fewest >= r.collapseAt:
-		r.add(Regression, SuiteCollapsed, Facts{Trials: fewest, Change: r.change})
-	case silent && r.collapseAt > 0:
-		r.add(Inconclusive, SuiteSilent, Facts{Needed: r.collapseAt})
-	case !rerunnable && r.change.Interval.High < 0 && r.findings == nil:
-		r.add(Inconclusive, SuiteSuspect, Facts{Change: r.change})
-	}
-}
-
-// silence reports whether no trial of the tasks passed, and the fewest that any of them had.
-func silence(tasks []*judged) (silent bool, fewest int) {
-	fewest = math.MaxInt
-	for _, j := range tasks {
-		if j.seen.all().Passes > 0 {
-			return false, 0
-		}
-		fewest = min(fewest, len(j.seen))
-	}
-	return true, fewest
+	return g.suiteShare
 }
 
 // watchCollapse works out how a total collapse would be proven: by a guarded
 // task's own test or, where there is none, by the suite's.
 func (g *Gate) watchCollapse() {
-	tasks := established(g.read(&schema.Report{}, true, false).blocking())
-	if len(tasks) == 0 || slices.ContainsFunc(tasks, func(j *judged) bool { return j.guarded() }) {
+	tasks := established(g.read(&schema.Report{}, live, false).blocking())
+	g.size = len(tasks)
+	if len(tasks) == 0 || slices.ContainsFunc(tasks, func(j *judged) bool { return j.guarded }) {
 		return
 	}
-	share, _ := g.shares()
 	for _, n := range collapseLooks {
 		// With no pass on the current side, the exact paired test's tail has one term.
 		p := 1.0
 		for _, j := range tasks {
 			p *= hypergeometric(0, n, j.planned.plus(0, n))
 		}
-		if p <= share*collapsePart/float64(len(collapseLooks)) {
+		if p <= g.suiteShare*collapsePart/float64(len(collapseLooks)) {
 			g.collapseAt = n
 			return
 		}
@@ -80,20 +43,81 @@ func (g *Gate) watchCollapse() {
 	g.blind = true
 }
 
-// Round implements Plan. It asks for a trial of every task for as long as none
-// has passed and only the suite's test could prove that a collapse.
-func (g *Gate) Round(run *schema.Report) map[string]int {
-	if g.collapseAt == 0 {
+// Round implements Plan. A run that has only some of the tasks is taken for the whole.
+func (g *Gate) Round(run *schema.Report) map[string]Batch {
+	r := g.read(run, live, false)
+	s := r.surveyed()
+	if s != nil && s.ending == letGo && r.anyDeclared() {
+		s = g.strict().read(run, live, true).surveyed()
+	}
+	if s == nil {
 		return nil
 	}
-	tasks := slices.DeleteFunc(established(g.read(run, true, false).blocking()), func(j *judged) bool {
-		return run.Task(j.ID) == nil
-	})
-	round := map[string]int{}
-	if silent, fewest := silence(tasks); silent && fewest < g.collapseAt {
-		for _, j := range tasks {
-			round[j.ID] = fewest + 1 - len(j.seen)
-		}
+	return s.next
+}
+
+// surveyed returns the test of the suite as a whole. It is nil while a task's own
+// is unfinished, and once one has settled the verdict.
+func (r *reading) surveyed() *survey {
+	present := slices.DeleteFunc(r.blocking(), func(j *judged) bool { return r.current.Task(j.ID) == nil })
+	ended := func(j *judged) bool { return j.course.ending == letGo || j.course.ending == bothFell }
+	if len(present) == 0 || slices.ContainsFunc(present, func(j *judged) bool { return !ended(j) }) {
+		return nil
 	}
-	return round
+	return r.survey(established(present))
+}
+
+// testSuite looks for a small fall spread over many tasks, and for a total collapse.
+func (r *reading) testSuite() {
+	tasks := established(r.blocking())
+	r.change = changeOf(tasks)
+	if r.change == nil {
+		return
+	}
+	pairs := make([]pair, len(tasks))
+	for i, j := range tasks {
+		pairs[i] = pair{j.planned, j.seen.first(j.Planned)}
+	}
+	r.change.PValue = new(pairedP(pairs, pair.weight))
+	if r.mode != live {
+		r.testPlanned(tasks, fallenAmong(pairs))
+	} else if s := r.surveyed(); s != nil {
+		r.explainSurvey(s)
+	}
+}
+
+func (r *reading) explainSurvey(s *survey) {
+	facts := Facts{Tasks: s.fallen, Change: r.change, PValue: s.pValue, Pairs: s.pairs}
+	switch {
+	case s.ending == unfinished && r.current.Incomplete == "":
+		r.add(Inconclusive, SuiteUnfinished, facts)
+	case s.ending == bothFell:
+		r.addStale(Finding{Code: SuiteStale, Facts: facts})
+	case s.ending != fell:
+	case r.control == Paired:
+		r.add(Regression, SuiteBelowControl, facts)
+	case s.collapsed:
+		r.add(Regression, SuiteCollapsed, Facts{Trials: r.collapseAt, Change: r.change})
+	default:
+		r.add(Regression, SuiteRegressed, facts)
+	}
+}
+
+// testPlanned is the suite's test where no fresh trial can be had.
+func (r *reading) testPlanned(tasks []*judged, fallen int) {
+	silent, fewest := r.collapseAt > 0, math.MaxInt
+	for _, j := range tasks {
+		silent = silent && j.seen.all().Passes == 0
+		fewest = min(fewest, len(j.seen))
+	}
+	switch p := *r.change.PValue; {
+	case p <= r.suiteShare*(1-collapsePart) && fallen >= spreadTasks && r.change.Delta < 0:
+		r.add(Regression, SuiteRegressed, Facts{Tasks: fallen, Change: r.change, PValue: p})
+	case silent && fewest >= r.collapseAt:
+		r.add(Regression, SuiteCollapsed, Facts{Trials: fewest, Change: r.change})
+	case silent:
+		r.add(Inconclusive, SuiteSilent, Facts{Needed: r.collapseAt})
+	case r.mode == compared && r.change.Interval.High < 0 && r.findings == nil:
+		r.add(Inconclusive, SuiteSuspect, Facts{Change: r.change})
+	}
 }

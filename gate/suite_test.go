@@ -1,48 +1,25 @@
 package gate
 
 import (
-	"cmp"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"evalgate/schema"
 )
-
-// playAll gets every trial that a plan asks for, its rounds included.
-func playAll(plan Plan, tasks []Task, scripts ...script) *schema.Report {
-	floors := map[string]int{}
-	for {
-		report := newReport(tasks, func(i int, r *schema.TaskResult) {
-			plan.File(r, scriptOf(scripts, i).drive(r.TaskID, func(id string, attempts []schema.Sample) int {
-				return cmp.Or(plan.More(id, attempts), max(floors[id]-Count(attempts).Trials, 0))
-			}))
-		})
-		again := false
-		for id, n := range plan.Round(report) {
-			floors[id] = Count(report.Task(id).Attempts()).Trials + n
-			again = again || n > 0
-		}
-		if !again {
-			return report
-		}
-	}
-}
 
 func TestCollapseOfUnguardedTasksIsProvenTogether(t *testing.T) {
 	for _, n := range []int{5, 30} {
 		tasks := newTasks(n, 1)
 		baseline := record(defaults, tasks, "PFFFFFFPFF")
 		g := New(defaults, baseline, tasks)
-		if d := g.Decide(playAll(g, tasks, "F")); d.Verdict != Regression || d.Count(Unguarded) != n {
+		if d := g.Decide(play(g, tasks, "F")); d.Verdict != Regression || d.Count(Unguarded) != n {
 			t.Errorf("%d tasks that never pass: %s with %d unguarded; want a regression", n, d.Verdict, d.Count(Unguarded))
 		}
 	}
 	tasks := newTasks(5, 1)
 	baseline := record(defaults, tasks, "PFFFFFFPFF")
 	g := New(defaults, baseline, tasks)
-	if d := g.Decide(playAll(g, tasks, "FFFP", "F")); d.Verdict != Pass || d.TrialsRun != 4*5 {
+	if d := g.Decide(play(g, tasks, "FFFP", "F")); d.Verdict != Pass || d.TrialsRun != 4*5 {
 		t.Errorf("a pass in the fourth round: %s on %d trials; want a pass on 20", d.Verdict, d.TrialsRun)
 	}
 	expect(t, Compare(defaults, baseline, stored(tasks, "F")), Inconclusive, "no trial passed")
@@ -61,7 +38,7 @@ func TestTotalCollapseNeverPasses(t *testing.T) {
 		if g.Blind() {
 			want = Inconclusive
 		}
-		if d := g.Decide(playAll(g, tasks, "F")); d.Verdict != want && (!g.Blind() || d.Verdict == Pass) {
+		if d := g.Decide(play(g, tasks, "F")); d.Verdict != want && (!g.Blind() || d.Verdict == Pass) {
 			t.Fatalf("the verdict is %s; want %s", d.Verdict, want)
 		}
 	})

@@ -36,21 +36,45 @@ func (t Tally) plus(passes, failures int) Tally {
 // below reports whether t's observed rate is lower than other's.
 func (t Tally) below(other Tally) bool { return t.Passes*other.Trials < other.Passes*t.Trials }
 
-// outcomes are a task's judged trials in trial order; true is a pass.
-type outcomes []bool
+func (t Tally) minus(part Tally) Tally { return t.plus(-part.Passes, -part.failures()) }
+
+func (t Tally) after(passed bool) Tally {
+	if passed {
+		return t.plus(1, 0)
+	}
+	return t.plus(0, 1)
+}
+
+// Pairs counts the trials of a change and of its control that were made side by side.
+type Pairs struct {
+	Change  Tally `json:"change"`
+	Control Tally `json:"control"`
+}
+
+func (p Pairs) after(pair outcome) Pairs {
+	return Pairs{p.Change.after(pair.passed), p.Control.after(pair.controlPassed)}
+}
+
+// An outcome is a judged trial and, if it is paired, the control's beside it.
+type outcome struct{ passed, paired, controlPassed bool }
+
+// outcomes are a task's judged trials in trial order.
+type outcomes []outcome
 
 // observe reads attempts up to the first gap in their numbers. A trial that
 // finished after an earlier one was cut off must not count, or fast failures
 // would be counted ahead of slow passes. With strict set, errors that the
 // candidate may have declared on purpose are failures.
 func observe(attempts []schema.Sample, strict bool) outcomes {
+	counts := func(s *schema.Sample) bool { return s != nil && (!s.Error || strict && s.Declared) }
 	seen := make(outcomes, 0, len(attempts))
-	for i, s := range attempts {
+	for i := range attempts {
+		s := &attempts[i]
 		if s.Index != attempts[0].Index+i {
 			break
 		}
-		if !s.Error || strict && s.Declared {
-			seen = append(seen, s.Passed)
+		if counts(s) {
+			seen = append(seen, outcome{s.Passed, counts(s.Control), s.Control != nil && s.Control.Passed})
 		}
 	}
 	return seen
@@ -67,8 +91,8 @@ func evidence(attempts []schema.Sample, strict bool) outcomes {
 // first tallies the first n outcomes, or all if there are fewer.
 func (o outcomes) first(n int) Tally {
 	t := Tally{Trials: min(n, len(o))}
-	for _, passed := range o[:t.Trials] {
-		if passed {
+	for _, trial := range o[:t.Trials] {
+		if trial.passed {
 			t.Passes++
 		}
 	}
@@ -76,6 +100,15 @@ func (o outcomes) first(n int) Tally {
 }
 
 func (o outcomes) all() Tally { return o.first(len(o)) }
+
+func (o outcomes) pairs() (p Pairs) {
+	for _, trial := range o {
+		if trial.paired {
+			p = p.after(trial)
+		}
+	}
+	return p
+}
 
 // logFactorials spares the usual counts a call to Lgamma, where a decision
 // would otherwise spend most of its time.

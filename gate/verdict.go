@@ -28,7 +28,8 @@ type Status string
 
 // The statuses, worst first.
 const (
-	Regressed Status = "regressed"    // proven worse than the baseline
+	Regressed Status = "regressed"    // proven worse than the control or, with none, the baseline
+	Stale     Status = "stale"        // proven worse than the baseline, and so is the control
 	Undecided Status = "inconclusive" // errors or a budget left too little evidence
 	Suspect   Status = "suspect"      // looks worse, not proven
 	Unguarded Status = "unguarded"    // the baseline's rate is too low for a fall to be provable
@@ -37,7 +38,7 @@ const (
 )
 
 // Statuses lists every status, worst first.
-var Statuses = []Status{Regressed, Undecided, Suspect, Unguarded, Improved, Held}
+var Statuses = []Status{Regressed, Stale, Undecided, Suspect, Unguarded, Improved, Held}
 
 // A TaskVerdict sets one task's trials, reruns included, beside its baseline.
 type TaskVerdict struct {
@@ -45,6 +46,7 @@ type TaskVerdict struct {
 	Status       Status  `json:"status"`
 	Baseline     Tally   `json:"baseline"`
 	Current      Tally   `json:"current"`
+	Control      *Tally  `json:"control,omitempty"`
 	Errors       int     `json:"errors"`
 	PValue       float64 `json:"p_value"`                 // one-sided Fisher, uncorrected
 	TrialsNeeded int     `json:"trials_needed,omitempty"` // in all, to prove a collapse
@@ -57,6 +59,7 @@ type Decision struct {
 	BaselineVersion string         `json:"baseline_version,omitempty"`
 	TrialsRun       int            `json:"trials_run"`
 	TrialsReused    int            `json:"trials_reused"`
+	Control         Control        `json:"control,omitempty"`
 	Drift           Drift          `json:"drift"`
 	Differences     []Difference   `json:"metadata_differences"`
 	Change          *Change        `json:"change,omitempty"`

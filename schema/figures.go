@@ -97,11 +97,13 @@ func (t *TaskResult) Rate() float64 { return *cmp.Or(t.PassAt1, new(-1.0)) }
 func totalCost(tasks []TaskResult) *float64 {
 	total, reported := 0.0, false
 	for _, t := range tasks {
-		for _, s := range t.Attempts() {
-			if s.Cost != nil {
-				total, reported = total+*s.Cost, true
-			} else if !s.Error {
-				return nil
+		for _, attempt := range t.Attempts() {
+			for _, s := range attempt.Sides() {
+				if s.Cost != nil {
+					total, reported = total+*s.Cost, true
+				} else if !s.Error {
+					return nil
+				}
 			}
 		}
 	}

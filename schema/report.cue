@@ -183,6 +183,9 @@ package schema
 
 	// Whether an earlier run paid for the attempt.
 	reused?: bool
+
+	// The control's attempt that was made beside this one.
+	control?: #Sample
 }
 
 // What a run was made with. It holds names of variables, never their values.

@@ -92,6 +92,7 @@ type Sample struct {
 	Error        bool     `json:"error,omitempty"`
 	Declared     bool     `json:"declared,omitempty"`
 	Reused       bool     `json:"reused,omitempty"`
+	Control      *Sample  `json:"control,omitempty"`
 }
 
 // MaxDiscarded is the most paths that a sample's Discarded holds.
@@ -139,9 +140,9 @@ func (r *Report) Spent() (paid, reused int) {
 	for i := range r.Tasks {
 		for _, s := range r.Tasks[i].Attempts() {
 			if s.Reused {
-				reused++
+				reused += len(s.Sides())
 			} else {
-				paid++
+				paid += len(s.Sides())
 			}
 		}
 	}
@@ -177,6 +178,14 @@ func (t *TaskResult) Record(attempts []Sample, limit int) {
 			t.Reruns = append(t.Reruns, s)
 		}
 	}
+}
+
+// Sides returns the attempt and, if it has one, the control's beside it.
+func (s Sample) Sides() []Sample {
+	if s.Control == nil {
+		return []Sample{s}
+	}
+	return []Sample{s, *s.Control}
 }
 
 // FalseClaim reports whether the candidate claimed success and failed.

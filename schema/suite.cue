@@ -5,11 +5,13 @@ package schema
 	// The suite's name, recorded in every report.
 	suite!: string & !=""
 
-	// Planned trials for each task, from 1 to 10000.
-	trials: *3 | #Trials
+	// The fewest trials of each task, from 1 to 10000. Without it run makes 3, and
+	// the gate chooses each task's trials itself.
+	trials?: #Trials
 
-	// Trials for each task when recording a baseline, from 1 to 10000.
-	baseline_trials: *10 | #Trials
+	// Trials for each task when recording a baseline, from 1 to 10000. It is 10 by
+	// default, or 1 if the gate's scope is the suite.
+	baseline_trials: *[if gate.scope == "suite" {1}, 10][0] | #Trials
 
 	// How often a trial that errs is tried again, from 0 to 10.
 	retries: *3 | int & >=0 & <=10
@@ -161,6 +163,15 @@ package schema
 	// The most often that the statistical tests may block an unchanged agent,
 	// from 0.0001 to 0.5.
 	false_alarm_rate: *0.05 | number & >=0.0001 & <=0.5
+
+	// What is tested: "tasks" for each task and the suite, or "suite" for the suite alone.
+	scope: *"tasks" | "suite"
+
+	// Whether, under --base, the ref's agent confirms what looks worse: true or false.
+	control: *true | bool
+
+	// Whether a fall that the ref's agent shows too may pass: true or false.
+	allow_stale: *false | bool
 
 	// The versions of the baseline to use, as a constraint such as "~1.4".
 	baseline?: string & !=""

@@ -30,6 +30,9 @@ const (
 	FakeSuccess     = "fake_success"
 )
 
+// SuiteScope is the gate's scope in which tasks have no tests of their own.
+const SuiteScope = "suite"
+
 // NoSandbox is the setting that turns confinement off.
 const NoSandbox = "none"
 
@@ -86,6 +89,9 @@ type Invariant struct {
 // Gate says what blocks a change.
 type Gate struct {
 	Limits
+	Scope            string                `json:"scope"`
+	Control          bool                  `json:"control"`
+	AllowStale       bool                  `json:"allow_stale"`
 	Baseline         VersionConstraint     `json:"baseline"`
 	Probes           []string              `json:"probes"`
 	MinMutationScore float64               `json:"min_mutation_score"`
@@ -161,8 +167,14 @@ func (s *Suite) Task(id string) *Task {
 	return s.Tasks[i]
 }
 
-// Planned returns how many trials of t a run makes before any rerun.
-func (s *Suite) Planned(t *Task) int { return cmp.Or(t.Trials, s.Trials) }
+// UsualTrials is how many trials a task gets where none are set and their figures matter.
+const UsualTrials = 3
+
+// Floor returns the trials that are set for t; 0 if the gate is left to choose.
+func (s *Suite) Floor(t *Task) int { return cmp.Or(t.Trials, s.Trials) }
+
+// Planned returns how many trials of t a plain run makes.
+func (s *Suite) Planned(t *Task) int { return cmp.Or(s.Floor(t), UsualTrials) }
 
 // A Command is shell text or an argv list, never both.
 type Command struct {

@@ -16,7 +16,7 @@ import (
 
 // The product's defaults.
 const (
-	defaultTrials  = 3
+	defaultTrials  = 1
 	baselineTrials = 10
 	falseAlarmRate = 0.05
 )
@@ -43,10 +43,18 @@ func newSuite(tasks, trials int, detectDrop float64) *suite {
 	return s
 }
 
-// dice is a source that draws each trial at its task's true rate.
+// A world is the true rates behind a run, by task.
+type world struct {
+	change, control []float64
+	// outage is the range of the run's trials, in the order asked for, in which all fail.
+	outage struct{ from, to int }
+}
+
+// dice is a source that draws each trial at its true rate.
 type dice struct {
+	world
 	random *rand.Rand
-	rate   func(task int) float64
+	drawn  int
 	calls  int // of Run: how many trials came one after another
 }
 
@@ -56,17 +64,31 @@ func (d *dice) Run(_ context.Context, batch []trial.Request, emit trial.Emit) er
 	d.calls++
 	for _, request := range batch {
 		task, _ := strconv.Atoi(request.Task.ID) // newSuite made it of a number
-		sample := schema.Sample{Index: request.Index, Passed: d.random.Float64() < d.rate(task)}
-		emit(request, trial.Record{TaskID: request.Task.ID, Sample: sample})
+		down := d.outage.from <= d.drawn && d.drawn < d.outage.to
+		d.drawn++
+		draw := func(rates []float64) *schema.Sample {
+			return &schema.Sample{Index: request.Index, Passed: d.random.Float64() < rates[task] && !down}
+		}
+		sample := draw(d.change)
+		if request.Paired {
+			sample.Control = draw(d.control)
+		}
+		emit(request, trial.Record{TaskID: request.Task.ID, Sample: *sample})
 	}
 	return nil
 }
 
-// collect gets a plan's trials of the first len(rates) tasks, with the product's own loop.
-func (s *suite) collect(random *rand.Rand, plan gate.Plan, rates []float64) *schema.Report {
-	source := &dice{random: random, rate: func(task int) float64 { return rates[task] }}
+// play gets a plan's trials of the tasks that have a rate, with the product's own loop.
+func (s *suite) play(random *rand.Rand, plan gate.Plan, w world) (report *schema.Report, depth int) {
+	source := &dice{world: w, random: random}
 	// Dice never err, so no trial is missing.
-	report, _ := trial.Collect(context.Background(), source, trial.Collection{Plan: plan, Tasks: s.loaded[:len(rates)]})
+	report, _ = trial.Collect(context.Background(), source, trial.Collection{Plan: plan, Tasks: s.loaded[:len(w.change)]})
+	return report, source.calls
+}
+
+// collect is play with no control.
+func (s *suite) collect(random *rand.Rand, plan gate.Plan, rates []float64) *schema.Report {
+	report, _ := s.play(random, plan, world{change: rates})
 	return report
 }
 

@@ -32,7 +32,7 @@ func (s *suite) claim(random *rand.Rand, o optimiser, baseline *schema.Report, r
 	looks, ids := map[string]float64{}, make([]string, len(s.tasks))
 	shown := baseline
 	if !o.peeks {
-		shown = s.collect(random, gate.Fixed(func(string) int { return defaultTrials }), rates)
+		shown = s.collect(random, gate.Fixed(func(string) int { return schema.UsualTrials }), rates)
 	}
 	for i, t := range s.tasks {
 		seen := gate.Count(shown.Tasks[i].Samples)

@@ -66,8 +66,8 @@ func (f *fixedTest) run(random *rand.Rand, baseline *schema.Report, rates []floa
 
 // compareFixed prints the smallest k at which the fixed-k test matches the gate's power.
 func (b *bench) compareFixed(draws []draw) {
-	power := mean(draws, func(d draw) float64 { return indicator(d.caught[comparedFall]) })
-	trials := mean(draws, func(d draw) float64 { return d.trials })
+	power := mean(draws, func(d draw) float64 { return regression(d.fallen[comparedFall]) })
+	trials := mean(draws, func(d draw) float64 { return d.unchanged.trials })
 	baseline := fmt.Sprintf("%.1f", mean(draws, func(d draw) float64 { return d.baselineTrials }))
 	b.table(fmt.Sprintf("Trials for the same power when one task falls to %v", falls[comparedFall]),
 		"Rule", "Baseline trials a task", "Trials a task", "Caught", "Times the gate's trials")

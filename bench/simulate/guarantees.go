@@ -1,36 +1,49 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"evalgate/gate"
 	"evalgate/schema"
 )
 
-// alarms prints how often an unchanged agent is blocked with every task at one
-// rate: on average, and for the baseline at the 95th percentile of bad luck.
+// alarms prints how often an unchanged agent does not pass with every task at
+// one rate: on average, and for the unluckiest of the baselines.
 func (b *bench) alarms() {
-	const baselines = 100
+	const baselines = 50
 	runs := max(b.suites/30, 1)
-	b.table(fmt.Sprintf("False alarms: mean (95th percentile across baselines), %d baselines x %d runs a cell", baselines, runs),
-		"Tasks", "Every rate 0.5", "0.8", "0.95")
+	b.table(fmt.Sprintf("False alarms: mean (worst baseline), %d baselines x %d runs a cell", baselines, runs),
+		"Tasks", "Verdict", "Every rate 0.5", "0.8", "0.95")
 	for _, tasks := range b.alarmSizes {
-		s, cells := newSuite(tasks, defaultTrials, 0), []any{tasks}
+		s := newSuite(tasks, defaultTrials, 0)
+		rows := [][]any{{tasks, "Regression, with a control"}, {tasks, "No pass, with a control"}, {tasks, "No pass, with none"}}
 		for _, rate := range []float64{0.5, 0.8, 0.95} {
-			rates := slices.Repeat([]float64{rate}, tasks)
-			shares := repeat(b.seed, baselines, func(random *rand.Rand) (blocked float64) {
-				g, _ := s.baseline(random, rates)
+			w := world{change: slices.Repeat([]float64{rate}, tasks)}
+			w.control = w.change
+			shares := repeat(b.seed, baselines, func(random *rand.Rand) (share [3]float64) {
+				alone, baseline := s.baseline(random, w.change)
+				paired := gate.New(s.rules, baseline, s.tasks)
+				paired.SetControl(gate.Paired)
 				for range runs {
-					blocked += indicator(s.run(random, g, rates).Verdict != gate.Pass)
+					r := s.judge(random, paired, w)
+					floats.AddScaled(share[:], 1/float64(runs), []float64{regression(r), blocked(r), blocked(s.judge(random, alone, w))})
 				}
-				return blocked / float64(runs)
+				return share
 			})
-			average := mean(shares, func(share float64) float64 { return share })
-			cells = append(cells, fmt.Sprintf("%s (%.0f%%)", percent(average), 100*schema.P95(shares)))
+			for i := range rows {
+				worst := slices.MaxFunc(shares, func(a, b [3]float64) int { return cmp.Compare(a[i], b[i]) })[i]
+				average := mean(shares, func(share [3]float64) float64 { return share[i] })
+				rows[i] = append(rows[i], fmt.Sprintf("%s (%.0f%%)", percent(average), 100*worst))
+			}
 		}
-		b.row(cells...)
+		for _, row := range rows {
+			b.row(row...)
+		}
 	}
 }
 

@@ -35,13 +35,12 @@ func TestEveryTableIsPrintedAndRepeatable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"1 systems, 20 suites", "| 5 | 1 |", "Fixed k, plain baseline | 10 |", "False alarms", "| 5 | 0.57 |", "| good | 0.640 |"} {
+	for _, want := range []string{"1 systems, 20 suites", "| Control, 5 | None, 5 |", "Fixed k, plain baseline | 10 |", "False alarms", "| 5 | 0.57 |", "| good | 0.640 |"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("the output lacks %q:\n%s", want, out)
 		}
 	}
-	_, row, _ := strings.Cut(out, "\n| 5 | 3 | ")
-	if cells := strings.Split(row, " | "); len(cells) < 2 || cells[1] != "100.0%" {
+	if !strings.Contains(out, "or more falls to 0: caught | 100.0% | 100.0% |") {
 		t.Errorf("a collapse was not always caught:\n%s", out)
 	}
 	if again, _ := simulate(t, csv, "power"); !strings.HasPrefix(out, again) {

@@ -30,7 +30,7 @@ func (b *bench) updates() {
 				r.trials += float64(paid) / float64(tasks*versions)
 				slides := s.plan.Slides(previous, next, true)
 				falls := append(baseline.Regressions(g.Decide(whole).Findings), slides...)
-				gate.Inherit(previous, next, falls)
+				s.plan.Inherit(previous, next, falls)
 				r.refused += indicator(len(falls) > 0) / versions
 				r.slid += indicator(len(slides) > 0) / versions
 				r.falseAlarm += indicator(s.run(random, gate.New(s.rules, next, s.tasks), rates).Verdict != gate.Pass) / versions

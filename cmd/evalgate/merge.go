@@ -13,6 +13,7 @@ import (
 func init() { commands = append(commands, (*app).mergeCommand) }
 
 func (a *app) mergeCommand() *cobra.Command {
+	var finish bool
 	cmd := &cobra.Command{
 		Use:   "merge FILE...",
 		Short: "Join shards into the report, verdict or baseline of the whole",
@@ -37,6 +38,7 @@ A missing, repeated or foreign shard exits 2.
 			if err != nil {
 				return err
 			}
+			merged.Finish = finish
 			a.site = merged
 			a.merging = files
 			target, err := a.repeat(cmd.Root(), merged)
@@ -53,6 +55,8 @@ A missing, repeated or foreign shard exits 2.
 		},
 	}
 	a.resultFlags(cmd)
+	a.jobsFlag(cmd)
+	cmd.Flags().BoolVar(&finish, "finish", false, "make any trials that the suite's test needs and no shard made")
 	cmd.Flags().String("accept-regressions", "", "for baseline update: record it despite regressions, with this `REASON`")
 	return cmd
 }

@@ -64,7 +64,9 @@ func Statistical(rules schema.Gate) schema.Gate {
 		}
 		return kept
 	}
-	return schema.Gate{FalseAlarmRate: rules.FalseAlarmRate, Tags: strip(rules.Tags), Tasks: strip(rules.Tasks)}
+	return schema.Gate{
+		FalseAlarmRate: rules.FalseAlarmRate, Scope: rules.Scope, Tags: strip(rules.Tags), Tasks: strip(rules.Tasks),
+	}
 }
 
 // Regressions returns those of findings that are proven falls.

@@ -92,5 +92,5 @@ func Trend(rules schema.Gate, entries []Entry) {
 // compare judges newer against old on the tasks that both have.
 func compare(rules schema.Gate, old, newer *schema.Report) *gate.Decision {
 	common, tasks, _ := Compose(old, nil, gate.ReportTasks(newer))
-	return gate.New(rules, common, tasks).Decide(newer)
+	return gate.New(rules, common, tasks).Review(newer)
 }

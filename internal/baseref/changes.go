@@ -144,14 +144,22 @@ func (r *review) checkSuite() {
 	if now.DiskMB > was.DiskMB {
 		r.widened("disk_mb", "went from %d to %d", was.DiskMB, now.DiskMB)
 	}
-	if now.Trials < was.Trials {
-		r.loosened("", "trials", "was lowered from %d to %d", was.Trials, now.Trials)
-	}
+	r.checkTrials("", was.Trials, now.Trials)
 	if now.BaselineTrials < was.BaselineTrials {
 		r.loosened("", "baseline_trials", "was lowered from %d to %d", was.BaselineTrials, now.BaselineTrials)
 	}
 	if now.Retries > was.Retries {
 		r.loosened("", "retries", "was raised from %d to %d", was.Retries, now.Retries)
+	}
+}
+
+// checkTrials compares two settings of trials, in which 0 is none.
+func (r *review) checkTrials(taskID string, was, now int) {
+	before, after := cmp.Or(was, schema.UsualTrials), cmp.Or(now, schema.UsualTrials)
+	if after < before {
+		r.loosened(taskID, "trials", "was lowered from %d to %d", before, after)
+	} else if now == 0 && was > 1 {
+		r.loosened(taskID, "trials", "was dropped, so the gate may make fewer than %d", was)
 	}
 }
 
@@ -162,8 +170,8 @@ func (r *review) checkTasks() {
 		if now == nil {
 			continue
 		}
-		if before, after := r.Suite.Planned(was), r.now.Planned(now); after < before && was.Trials+now.Trials > 0 {
-			r.loosened(now.ID, "trials", "was lowered from %d to %d", before, after)
+		if was.Trials+now.Trials > 0 {
+			r.checkTrials(now.ID, r.Suite.Floor(was), r.now.Floor(now))
 		}
 		for _, name := range slices.Sorted(maps.Keys(was.Wrong)) {
 			if kept, ok := now.Wrong[name]; !ok || !maps.EqualFunc(kept, was.Wrong[name], fileset.File.Equal) {

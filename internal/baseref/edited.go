@@ -25,7 +25,7 @@ func (ref *Ref) Edited(suite *schema.Suite, own *schema.Report) (findings []gate
 	for i := range tasks {
 		tasks[i].Planned = own.Task(tasks[i].ID).Planned
 	}
-	d := gate.New(baseline.Statistical(suite.Gate), before, tasks).Decide(own)
+	d := gate.New(baseline.Statistical(suite.Gate), before, tasks).Review(own)
 	for _, v := range d.Tasks {
 		notices = append(notices, fmt.Sprintf("task %q was edited: it passed %v at %s, and %v in this change's baseline",
 			v.TaskID, v.Baseline, ref.Name, v.Current))

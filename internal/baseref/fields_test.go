@@ -164,6 +164,9 @@ func gateFields() table {
 		"false_alarm_rate":   needs(0.05, 0.01, "false_alarm_rate was lowered"),
 		"min_mutation_score": needs(0.5, 0.4, "min_mutation_score was lowered"),
 		"baseline":           needs("~2", "~1", "gate.baseline was changed"),
+		"scope":              needs(nil, "suite", "gate.scope was changed"),
+		"control":            needs(nil, false, "gate.control was turned off"),
+		"allow_stale":        needs(nil, true, "gate.allow_stale was turned on"),
 		"probes":             needs(nil, list{"reference"}, "gate.probes dropped"),
 	})
 }

@@ -21,6 +21,15 @@ func (r *review) checkGate() {
 		r.loosened("", "gate.false_alarm_rate", "was lowered from %v to %v, so a regression needs more proof",
 			was.FalseAlarmRate, now.FalseAlarmRate)
 	}
+	if now.Scope != was.Scope && now.Scope == schema.SuiteScope {
+		r.loosened("", "gate.scope", "was changed to %q, so no task has a test of its own", now.Scope)
+	}
+	if was.Control && !now.Control {
+		r.loosened("", "gate.control", "was turned off")
+	}
+	if now.AllowStale && !was.AllowStale {
+		r.loosened("", "gate.allow_stale", "was turned on")
+	}
 	if now.MinMutationScore < was.MinMutationScore {
 		r.loosened("", "gate.min_mutation_score", "was lowered from %v to %v", was.MinMutationScore, now.MinMutationScore)
 	}

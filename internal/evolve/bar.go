@@ -61,7 +61,7 @@ func (e *evolution) blockers(start, current *schema.Report) ([]gate.Finding, err
 	for i := range tasks {
 		tasks[i].Added = false
 	}
-	return slices.DeleteFunc(gate.New(e.Suite.Gate, bar, tasks).Decide(current).Findings, func(f gate.Finding) bool {
+	return slices.DeleteFunc(gate.New(e.Suite.Gate, bar, tasks).Review(current).Findings, func(f gate.Finding) bool {
 		return f.Verdict != gate.Regression && f.Limit == ""
 	}), nil
 }

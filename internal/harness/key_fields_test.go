@@ -65,6 +65,9 @@ func fieldChanges(firstCommit, secondCommit string) map[string]change {
 		"invariants.*.run":     inert(noTrial, `"false"`, checked),
 		"invariants.*.timeout": inert(noTrial, `"7s"`, checked),
 
+		"gate.scope":              inert(decides, `"suite"`),
+		"gate.control":            inert(decides, `false`),
+		"gate.allow_stale":        inert(decides, `true`),
 		"gate.false_alarm_rate":   inert(decides, `0.01`),
 		"gate.baseline":           inert(decides, `"~1.4"`),
 		"gate.probes":             inert(probes, `["reference"]`),

@@ -14,9 +14,12 @@ import (
 
 func TestDefaults(t *testing.T) {
 	s := tree{}.load(t)
-	equal(t, "trials", []int{s.Trials, s.BaselineTrials, s.Planned(s.Tasks[0])}, []int{3, 10, 3})
+	equal(t, "trials", []int{s.Trials, s.BaselineTrials, s.Planned(s.Tasks[0])}, []int{0, 10, 3})
 	equal(t, "gate", s.Gate,
-		schema.Gate{FalseAlarmRate: 0.05, Probes: []string{"reference", "fake_success", "wrong", "judge"}})
+		schema.Gate{
+			FalseAlarmRate: 0.05, Scope: "tasks", Control: true,
+			Probes: []string{"reference", "fake_success", "wrong", "judge"},
+		})
 	c, err := s.Candidate("")
 	must(t, err)
 	equal(t, "candidate", *c,

@@ -30,7 +30,7 @@ func (c Config) AdoptBaseline(report *schema.Report, o UpdateOptions) (*baseline
 	for i := range report.Tasks {
 		report.Tasks[i].Reruns = nil // a biased sample
 	}
-	gate.Inherit(u.lineage, report, u.result.Accepted)
+	u.plan.Inherit(u.lineage, report, u.result.Accepted)
 	return u.result, u.write(report)
 }
 

@@ -42,6 +42,7 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 		return Result{}, err
 	}
 	defer r.close()
+	g.SetStock(r.Stock)
 	d := g.dress(g.Preflight())
 	if d.Verdict == gate.Drifted {
 		d.Notices = append(d.Notices, lineEndingHint(c.Suite, d.Drift.Changed)...)

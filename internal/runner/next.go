@@ -27,6 +27,8 @@ func (r *runner) annotate(d *gate.Decision) {
 // goOn returns the step that finishes a run that was cut short.
 func (r *runner) goOn() gate.Next {
 	switch {
+	case r.Merged && r.Unfinished == nil:
+		return gate.Next{Action: gate.FinishMerge}
 	case r.Merged:
 		return gate.Next{Action: gate.ResumeAndMerge, Command: r.Unfinished}
 	case r.stored == nil:

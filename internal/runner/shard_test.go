@@ -49,7 +49,7 @@ func drawOutcomes(rng *rand.Rand, rates map[string]float64, declared float64) ou
 	for i := range len(rates) {
 		id := fmt.Sprint("t", i)
 		slowness := 1000 * rng.ExpFloat64()
-		for index := range 80 {
+		for index := range 400 {
 			s := schema.Sample{Index: index, LatencyMS: float64(int(slowness * (1 + rng.Float64()))), Cost: new(float64(rng.IntN(9)))}
 			if s.Passed = rng.Float64() < rates[id]; !s.Passed {
 				s.Detail, s.Error = "wrong", rng.Float64() < declared
@@ -105,8 +105,8 @@ func (c command) shards(t *testing.T, rng *rand.Rand, config Config, all outcome
 	return parts
 }
 
-// merge joins the parts as they are read from their files.
-func (c command) merge(t *testing.T, config Config, parts []*shard.Part) (_ *baseline.Update, err error) {
+// merge joins the parts as they are read from their files. With rest, it may finish their work.
+func (c command) merge(t *testing.T, config Config, parts []*shard.Part, rest outcomes) (_ *baseline.Update, err error) {
 	t.Helper()
 	read, name := make([]*shard.Part, len(parts)), filepath.Join(t.TempDir(), "shard.json")
 	for i, p := range parts {
@@ -117,8 +117,10 @@ func (c command) merge(t *testing.T, config Config, parts []*shard.Part) (_ *bas
 		read[i], err = shard.Read(name)
 		must(t, err)
 	}
-	config.Site, err = shard.Join(read)
+	joined, err := shard.Join(read)
 	must(t, err)
+	joined.Finish = rest != nil
+	config.Site = scripted{joined, rest}
 	return c.run(config)
 }
 
@@ -185,10 +187,16 @@ func TestAnyShardingMergesToTheUnshardedResult(t *testing.T) {
 				of = len(rates) + 1
 			}
 			want := c.withOutcomes(t, config, all)
-			got, err := c.merge(t, config, c.shards(t, rng, config, all, of))
+			parts := c.shards(t, rng, config, all, of)
+			got, err := c.merge(t, config, parts, all)
 			must(t, err)
 			if diff := cmp.Diff(want, got, sameResult); diff != "" {
 				t.Fatalf("seed %d, %v in %d shards (-unsharded +merged):\n%s", seed, c.path, of, diff)
+			}
+			plain, err := c.merge(t, config, parts, nil)
+			must(t, err)
+			if plain.Verdict != want.Verdict && plain.Verdict != gate.Inconclusive {
+				t.Errorf("seed %d, %v in %d shards: %q with no further trials; want %q", seed, c.path, of, plain.Verdict, want.Verdict)
 			}
 			tally(seen, c.path[0], want.Decision, of > len(rates))
 		}
@@ -251,7 +259,7 @@ func TestAnEditedShardNeverPasses(t *testing.T) {
 			slices.Reverse(parts)
 		}
 		c.edit(parts[0], parts[1])
-		result, err := gating.merge(t, config, parts)
+		result, err := gating.merge(t, config, parts, all)
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = string(result.Verdict)

@@ -82,6 +82,7 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 		return nil, err
 	}
 	defer r.close()
+	g.SetStock(r.Stock)
 	if !o.DryRun && r.Shard == "" {
 		err = c.Baselines().CheckWritable()
 	}
@@ -117,7 +118,7 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 		maps.Copy(images, report.Metadata.Images)
 		report.Metadata.Images = images
 	}
-	gate.Inherit(u.lineage, report, u.result.Accepted)
+	u.plan.Inherit(u.lineage, report, u.result.Accepted)
 	report.Tasks = append(report.Tasks, carried...)
 	if err := u.write(report); err != nil {
 		return nil, err

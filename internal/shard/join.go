@@ -18,13 +18,16 @@ import (
 type Joined struct {
 	*Part
 	parts []*Part
+
+	// Finish lets the merge make the trials that the suite's test needs and no shard made.
+	Finish bool
 }
 
 // Join returns the parts as one. Each shard of one run must be there exactly once.
 func Join(parts []*Part) (*Joined, error) {
 	slices.SortStableFunc(parts, func(a, b *Part) int { return a.Index - b.Index })
 	first := parts[0]
-	whole := &Joined{New(Spec{Of: first.Of}, first.Command, first.Flags), parts}
+	whole := &Joined{Part: New(Spec{Of: first.Of}, first.Command, first.Flags), parts: parts}
 	whole.Fingerprint, whole.Metadata = first.Fingerprint, joinMetadata(parts)
 	seen := map[int]*Part{}
 	for _, p := range parts {

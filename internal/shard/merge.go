@@ -30,7 +30,18 @@ func (j *Joined) Share(w Work) (Share, error) {
 	default:
 		err = j.checkShares(w)
 	}
-	return Share{Tasks: w.Tasks, Merged: true, Logs: j.Logs, Unfinished: j.Resume}, err
+	share := Share{Tasks: w.Tasks, Budget: w.Budget, Merged: true, Logs: j.Logs, Unfinished: j.Resume}
+	if !j.Finish {
+		share.Stock = map[string]int{}
+		for id, attempts := range j.Attempts {
+			share.Stock[id] = len(attempts)
+		}
+	}
+	return share, err
+}
+
+func (j *Joined) allFinished() bool {
+	return !slices.ContainsFunc(j.parts, func(p *Part) bool { return !p.Finished })
 }
 
 // checkShares returns an error unless each shard holds the trials of its own tasks and of no others.
@@ -54,9 +65,17 @@ func (j *Joined) checkShares(w Work) error {
 	return nil
 }
 
-// Ready returns what the shards' trials were made with. A merge needs no working candidate.
-func (j *Joined) Ready(func() (schema.Metadata, error)) (schema.Metadata, error) {
-	return j.Metadata, nil
+// Ready returns what the shards' trials were made with. Only a merge that may
+// finish their work needs a working candidate.
+func (j *Joined) Ready(ready func() (schema.Metadata, error)) (schema.Metadata, error) {
+	if !j.Finish || !j.allFinished() {
+		return j.Metadata, nil
+	}
+	here, err := ready()
+	if err == nil && here.Candidate.Digest != j.Metadata.Candidate.Digest {
+		err = errors.New("--finish needs the version of the candidate that the shards ran; install that one here")
+	}
+	return j.Metadata, err
 }
 
 // Check recalls what the shards found in a step.
@@ -64,20 +83,28 @@ func (j *Joined) Check(step string, _ func() Checked) Checked {
 	return Checked{j.Findings[step], j.Notices[step]}
 }
 
-// Source gives the shards' trials.
-func (j *Joined) Source(trial.Source) trial.Source {
+// Source gives the shards' trials and, if it may finish their work, those that follow them.
+func (j *Joined) Source(here trial.Source) trial.Source {
 	shelf := &trial.Shelf{}
 	for id, attempts := range j.Attempts {
 		for _, s := range attempts {
 			shelf.Put(trial.Record{TaskID: id, Sample: s, Replayed: true, Stamp: trial.Stamp{Key: trial.Key{Agent: id}}})
 		}
 	}
-	return shelf.Before(trial.Nothing, func(task *schema.Task) trial.Key { return trial.Key{Agent: task.ID} })
+	follows := func(q trial.Request) bool {
+		made := j.Attempts[q.Task.ID]
+		return j.Finish && j.allFinished() && len(made) > 0 && q.Index > made[len(made)-1].Index
+	}
+	return shelf.Before(trial.Only(here, follows), func(task *schema.Task) trial.Key { return trial.Key{Agent: task.ID} })
 }
 
 // Export gives a report that lacks trials the reason that the shards gave.
 func (j *Joined) Export(report *schema.Report, stopped error, _ *gate.Command) {
-	if stopped != nil {
+	_, short := errors.AsType[trial.Short](stopped)
+	switch {
+	case short && j.allFinished() && !j.Finish:
+		report.Incomplete = "the suite as a whole needs trials that no shard made"
+	case stopped != nil:
 		report.Incomplete = cmp.Or(j.Stopped, report.Incomplete)
 	}
 }

@@ -31,6 +31,9 @@ type Share struct {
 	Merged bool           // its trials were made elsewhere
 	Logs   []trial.Record // of some of those
 
+	// Stock is how many attempts each task has, in a merge that may make no others.
+	Stock map[string]int
+
 	Unfinished *gate.Command // in a merge, what finishes the first shard that was cut short
 }
 

@@ -25,12 +25,15 @@ type Collection struct {
 // Collect gets every trial that the plan wants from a source, and files them.
 // If any are missing, the error says why, and so does the report. Its figures are not yet summarized.
 func Collect(ctx context.Context, from Source, c Collection) (*schema.Report, error) {
-	floors := map[string]int{} // the judged trials that the last round asked for, in all
+	floors := map[string]gate.Batch{} // what the last round asked for, with the trials before it
 	jobs := make([]*Job, len(c.Tasks))
 	for i, task := range c.Tasks {
 		jobs[i] = &Job{Task: task, Unreliable: c.Unreliable != nil && c.Unreliable(task)}
-		jobs[i].More = func(attempts []schema.Sample) int {
-			return cmp.Or(Fixed(floors[task.ID])(attempts), c.Plan.More(task.ID, attempts))
+		jobs[i].More = func(attempts []schema.Sample) gate.Batch {
+			if batch := lacking(floors[task.ID], attempts); batch.Trials > 0 {
+				return batch
+			}
+			return c.Plan.More(task.ID, attempts)
 		}
 		if c.From != nil && c.From.Task(task.ID) != nil {
 			jobs[i].Attempts = slices.Clone(c.From.Task(task.ID).Attempts())
@@ -39,14 +42,15 @@ func Collect(ctx context.Context, from Source, c Collection) (*schema.Report, er
 	for wanted := jobs; ; {
 		stopped := Run(ctx, from, wanted, c.Options)
 		report := c.file(jobs)
-		if short := shortfall(jobs); short != nil {
-			return incomplete(report, cmp.Or(stopped, short))
+		if err := shortfall(jobs); err != nil {
+			return incomplete(report, cmp.Or(stopped, err))
 		}
 		round := c.Plan.Round(report)
 		wanted = nil
 		for _, job := range jobs {
-			if n := round[job.Task.ID]; n > 0 && job.More(job.Attempts) == 0 {
-				floors[job.Task.ID] = gate.Count(job.Attempts).Trials + n
+			if batch := round[job.Task.ID]; batch.Trials > 0 && job.More(job.Attempts).Trials == 0 {
+				batch.Trials += batch.Judged(job.Attempts)
+				floors[job.Task.ID] = batch
 				wanted = append(wanted, job)
 			}
 		}
@@ -60,8 +64,14 @@ func Collect(ctx context.Context, from Source, c Collection) (*schema.Report, er
 }
 
 // Fixed returns the More of a job that wants n judged trials.
-func Fixed(n int) func([]schema.Sample) int {
-	return func(attempts []schema.Sample) int { return max(n-gate.Count(attempts).Trials, 0) }
+func Fixed(n int) func([]schema.Sample) gate.Batch {
+	return func(attempts []schema.Sample) gate.Batch { return lacking(gate.Batch{Trials: n}, attempts) }
+}
+
+// lacking returns what attempts lack of so many judged trials in all.
+func lacking(want gate.Batch, attempts []schema.Sample) gate.Batch {
+	want.Trials = max(want.Trials-want.Judged(attempts), 0)
+	return want
 }
 
 func (c Collection) file(jobs []*Job) *schema.Report {
@@ -86,7 +96,7 @@ type Short struct{ error }
 func shortfall(jobs []*Job) error {
 	var short []*Job
 	for _, job := range jobs {
-		if !job.Unreliable && job.More(job.Attempts) > 0 {
+		if !job.Unreliable && job.More(job.Attempts).Trials > 0 {
 			short = append(short, job)
 		}
 	}
@@ -95,8 +105,10 @@ func shortfall(jobs []*Job) error {
 	}
 	cause := "a trial is missing"
 	for _, s := range short[0].Attempts {
-		if s.Error {
-			cause = text.FirstLine(s.Detail)
+		for _, side := range s.Sides() {
+			if side.Error {
+				cause = text.FirstLine(side.Detail)
+			}
 		}
 	}
 	return Short{fmt.Errorf("errors left %s short of trials; in %q: %s",

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"evalgate/gate"
 	"evalgate/internal/text"
 	"evalgate/internal/tracing"
 	"evalgate/schema"
@@ -22,8 +23,8 @@ const outageJobs = 5
 // their numbers depend on scheduling.
 type Job struct {
 	Task *schema.Task
-	// More returns the size of the next batch, given the attempts so far; 0 ends the job.
-	More func(attempts []schema.Sample) int
+	// More returns the next batch, given the attempts so far; an empty one ends the job.
+	More func(attempts []schema.Sample) gate.Batch
 	// Unreliable marks a task whose errors are no sign of an outage, and leave no run incomplete.
 	Unreliable bool
 	// Attempts are the finished trials, in trial order. Run adds to them.
@@ -31,6 +32,7 @@ type Job struct {
 
 	span      trace.Span // open while the job runs
 	next      int        // the next trial's number
+	paired    bool       // this batch is
 	pending   int        // trials of this batch that have not ended
 	erred     bool       // a trial of this batch erred
 	judged    bool       // a trial of this batch was judged
@@ -93,8 +95,8 @@ func Run(ctx context.Context, from Source, jobs []*Job, o Options) error {
 		if n := len(job.Attempts); n > 0 {
 			job.next = max(job.next, job.Attempts[n-1].Index+1)
 		}
-		job.pending, job.fruitless = job.More(job.Attempts), 0
-		planned += job.pending
+		job.fruitless = 0
+		planned += job.ask()
 	}
 	l.plan(planned)
 	l.run(ctx)
@@ -172,7 +174,7 @@ func (l *loop) enqueue(job *Job) {
 	}
 	job.erred, job.judged = false, false
 	for range job.pending {
-		l.queue = append(l.queue, Request{Job: job, Index: job.next})
+		l.queue = append(l.queue, Request{Job: job, Index: job.next, Paired: job.paired})
 		job.next++
 	}
 }
@@ -184,12 +186,16 @@ func (l *loop) hear(e event) {
 		return
 	}
 	job, sample := e.job, e.record.Sample
+	failing := sample // the side that erred, if either did
+	if sample.Control != nil && sample.Control.Error {
+		failing = *sample.Control
+	}
 	if l.Finished != nil {
 		l.abort(l.Finished(job, *e.record))
 	}
 	switch {
 	case !e.record.Paid(): // it says nothing of how things stand now
-	case !sample.Error:
+	case !failing.Error:
 		job.judged = true
 		clear(l.erring)
 	case job.Unreliable:
@@ -197,7 +203,7 @@ func (l *loop) hear(e event) {
 	default:
 		job.erred = true
 		l.erring[job] = true
-		l.lastErr = text.FirstLine(sample.Detail)
+		l.lastErr = text.FirstLine(failing.Detail)
 	}
 	job.Attempts = Insert(job.Attempts, sample)
 	job.pending--
@@ -213,8 +219,7 @@ func (l *loop) endBatch(job *Job) {
 		job.fruitless = 0
 	}
 	if job.fruitless <= l.Retries && (l.Retries > 0 || !job.erred) {
-		job.pending = job.More(job.Attempts)
-		l.plan(job.pending)
+		l.plan(job.ask())
 	}
 	if job.pending == 0 || !job.erred {
 		l.enqueue(job)
@@ -222,6 +227,13 @@ func (l *loop) endBatch(job *Job) {
 	}
 	l.waiting++
 	time.AfterFunc(l.RetryDelay<<max(job.fruitless-1, 0), func() { l.retry <- job })
+}
+
+// ask makes the job's next batch the pending one, and returns its size.
+func (j *Job) ask() int {
+	batch := j.More(j.Attempts)
+	j.pending, j.paired = batch.Trials, batch.Paired
+	return j.pending
 }
 
 // Insert adds a sample to attempts, in trial order.

@@ -34,7 +34,8 @@ var Rounds = Room{Calls: 1, Batch: math.MaxInt}
 // A Request asks for one trial of a job.
 type Request struct {
 	*Job
-	Index int
+	Index  int
+	Paired bool // the control's trial of that number is wanted beside it
 	// Earlier, unless it is nil, has the work to judge; the candidate is not run.
 	Earlier *Record
 }

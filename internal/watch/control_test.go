@@ -78,7 +78,7 @@ func TestDriftShowsWhileTrialsRun(t *testing.T) {
 	f.baseline("1.0.0")
 	f.watch(Options{})
 	f.save("tasks/a/task.cue", taskCUE("ok, held"))
-	f.holding(2, "a:running z:held")
+	f.holding(3, "a:running z:held")
 	if f.wantVerdict(""); !slices.Equal(f.state.Drift.Added, []string{"a"}) {
 		t.Errorf("the drift is %+v", f.state.Drift)
 	}
@@ -92,7 +92,7 @@ func TestFilters(t *testing.T) {
 			f.write("tasks/a/task.cue", taskCUE("ok", `tags: ["fast"]`))
 			f.write("evalgate.cue", suiteCUE(ownFolder, "gate: min_pass_rate: 0.9"))
 			f.baseline("1.0.0")
-			if s := f.watch(Options{Filter: filter}); statuses(s) != "a:held" || s.TrialsSpent != 1 {
+			if s := f.watch(Options{Filter: filter}); statuses(s) != "a:held" || s.TrialsSpent != 2 {
 				t.Fatalf("%+v", s)
 			}
 			f.wantVerdict(gate.Pass)

@@ -175,7 +175,7 @@ func TestOwnLogAmongTheCandidatesFiles(t *testing.T) {
 	f.shows("a:passed z:passed")
 }
 
-func TestThresholdsAndBaselinesNeedNoTrial(t *testing.T) {
+func TestThresholdsAndBaselinesRepeatNoTrial(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "a")
 	f.watch(Options{})
@@ -191,7 +191,7 @@ func TestThresholdsAndBaselinesNeedNoTrial(t *testing.T) {
 	}
 	f.must(os.RemoveAll(f.path("baselines")))
 	f.shows("a:passed z:passed")
-	f.ran(0)
+	f.ran(2, "a", "z") // one pass does not clear a task of 10/10
 	f.ranNothing()
 	if _, err := os.Stat(f.path("baselines")); err == nil {
 		t.Error("the watch wrote a baseline")

@@ -155,7 +155,7 @@ func (w *watcher) buildGate() {
 	}
 	tasks := gate.SuiteTasks(w.suite)
 	for i := range tasks {
-		tasks[i].Planned = w.planned(w.suite.Tasks[i])
+		tasks[i].Planned = cmp.Or(w.Trials, tasks[i].Planned)
 	}
 	w.gate = gate.New(w.suite.Gate, w.baseline, tasks)
 }
@@ -200,6 +200,11 @@ func (w *watcher) syncRows(tasks []*schema.Task, causes []string, all bool) {
 		return
 	}
 	w.begin(strings.Join(causes, "; "))
+	for _, r := range w.order {
+		if r.run == nil && len(r.attempts) > 0 && w.plan(r).More(r.task.ID, r.attempts).Trials > 0 && !slices.Contains(topUp, r) {
+			topUp = append(topUp, r) // another baseline or threshold can leave it in doubt
+		}
+	}
 	w.enqueue(topUp)
 	if all {
 		edited = w.order

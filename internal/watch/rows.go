@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -144,7 +143,7 @@ func (w *watcher) wantsRound() bool {
 	if w.gate == nil || len(w.order) < len(w.suite.Tasks) || w.gate.Preflight().Blocked() {
 		return false
 	}
-	return slices.ContainsFunc(slices.Collect(maps.Values(w.gate.Round(w.report()))), func(n int) bool { return n > 0 })
+	return len(w.gate.Round(w.report())) > 0
 }
 
 // start gets a plan's trials of rows. Those that are on the shelf cost nothing.

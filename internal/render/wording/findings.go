@@ -47,6 +47,24 @@ var findings = map[gate.Code]entry{
 	gate.TaskRegressed: {gate.MendCandidate, func(f gate.Facts) string {
 		return fmt.Sprintf("regressed: %s (p = %.2g)", passed(f), f.PValue)
 	}},
+	gate.TaskBelowControl: {gate.MendCandidate, func(f gate.Facts) string {
+		return fmt.Sprintf("regressed: passed %v, against %v for the control beside it and %v in the baseline",
+			f.Pairs.Change, f.Pairs.Control, f.Baseline)
+	}},
+	gate.TaskStale: {gate.RecordOnMain, func(f gate.Facts) string {
+		return "stale: " + passed(f) + ", " + baseFailsToo(f)
+	}},
+	gate.ControlErred: {gate.MendErrors, func(f gate.Facts) string {
+		return passed(f) + ", and errors of the control left too little evidence"
+	}},
+	gate.SuiteBelowControl: {gate.MendCandidate, func(f gate.Facts) string {
+		return fmt.Sprintf("the suite regressed: its fresh trials passed %v, against %v for the control beside them; "+
+			"pass@1 went from %s", f.Pairs.Change, f.Pairs.Control, Change(f.Change))
+	}},
+	gate.SuiteStale: {gate.RecordOnMain, func(f gate.Facts) string {
+		return fmt.Sprintf("the baseline is stale: pass@1 went from %s, %s", Change(f.Change), baseFailsToo(f))
+	}},
+	gate.SuiteUnfinished: {gate.RunAgain, fixed("the test of the suite as a whole lacks trials")},
 	gate.CollapseUnproven: {gate.RaiseTrials, func(f gate.Facts) string {
 		return passed(f) + "; proving a collapse takes " + trials(f.Needed)
 	}},
@@ -238,6 +256,13 @@ func against(f gate.Facts) string {
 
 func passed(f gate.Facts) string {
 	return fmt.Sprintf("passed %v, against %v in the baseline", f.Current, f.Baseline)
+}
+
+func baseFailsToo(f gate.Facts) string {
+	if f.Pairs.Control.Trials == 0 {
+		return "but the agent is identical to the base's, so the base fails too"
+	}
+	return fmt.Sprintf("but the base fails too: its agent passed %v just now", f.Pairs.Control)
 }
 
 func overRatio(f gate.Facts) string {

@@ -44,6 +44,7 @@ var steps = map[gate.Action]step{
 	gate.Resume:          {"go on from the finished trials", again()},
 	gate.ResumeShard:     {"run that shard again with --resume", again()},
 	gate.ResumeAndMerge:  {lead: "run that shard again with --resume, then merge again"}, // the shard gives its command
+	gate.FinishMerge:     {"where the candidate can run, make the trials that are lacking", again(gate.Flag{Name: "finish"})},
 	gate.ResumeEvolution: {"go on from here", again(gate.Flag{Name: "resume"})},
 	gate.MeasureDrifted:  {"measure it too, with --only-drifted", again(onlyDrifted)},
 	gate.AcceptTrials:    {"mend the candidate, or keep these trials", again(acceptRegressions)},
@@ -52,6 +53,10 @@ var steps = map[gate.Action]step{
 
 	gate.Record:        {"", update()},
 	gate.RecordDrifted: {"", update(onlyDrifted)},
+	gate.RecordOnMain: {
+		"unless this change touches what both agents share, such as a lock file, find the cause on the main branch; " +
+			"mend it there, or accept it there", update(acceptRegressions),
+	},
 	gate.RecordFuller:  {"record a fuller baseline", update()},
 	gate.MendAndRecord: {"mend the candidate, or raise baseline_trials; then record a baseline", update()},
 	gate.AcceptDrift:   {"undo the change to the tasks, or accept it", update(onlyDrifted)},

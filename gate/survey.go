@@ -1,0 +1,327 @@
+package gate
+
+import (
+	"cmp"
+	"hash/crc32"
+	"maps"
+	"math"
+	"slices"
+)
+
+const (
+	// The suite is watched for a fall of every rate to suiteFall of what it was.
+	suiteFall = 0.8
+	// mostExtras is how many trials its screen may add.
+	mostExtras = 120
+	// screenLevel is the p-value of the planned trials at which its screen hands it on.
+	screenLevel = 0.002
+	// Where nothing else steers, largeLevel takes its place.
+	largeLevel = 0.05
+	// Past largeSuite tasks, or under fewTrials a task in the baseline, small errors
+	// in each task's odds would add up, and only p-values steer.
+	largeSuite = 200
+	fewTrials  = 5
+
+	// spreadTasks is how many tasks must have fallen for a proof against the baseline.
+	// Fewer are the business of their own tests.
+	spreadTasks = 3
+
+	// Its further trials go to tasks that passed at least this much of their baselines.
+	panelRate = 0.85
+
+	suiteLostWealth = 0.05
+	// A look against the baseline is the last if its p-value is over hopeless, divided by its trials a task.
+	hopeless = 0.5
+
+	fewestSuitePairs = 12  // in a batch
+	mostSuitePairs   = 500 // in all, or two for each task that is paired if that is more
+)
+
+var (
+	suiteFlag       = math.Log(20)
+	suiteFreshLetGo = -math.Log(100)
+
+	suiteStakes = []float64{0.2, 0.4, 0.65}
+	// suiteLooks are the fresh trials a task at which the suite is tested against the baseline.
+	suiteLooks = []int{1, 2, 4, 8, 16}
+)
+
+// A survey is how far the test of the suite as a whole has got. Like a task's,
+// it screens and then confirms on fresh trials. It begins once their tests have ended.
+type survey struct {
+	*Gate
+	members []*member
+
+	ending    ending
+	next      map[string]Batch // what it needs, if it is unfinished
+	collapsed bool             // no trial passed, which is what it proved
+	pValue    float64          // of its last look against the baseline
+	fallen    int              // tasks that were lower there
+	pairs     Pairs            // that it bet on
+}
+
+// A member is a task in a survey, which reads its trials in order.
+type member struct {
+	*judged
+	read  int // the trials that have been read
+	fresh int // where those that the screens have not seen begin
+	odds  odds
+}
+
+func (g *Gate) survey(tasks []*judged) *survey {
+	s := &survey{Gate: g, next: map[string]Batch{}}
+	for _, j := range tasks {
+		m := &member{judged: j, read: j.course.used}
+		m.odds = oddsOfFall(j.test.base, suiteFall).over(j.seen[:j.course.screened])
+		s.members = append(s.members, m)
+	}
+	s.ending = s.run()
+	if s.ending == fell && g.control == Identical {
+		s.ending = bothFell
+	}
+	return s
+}
+
+func (s *survey) run() ending {
+	flagged := s.size >= spreadTasks && s.screen()
+	if len(s.next) > 0 {
+		return unfinished
+	}
+	for _, m := range s.members {
+		m.fresh = m.read
+	}
+	if flagged {
+		if end := s.confirm(s.lookAtBaseline); end != letGo {
+			return end
+		}
+	}
+	s.collapsed = s.watchSilence()
+	switch {
+	case len(s.next) > 0:
+		return unfinished
+	case s.collapsed:
+		return s.confirm(func() ending { return fell })
+	}
+	return letGo
+}
+
+// confirm blames a likely fall. againstBaseline tests the change alone.
+func (s *survey) confirm(againstBaseline func() ending) ending {
+	if s.control != Paired {
+		return againstBaseline()
+	}
+	end, controlFell := s.betOnPairs()
+	// With a stale task, the verdict and the remedy would be the same.
+	known := slices.ContainsFunc(s.members, func(m *member) bool { return m.course.ending == bothFell })
+	if end != letGo || known || !controlFell && !s.collapsed {
+		return end
+	}
+	if end = againstBaseline(); end == fell {
+		return bothFell
+	}
+	return end
+}
+
+// weighable reports whether the tasks' odds can be added up.
+func (s *survey) weighable() bool {
+	return s.size <= largeSuite &&
+		!slices.ContainsFunc(s.members, func(m *member) bool { return m.test.base.Trials < fewTrials })
+}
+
+// screen reports whether a fall is likely enough to confirm. While that is in
+// doubt it adds trials of solid tasks, where a failure says the most.
+func (s *survey) screen() bool {
+	p := pairedP(s.against(func(m *member) Tally { return m.seen.first(m.Planned) }), pair.weight)
+	if !s.weighable() {
+		return p <= largeLevel
+	}
+	if p <= screenLevel {
+		return true
+	}
+	solid, letGo := s.panel(), suiteLetGo(s.size)
+	for added := 0; ; {
+		sum := s.sumOfOdds()
+		switch {
+		case sum >= suiteFlag, sum <= letGo, solid == nil:
+			return sum >= suiteFlag
+		case added >= mostExtras:
+			return sum > 0
+		}
+		// So many passes would end the screen.
+		n := min(int(math.Ceil((letGo-sum)/math.Log(suiteFall))), mostExtras-added)
+		if !s.deal(solid, added, Batch{Trials: n}, func(m *member, trial outcome) { m.odds = m.odds.after(trial.passed) }) {
+			return s.outOfStock() && s.sumOfOdds() >= suiteFlag/2
+		}
+		added += n
+	}
+}
+
+func (s *survey) sumOfOdds() (sum float64) {
+	for _, m := range s.members {
+		sum += m.odds.log
+	}
+	return sum
+}
+
+// outOfStock withdraws the requests that cannot be met, and reports whether that leaves none.
+func (s *survey) outOfStock() bool {
+	for _, m := range s.members {
+		stock, limited := s.stock[m.ID]
+		if batch := s.next[m.ID]; limited && batch.Trials > 0 {
+			batch.Trials = min(batch.Trials, stock-len(m.attempts))
+			s.next[m.ID] = batch
+		}
+	}
+	maps.DeleteFunc(s.next, func(_ string, batch Batch) bool { return batch.Trials <= 0 })
+	return len(s.next) == 0
+}
+
+// suiteLetGo returns the odds at which the screen lets a suite go. The more tasks
+// share the price of its trials, the surer it can afford to be.
+func suiteLetGo(tasks int) float64 { return -math.Log(min(max(0.6*float64(tasks), 5), 60)) }
+
+// panel returns the tasks whose failures say the most; nil if none is solid.
+func (s *survey) panel() []*member {
+	if best := s.pick(func(m *member) bool { return m.test.base.rate() >= panelRate }); best != nil {
+		return best
+	}
+	return s.pick(func(m *member) bool { return m.test.base.rate() >= solidRate })
+}
+
+// pick returns the members that keep accepts, in an order that has nothing to do with their names.
+func (s *survey) pick(keep func(*member) bool) (picked []*member) {
+	for _, m := range s.members {
+		if keep(m) && m.course.ending != bothFell {
+			picked = append(picked, m)
+		}
+	}
+	rank := func(m *member) uint32 { return crc32.ChecksumIEEE([]byte(m.ID)) }
+	slices.SortStableFunc(picked, func(a, b *member) int { return cmp.Compare(rank(a), rank(b)) })
+	return picked
+}
+
+// deal shares a batch out among a pool in turn, from its turn-th turn on, and
+// shows visit each trial. If any is yet to be made, it asks for it and returns false.
+func (s *survey) deal(pool []*member, turn int, batch Batch, visit func(*member, outcome)) bool {
+	for i := range batch.Trials {
+		m := pool[(turn+i)%len(pool)]
+		for batch.Paired && m.read < len(m.seen) && !m.seen[m.read].paired {
+			m.read++
+		}
+		if m.read == len(m.seen) {
+			s.next[m.ID] = Batch{Trials: s.next[m.ID].Trials + 1, Paired: batch.Paired}
+			continue
+		}
+		visit(m, m.seen[m.read])
+		m.read++
+	}
+	return len(s.next) == 0
+}
+
+// against pairs each member's planned baseline trials with some of its own.
+func (s *survey) against(current func(*member) Tally) []pair {
+	pairs := make([]pair, len(s.members))
+	for i, m := range s.members {
+		pairs[i] = pair{m.planned, current(m)}
+	}
+	return pairs
+}
+
+// pool returns the tasks to pair: the panel or, with none, any that passed.
+func (s *survey) pool() []*member {
+	if panel := s.panel(); panel != nil {
+		return panel
+	}
+	return s.pick(func(m *member) bool { return m.test.base.Passes > 0 })
+}
+
+// betOnPairs tests the change against its control. controlFell is whether that looks worse than the baseline.
+func (s *survey) betOnPairs() (end ending, controlFell bool) {
+	pool, w := s.pool(), wager{stakes: suiteStakes}
+	if pool == nil {
+		return letGo, false
+	}
+	controls, fresh := map[*member]Tally{}, map[*member]odds{}
+	for _, m := range pool {
+		fresh[m] = oddsOfFall(m.test.base, suiteFall)
+	}
+	goal, weighable := 1/(s.suiteShare*controlPart), s.weighable()
+	freshSum, best := 0.0, 1.0
+	for turn, lost := 0, false; !lost && turn < max(mostSuitePairs, 2*len(pool)); {
+		n := max(fewestSuitePairs, turn/3)
+		complete := s.deal(pool, turn, Batch{Trials: n, Paired: true}, func(m *member, trial outcome) {
+			w, controls[m] = w.after(trial), controls[m].after(trial.controlPassed)
+			best = max(best, w.wealth())
+			freshSum -= fresh[m].log
+			fresh[m] = fresh[m].after(trial.passed)
+			freshSum += fresh[m].log
+			s.pairs = s.pairs.after(trial)
+		})
+		turn += n
+		switch {
+		case !complete:
+			return unfinished, false
+		case best >= goal:
+			return fell, false
+		}
+		lost = w.wealth() < suiteLostWealth || w.wealth() < levelWealth && weighable && freshSum <= suiteFreshLetGo
+	}
+	var pairs []pair
+	for _, m := range pool {
+		if controls[m].Trials > 0 {
+			pairs = append(pairs, pair{m.planned, controls[m]})
+		}
+	}
+	return letGo, pairedP(pairs, pair.weight) <= notable
+}
+
+// lookAtBaseline applies the exact paired test to fresh trials. Every task gets
+// the same number, since picking tasks by their baselines would bias it.
+func (s *survey) lookAtBaseline() ending {
+	level := s.baselineShare() * (1 - collapsePart) / float64(len(suiteLooks))
+	for _, n := range suiteLooks {
+		if !s.reach(func(m *member) int { return m.fresh + n }) {
+			return unfinished
+		}
+		pairs := s.against(func(m *member) Tally { return m.seen[m.fresh:].first(n) })
+		s.pValue, s.fallen = pairedP(pairs, pair.weight), fallenAmong(pairs)
+		if s.pValue <= level && s.fallen >= spreadTasks && newChange(pairs).Delta < 0 {
+			return fell
+		}
+		if s.pValue > hopeless/float64(n) {
+			break
+		}
+	}
+	return letGo
+}
+
+// reach reports whether each member has so many trials, and asks for those that are lacking.
+func (s *survey) reach(trials func(*member) int) bool {
+	for _, m := range s.members {
+		if n := trials(m) - len(m.seen); n > 0 {
+			s.next[m.ID] = Batch{Trials: n}
+		}
+	}
+	return len(s.next) == 0
+}
+
+func fallenAmong(pairs []pair) (n int) {
+	for _, p := range pairs {
+		if p.current.below(p.base) {
+			n++
+		}
+	}
+	return n
+}
+
+// watchSilence reports whether no trial passed in so many that the suite is
+// proven to have collapsed. Until one does, it asks for a trial of every task.
+func (s *survey) watchSilence() bool {
+	for n := 1; n <= s.collapseAt; n++ {
+		passed := func(m *member) bool { return m.seen.first(max(n, m.read)).Passes > 0 }
+		if !s.reach(func(*member) int { return n }) || slices.ContainsFunc(s.members, passed) {
+			return false
+		}
+	}
+	return s.collapseAt > 0
+}
