@@ -131,7 +131,8 @@ func TestWagerIsAMartingale(t *testing.T) {
 		won, lost := w.after(outcome{controlPassed: true}), w.after(outcome{passed: true})
 		tied := w.after(outcome{passed: true, controlPassed: true}).after(outcome{})
 		if !near((won.wealth()+lost.wealth())/2, w.wealth()) || tied.wealth() != w.wealth() {
-			t.Fatalf("%+v is worth %v, then %v or %v, and %v on a tie", w, w.wealth(), won.wealth(), lost.wealth(), tied.wealth())
+			t.Fatalf("%+v is worth %v, then %v or %v, and %v on a tie",
+				w, w.wealth(), won.wealth(), lost.wealth(), tied.wealth())
 		}
 	})
 }

@@ -162,7 +162,8 @@ func TestSmallFallOverManyTasks(t *testing.T) {
 	for _, d := range slips(len(tasks), 0.8, 1) {
 		hidden = append(hidden, script(strings.ReplaceAll(string(d.change), "F", "D")))
 	}
-	expect(t, g.Decide(play(g, tasks, hidden...)), Inconclusive, "if the errors that the candidate declared are failures: the suite regressed")
+	expect(t, g.Decide(play(g, tasks, hidden...)), Inconclusive,
+		"if the errors that the candidate declared are failures: the suite regressed")
 }
 
 func randomScript(random *rand.Rand, rate float64, failure byte) script {

@@ -113,7 +113,11 @@ func (p *BaselinePlan) lost(previous *schema.Report, result *schema.TaskResult) 
 }
 
 func (p *BaselinePlan) guardedAt(id string, best *schema.Best) bool {
-	return !p.whole && newTest(Tally{best.Passes, best.Trials}, design{first: best.Trials}, p.tasks[id].planned, p.share).guards()
+	if p.whole {
+		return false
+	}
+	bar := Tally{best.Passes, best.Trials}
+	return newTest(bar, design{first: best.Trials}, p.tasks[id].planned, p.share).guards()
 }
 
 // bestOf returns the stronger of a task's results in a baseline and its best before that.

@@ -21,7 +21,11 @@ func (b *bench) alarms() {
 		"Tasks", "Verdict", "Every rate 0.5", "0.8", "0.95")
 	for _, tasks := range b.alarmSizes {
 		s := newSuite(tasks, defaultTrials, 0)
-		rows := [][]any{{tasks, "Regression, with a control"}, {tasks, "No pass, with a control"}, {tasks, "No pass, with none"}}
+		rows := [][]any{
+			{tasks, "Regression, with a control"},
+			{tasks, "No pass, with a control"},
+			{tasks, "No pass, with none"},
+		}
 		for _, rate := range []float64{0.5, 0.8, 0.95} {
 			w := world{change: slices.Repeat([]float64{rate}, tasks)}
 			w.control = w.change
@@ -31,7 +35,8 @@ func (b *bench) alarms() {
 				paired.SetControl(gate.Paired)
 				for range runs {
 					r := s.judge(random, paired, w)
-					floats.AddScaled(share[:], 1/float64(runs), []float64{regression(r), blocked(r), blocked(s.judge(random, alone, w))})
+					alarms := []float64{regression(r), blocked(r), blocked(s.judge(random, alone, w))}
+					floats.AddScaled(share[:], 1/float64(runs), alarms)
 				}
 				return share
 			})

@@ -35,7 +35,10 @@ func TestEveryTableIsPrintedAndRepeatable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"1 systems, 20 suites", "| Control, 5 | None, 5 |", "Fixed k, plain baseline | 10 |", "False alarms", "| 5 | 0.57 |", "| good | 0.640 |"} {
+	for _, want := range []string{
+		"1 systems, 20 suites", "| Control, 5 | None, 5 |", "Fixed k, plain baseline | 10 |",
+		"False alarms", "| 5 | 0.57 |", "| good | 0.640 |",
+	} {
 		if !strings.Contains(out, want) {
 			t.Errorf("the output lacks %q:\n%s", want, out)
 		}

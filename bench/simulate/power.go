@@ -133,7 +133,8 @@ func figures() []figure {
 	}
 	for i, to := range falls {
 		fallen := func(d *draw) *result { return &d.fallen[i] }
-		rows = append(rows, figure{fmt.Sprintf("One task at 0.9 or more falls to %v: caught", to), rateOf(fallen, regression)})
+		label := fmt.Sprintf("One task at 0.9 or more falls to %v: caught", to)
+		rows = append(rows, figure{label, rateOf(fallen, regression)})
 	}
 	return append(rows, []figure{
 		{"One task at 0.5 to 0.8 falls to 0: caught", rateOf(func(d *draw) *result { return d.middling }, regression)},

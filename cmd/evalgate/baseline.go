@@ -82,7 +82,8 @@ func (a *app) printUpdate(update *baseline.Update, err error) error {
 
 func (a *app) adoptBaseline(from string, o runner.UpdateOptions) (*baseline.Update, error) {
 	if from == "" || o.Tasks != nil || o.OnlyDrifted || a.again != (runner.Again{}) {
-		return nil, errors.New("--from needs a report, and records it whole; it does not go with --task, --only-drifted, --resume or --reuse")
+		return nil, errors.New("--from needs a report, and records it whole; " +
+			"it does not go with --task, --only-drifted, --resume or --reuse")
 	}
 	suite, err := a.settings()
 	if err != nil {

@@ -69,5 +69,6 @@ func (a *app) newerBaseline(suite *schema.Suite, old, current *schema.Report) []
 	if named == nil || latest == nil || !latest.GreaterThan(named) {
 		return nil
 	}
-	return []string{fmt.Sprintf("a newer baseline exists: the gate uses %s, not %s", baseline.Name(latest), baseline.Name(named))}
+	used, other := baseline.Name(latest), baseline.Name(named)
+	return []string{fmt.Sprintf("a newer baseline exists: the gate uses %s, not %s", used, other)}
 }

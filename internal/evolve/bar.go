@@ -100,6 +100,7 @@ func (e *evolution) withdraw(ctx context.Context, d *gate.Conclusion, why gate.F
 		}
 	}
 	e.Kept = 0
-	d.Notices = append(d.Notices, fmt.Sprintf("no change was kept; to read them all the same: git log -p HEAD..%.12s", e.Commit))
+	notice := fmt.Sprintf("no change was kept; to read them all the same: git log -p HEAD..%.12s", e.Commit)
+	d.Notices = append(d.Notices, notice)
 	return e.repo.DeleteBranch(ctx, e.Branch)
 }

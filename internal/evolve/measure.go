@@ -16,7 +16,9 @@ import (
 
 // measure runs a version of the candidate's files. Errors of a candidate that
 // an optimiser has edited are its own to answer for, and end nothing.
-func (e *evolution) measure(ctx context.Context, step string, files fileset.Set, want trial.Collection) (runner.Result, error) {
+func (e *evolution) measure(
+	ctx context.Context, step string, files fileset.Set, want trial.Collection,
+) (runner.Result, error) {
 	if err := e.source.checkLent(ctx); err != nil {
 		return runner.Result{}, cutShort{err}
 	}
@@ -33,7 +35,8 @@ func (e *evolution) measure(ctx context.Context, step string, files fileset.Set,
 	if _, edited := errors.AsType[harness.Edited](stopped); edited {
 		return result, cutShort{stopped}
 	}
-	if stopped != nil && !errors.Is(stopped, errRegressed) && (e.Proposal == nil || ctx.Err() != nil || e.Budget.Exhausted()) {
+	unfinished := stopped != nil && !errors.Is(stopped, errRegressed)
+	if unfinished && (e.Proposal == nil || ctx.Err() != nil || e.Budget.Exhausted()) {
 		return result, cutShort{stopped}
 	}
 	return result, err

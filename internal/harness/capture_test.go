@@ -52,8 +52,10 @@ func TestATrialsRecordIsRedacted(t *testing.T) {
 	t.Setenv("KEY", "hunter2")
 	e := newEngine(t, &schema.Suite{Candidates: map[string]*schema.Candidate{"a": {Env: []string{"KEY"}}}}, 1)
 	defer e.Close()
-	task := &schema.Task{Verifiers: []schema.Verifier{{Kind: "file_equals", Config: []byte(`{"path":"f","content":"ok"}`)}}}
-	leaky := Scripted("leaky", func(*schema.Task) Patch { return Patch{Write: fileset.Set{"f": {Data: []byte("hunter2\n")}}} })
+	verifier := schema.Verifier{Kind: "file_equals", Config: []byte(`{"path":"f","content":"ok"}`)}
+	task := &schema.Task{Verifiers: []schema.Verifier{verifier}}
+	leak := Patch{Write: fileset.Set{"f": {Data: []byte("hunter2\n")}}}
+	leaky := Scripted("leaky", func(*schema.Task) Patch { return leak })
 	r, err := e.make(t.Context(), trial.Request{Job: &trial.Job{Task: task}}, Brief{Candidate: leaky})
 	if err != nil {
 		t.Fatal(err)

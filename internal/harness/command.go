@@ -153,7 +153,9 @@ func (c *command) attempt(ctx context.Context, t *episode) (attempt, error) {
 }
 
 // conclude says whether the way an attempt ended makes it a failure or an error.
-func (c *command) conclude(t *episode, a attempt, exit sandbox.Exit, said agents.Outcome, unreadable error) (failure string, err error) {
+func (c *command) conclude(
+	t *episode, a attempt, exit sandbox.Exit, said agents.Outcome, unreadable error,
+) (failure string, err error) {
 	switch {
 	case exit.DiskFull:
 		failure = t.overDisk()

@@ -149,5 +149,6 @@ func (t *episode) advise(path string, candidate string) string {
 	if candidate != "" {
 		field = fmt.Sprintf("candidates: %q: read", candidate)
 	}
-	return fmt.Sprintf("\nthe sandbox denied %s; if it is needed, add to %s: %s: [%q]", path, schema.SuiteFile, field, shown)
+	return fmt.Sprintf("\nthe sandbox denied %s; if it is needed, add to %s: %s: [%q]",
+		path, schema.SuiteFile, field, shown)
 }

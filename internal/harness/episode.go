@@ -153,7 +153,8 @@ func (t *episode) unstarted(a attempt, found []workspace.Edit) error {
 	if len(found) > 0 || a.code != 126 && a.code != 127 {
 		return nil
 	}
-	return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), t.denials(a.output, t.Candidate.Info.Name))
+	denials := t.denials(a.output, t.Candidate.Info.Name)
+	return fmt.Errorf("the candidate could not start: exit status %d\n%s%s", a.code, strings.TrimSpace(a.output), denials)
 }
 
 // ending is what to add to a failure's message about the way that the candidate exited.
@@ -199,7 +200,9 @@ func (t *episode) run(ctx context.Context, c sandbox.Command) (sandbox.Exit, err
 }
 
 // runAt is run for a command that is made once those two folders are known.
-func (t *episode) runAt(ctx context.Context, prepare func(home, tmp string) (sandbox.Command, error)) (sandbox.Exit, error) {
+func (t *episode) runAt(
+	ctx context.Context, prepare func(home, tmp string) (sandbox.Command, error),
+) (sandbox.Exit, error) {
 	home, homeErr := t.slot.mkdir("home")
 	tmp, tmpErr := t.slot.mkdir("tmp")
 	if err := errors.Join(homeErr, tmpErr); err != nil {

@@ -81,7 +81,9 @@ func (m *machine) files(ctx context.Context) (files fileset.Set) {
 // step runs one of a Harbor task's commands, with a new folder that holds the
 // given files at each path in mounts. It returns the one where rewards go: new
 // for each command, so that only the tests can write the reward that counts.
-func (t *episode) step(ctx context.Context, phase schema.HarborPhase, c sandbox.Command, mounts map[string]fileset.Set) (exit sandbox.Exit, rewards workspace.Dir, err error) {
+func (t *episode) step(
+	ctx context.Context, phase schema.HarborPhase, c sandbox.Command, mounts map[string]fileset.Set,
+) (exit sandbox.Exit, rewards workspace.Dir, err error) {
 	s := container.Step{Command: c, User: phase.User, Mounts: map[string]string{}}
 	all := map[string]fileset.Set{harborRewards: nil, harborLogs: nil}
 	maps.Copy(all, mounts)
@@ -160,7 +162,11 @@ func (t *episode) inspectMachine(ctx context.Context, a attempt, r *trial.Record
 	if err != nil {
 		return fmt.Errorf("run the tests: %w", err)
 	}
-	t.commands = append(t.commands, trial.VerifierRun{Stdout: t.keep(output.String(), maxLogBytes), Elapsed: exit.Elapsed, Timeout: h.Verifier.Timeout})
+	t.commands = append(t.commands, trial.VerifierRun{
+		Stdout:  t.keep(output.String(), maxLogBytes),
+		Elapsed: exit.Elapsed,
+		Timeout: h.Verifier.Timeout,
+	})
 	_ = os.Chmod(string(rewards), 0o700) // if it stays closed, no reward is found
 	switch reward, err := harbor.Reward(rewards); {
 	case exit.TimedOut:

@@ -21,7 +21,8 @@ func (c Config) Probe(ctx context.Context, filter Filter, names []string) (*prob
 		var quarantined []*schema.Task
 		tasks, quarantined = c.splitQuarantined(tasks)
 		if quarantined != nil {
-			c.Progress.Noticef("%s in quarantine, and not probed; name one with --task to probe it", text.Count(len(quarantined), "task"))
+			count := text.Count(len(quarantined), "task")
+			c.Progress.Noticef("%s in quarantine, and not probed; name one with --task to probe it", count)
 		}
 	}
 	if err == nil {

@@ -106,7 +106,9 @@ func (c command) shards(t *testing.T, rng *rand.Rand, config Config, all outcome
 }
 
 // merge joins the parts as they are read from their files. With rest, it may finish their work.
-func (c command) merge(t *testing.T, config Config, parts []*shard.Part, rest outcomes) (_ *baseline.Update, err error) {
+func (c command) merge(
+	t *testing.T, config Config, parts []*shard.Part, rest outcomes,
+) (_ *baseline.Update, err error) {
 	t.Helper()
 	read, name := make([]*shard.Part, len(parts)), filepath.Join(t.TempDir(), "shard.json")
 	for i, p := range parts {
@@ -196,7 +198,8 @@ func TestAnyShardingMergesToTheUnshardedResult(t *testing.T) {
 			plain, err := c.merge(t, config, parts, nil)
 			must(t, err)
 			if plain.Verdict != want.Verdict && plain.Verdict != gate.Inconclusive {
-				t.Errorf("seed %d, %v in %d shards: %q with no further trials; want %q", seed, c.path, of, plain.Verdict, want.Verdict)
+				t.Errorf("seed %d, %v in %d shards: %q with no further trials; want %q",
+					seed, c.path, of, plain.Verdict, want.Verdict)
 			}
 			tally(seen, c.path[0], want.Decision, of > len(rates))
 		}

@@ -30,7 +30,9 @@ func (p play) source(slots int) Source {
 		task, _ := strconv.Atoi(q.Task.ID)
 		outcome := p(ctx, task, q.Index)
 		r := Record{TaskID: q.Task.ID, Stamp: Stamp{Key: keyOf(q.Task)}}
-		r.Sample = schema.Sample{Index: q.Index, Passed: outcome == 'p', Error: outcome == 'e', Detail: "down", Cost: new(1.0)}
+		r.Sample = schema.Sample{
+			Index: q.Index, Passed: outcome == 'p', Error: outcome == 'e', Detail: "down", Cost: new(1.0),
+		}
 		if r.Sample.Error {
 			return r, context.Cause(ctx)
 		}
@@ -186,7 +188,8 @@ func TestACancelledTrialIsDroppedAndItsNumberNotReused(t *testing.T) {
 func TestOnlyAnOutageIsDroppedFromAShelf(t *testing.T) {
 	shelf := &Shelf{}
 	for index, outcome := range "epee" {
-		r := Record{TaskID: "0", Replayed: true, Sample: schema.Sample{Index: index, Passed: outcome == 'p', Error: outcome == 'e'}}
+		r := Record{TaskID: "0", Replayed: true}
+		r.Sample = schema.Sample{Index: index, Passed: outcome == 'p', Error: outcome == 'e'}
 		r.Key = keyOf(&schema.Task{ID: "0"})
 		shelf.Put(r)
 	}

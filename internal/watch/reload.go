@@ -201,7 +201,8 @@ func (w *watcher) syncRows(tasks []*schema.Task, causes []string, all bool) {
 	}
 	w.begin(strings.Join(causes, "; "))
 	for _, r := range w.order {
-		if r.run == nil && len(r.attempts) > 0 && w.plan(r).More(r.task.ID, r.attempts).Trials > 0 && !slices.Contains(topUp, r) {
+		finished := r.run == nil && len(r.attempts) > 0
+		if finished && w.plan(r).More(r.task.ID, r.attempts).Trials > 0 && !slices.Contains(topUp, r) {
 			topUp = append(topUp, r) // another baseline or threshold can leave it in doubt
 		}
 	}
