@@ -75,7 +75,7 @@ func filesOf(t *testing.T, runner, part string) fileset.Set {
 		t.Fatal(err)
 	}
 	group, preface := runner, ""
-	if strings.Contains("node jest vitest mocha", runner) {
+	if slices.Contains([]string{"node", "jest", "vitest", "mocha"}, runner) {
 		group = "js"
 	}
 	if runner == "node" && part != "project" {
