@@ -64,6 +64,7 @@ func (g *Gate) decide(current *schema.Report, m mode) *Decision {
 	d.Remarks = r.remarks
 	d.Control = g.control
 	d.Manifest = r.reckon()
+	d.Scope = g.rules.Scope
 	d.Differences = differences(g.baseline.Metadata, current.Metadata)
 	d.TrialsRun, d.TrialsReused = current.Spent()
 	for _, j := range r.tasks {
@@ -208,10 +209,18 @@ func controlError(attempts []schema.Sample) *schema.Sample {
 	return nil
 }
 
-// finding returns a finding about the task that points at its first failure.
+// finding returns a finding about the task that points at its first failure or,
+// better, at the first whose control bears the task's status out.
 func (j *judged) finding(verdict Verdict, code Code) Finding {
 	f := Finding{Verdict: verdict, Code: code, TaskID: j.ID, Facts: Facts{Baseline: j.test.base, Current: j.seen.all()}}
-	if i := slices.IndexFunc(j.attempts, func(s schema.Sample) bool { return !s.Passed && !s.Error }); i >= 0 {
+	failed := func(s schema.Sample) bool { return !s.Passed && !s.Error }
+	i := slices.IndexFunc(j.attempts, func(s schema.Sample) bool {
+		return failed(s) && s.Control != nil && failed(*s.Control) == (j.status == Stale)
+	})
+	if i < 0 {
+		i = slices.IndexFunc(j.attempts, failed)
+	}
+	if i >= 0 {
 		f.Detail, f.Trial = j.attempts[i].Detail, &j.attempts[i].Index
 	}
 	return f

@@ -61,6 +61,7 @@ type Decision struct {
 	TrialsReused    int            `json:"trials_reused"`
 	Control         Control        `json:"control,omitempty"`
 	Drift           Drift          `json:"drift"`
+	Scope           string         `json:"scope,omitempty"` // as gate.scope, once trials have been judged
 	Differences     []Difference   `json:"metadata_differences"`
 	Change          *Change        `json:"change,omitempty"`
 	TagChanges      []Change       `json:"change_by_tag,omitempty"`

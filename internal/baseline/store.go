@@ -175,6 +175,7 @@ func withoutLogs(r *schema.Report) *schema.Report {
 				(*list)[j].Detail = ""
 				(*list)[j].Reused = false
 				(*list)[j].Cause = nil
+				(*list)[j].Control = nil
 			}
 		}
 	}

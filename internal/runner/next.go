@@ -12,6 +12,7 @@ func (r *runner) annotate(d *gate.Decision) {
 	for i := range d.Findings {
 		switch f := &d.Findings[i]; {
 		case f.Next.Action != "":
+		case f.Code == gate.TaskStale: // its step is taken on the main branch
 		case unfinished && f.Code == gate.CollapseUnproven: // the missing trials would settle it
 			f.Next = r.goOn()
 		case f.Trial != nil && r.stored != nil:
