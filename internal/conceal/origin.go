@@ -22,7 +22,7 @@ import (
 // called only if there is something to mark, and gives nil if it does not load.
 func Mark(ctx context.Context, suite func() *schema.Suite, report *schema.Report, d *gate.Decision) {
 	a := sync.OnceValue(func() *auditor { return newAuditor(ctx, suite()) })
-	hasDetail := func(s schema.Sample) bool { return s.Detail != "" }
+	hasDetail := func(s schema.Sample) bool { return s.Detail != "" || s.Control != nil && s.Control.Detail != "" }
 	marks := map[string]*bool{}
 	for i := 0; report != nil && i < len(report.Tasks); i++ {
 		t := &report.Tasks[i]

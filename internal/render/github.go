@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"evalgate/gate"
@@ -46,8 +47,14 @@ func doubts(v View) (findings []gate.Finding) {
 		return findings
 	}
 	for _, task := range worstFirst(v.Decision) {
-		if task.Status == gate.Suspect || task.Status == gate.Regressed && task.Quarantine != "" {
-			findings = append(findings, gate.Finding{TaskID: task.TaskID, Message: standing(task)})
+		f := gate.Finding{TaskID: task.TaskID, Message: standing(task)}
+		blocks := func(p gate.Finding) bool { return p.TaskID == task.TaskID }
+		switch {
+		case task.Status == gate.Suspect, task.Status == gate.Regressed && task.Quarantine != "":
+			findings = append(findings, f)
+		case task.Status == gate.Stale && !slices.ContainsFunc(v.Decision.Findings, blocks):
+			f.Code = gate.TaskStale
+			findings = append(findings, f)
 		}
 	}
 	return findings
@@ -72,7 +79,7 @@ func annotation(level string, f gate.Finding, at schema.Pos) string {
 	if at.File != "" {
 		place = fmt.Sprintf("file=%s,line=%d,", commandProperty.Replace(text.Line(at.File)), max(at.Line, 1))
 	}
-	title := strings.TrimSpace("evalgate " + string(f.Verdict))
+	title := strings.TrimSpace("evalgate " + kindOf(f))
 	if f.TaskID != "" {
 		title += ": " + f.TaskID
 	}

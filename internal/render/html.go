@@ -152,7 +152,7 @@ func pageFigures(v View) []pageFact {
 		facts = append(facts, pageFact{"change in pass@1", fmt.Sprintf("%+.1f points", 100*c.Delta),
 			fmt.Sprintf("95%% interval %+.1f to %+.1f", 100*c.Interval.Low, 100*c.Interval.High)})
 	}
-	spent, took := "total "+cost(r.TotalCost), "p95 "+latency(r.P95LatencyMS)
+	spent, took := "total "+totalCost(r), "p95 "+latency(r.P95LatencyMS)
 	if b := v.Baseline; b != nil {
 		spent, took = "baseline "+roundCost(b.MeanCost), "baseline "+latency(b.MeanLatencyMS)
 	}

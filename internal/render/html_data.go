@@ -31,11 +31,12 @@ type pageTask struct {
 	File       string       `json:"file,omitempty"`
 	Baseline   *pageSide    `json:"baseline,omitempty"`
 	Current    *pageSide    `json:"current"`
+	Control    *pageSide    `json:"control,omitempty"`
 	Trials     []*pageTrial `json:"trials"`
 	Undrawn    int          `json:"undrawn,omitempty"` // trials past the task's share of the grid
 }
 
-// A pageSide is a task's figures in the baseline or in the run.
+// A pageSide is a task's figures in the baseline, in the run or for its control.
 type pageSide struct {
 	gate.Tally
 	Low     float32  `json:"low"`
@@ -56,6 +57,8 @@ type pageTrial struct {
 	Edits   string   `json:"e"`
 	Log     *pageLog `json:"log,omitempty"`
 	Cut     bool     `json:"cut,omitempty"` // its log did not fit
+
+	Control *pageTrial `json:"control,omitempty"` // made beside it
 }
 
 // A pageVersion is a point of the trend: a baseline, or the run itself.
@@ -83,6 +86,9 @@ func newPageData(v View) (*pageData, error) {
 				recorded = v.Baseline.Task(verdict.TaskID)
 			}
 			t.Baseline = newPageSide(verdict.Baseline, recorded)
+			if verdict.Control != nil {
+				t.Control = newPageSide(*verdict.Control, nil)
+			}
 			data.Tasks, data.Compared, judged[t.id] = append(data.Tasks, t), true, true
 		}
 	}
@@ -155,9 +161,19 @@ func (data *pageData) addTrials(v View) {
 		}
 		left -= len(t.Trials)
 		for _, trial := range t.Trials {
-			s := *trial.sample
-			trial.Outcome, trial.Latency, trial.Cost, trial.Edits = outcome(s), latency(s.LatencyMS), cost(s.Cost), editCount(s)
+			trial.describe()
 		}
+	}
+}
+
+// describe fills in what is shown of a trial, and of the control's beside it.
+func (t *pageTrial) describe() {
+	s := *t.sample
+	t.Outcome, t.Edits = outcome(s), editCount(s)
+	t.Latency, t.Cost = latency(s.LatencyMS), cost(s.Cost)
+	if s.Control != nil {
+		t.Control = &pageTrial{sample: s.Control, cited: t.cited, Index: t.Index}
+		t.Control.describe()
 	}
 }
 

@@ -35,6 +35,8 @@ type logClaim struct {
 	trial *pageTrial
 	turn  int // how many trials of its task, as urgent as it is, come before it
 	log   *pageLog
+
+	control *logClaim // that of the control's trial beside it, if any
 }
 
 // addLogs gives logs to the trials that need them most, until the budget is
@@ -46,8 +48,7 @@ func (data *pageData) addLogs(records func(func(trial.Record)) error) error {
 	for _, c := range claims {
 		size += c.log.size()
 	}
-	keep := func(r trial.Record) {
-		c := byName[trialName{r.TaskID, r.Sample.Index}]
+	fill := func(c *logClaim, r trial.Record) {
 		if c == nil || c.log == nil {
 			return
 		}
@@ -57,6 +58,10 @@ func (data *pageData) addLogs(records func(func(trial.Record)) error) error {
 			last := claims[kept-1]
 			size, last.log = size-last.log.size(), nil
 		}
+	}
+	keep := func(r trial.Record) {
+		c := byName[trialName{r.TaskID, r.Sample.Index}]
+		fill(c, r)
 	}
 	if records != nil {
 		if err := records(keep); err != nil {
@@ -80,11 +85,19 @@ func (data *pageData) logClaims() (claims []*logClaim, byName map[trialName]*log
 	byName = map[trialName]*logClaim{}
 	for _, t := range data.Tasks {
 		turns := map[int]int{}
-		for _, shown := range t.Trials {
-			c := &logClaim{shown, turns[shown.urgency()], newPageLog(*shown.sample, trial.Log{})}
+		claim := func(shown *pageTrial) *logClaim {
+			c := &logClaim{trial: shown, turn: turns[shown.urgency()], log: newPageLog(*shown.sample, trial.Log{})}
 			c.log.Partial = true // until its record is read
 			turns[shown.urgency()]++
-			claims, byName[trialName{t.id, shown.Index}] = append(claims, c), c
+			claims = append(claims, c)
+			return c
+		}
+		for _, shown := range t.Trials {
+			c := claim(shown)
+			if shown.Control != nil {
+				c.control = claim(shown.Control)
+			}
+			byName[trialName{t.id, shown.Index}] = c
 		}
 	}
 	slices.SortStableFunc(claims, func(a, b *logClaim) int { return cmp.Or(a.trial.urgency()-b.trial.urgency(), a.turn-b.turn) })

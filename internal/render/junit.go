@@ -100,7 +100,7 @@ func junitCases(v View, class string) []junitCase {
 	whole := junitCase{Name: "run", Class: "evalgate"}
 	if d := v.Decision; d != nil {
 		whole.Name, whole.Out = "gate", junitText(append([]string{verdictLine(d)}, remarks(d)...))
-		for _, task := range d.Tasks {
+		for _, task := range worstFirst(d) {
 			verdicts[task.TaskID] = task
 		}
 	} else {
@@ -115,7 +115,9 @@ func junitCases(v View, class string) []junitCase {
 			result = cmp.Or(v.Report.Task(id), result)
 		}
 		for _, s := range result.Attempts() {
-			c.Time += seconds(s.LatencyMS / 1000)
+			for _, side := range s.Sides() {
+				c.Time += seconds(side.LatencyMS / 1000)
+			}
 		}
 		if v.Decision == nil {
 			c.measured(result)
@@ -127,6 +129,9 @@ func junitCases(v View, class string) []junitCase {
 	return cases
 }
 
+// skippedStatuses are those of the tasks that neither block nor vouch for the change.
+var skippedStatuses = []gate.Status{gate.Stale, gate.Undecided, gate.Unguarded}
+
 // judged sets the outcome of a task of a decision. verdict is zero if the gate reached none.
 func (c *junitCase) judged(verdict gate.TaskVerdict, findings []gate.Finding) {
 	switch {
@@ -134,7 +139,7 @@ func (c *junitCase) judged(verdict gate.TaskVerdict, findings []gate.Finding) {
 		c.fail(findings)
 	case verdict.Status == "":
 		c.skip("not judged")
-	case verdict.Quarantine != "" || verdict.Status == gate.Unguarded || verdict.Status == gate.Undecided:
+	case verdict.Quarantine != "", slices.Contains(skippedStatuses, verdict.Status):
 		c.skip(standing(verdict))
 	default:
 		c.Out = text.Line(standing(verdict))
@@ -161,7 +166,7 @@ func (c *junitCase) skip(why string) {
 	c.Skipped = &junitOutcome{Message: bounded(why, maxJUnitMessage, text.Line)}
 }
 
-// fail records findings, if there are any: as an error if all are for want of evidence.
+// fail records findings, if there are any: as an error if none blames the change.
 func (c *junitCase) fail(findings []gate.Finding) {
 	if len(findings) == 0 {
 		return
@@ -170,7 +175,11 @@ func (c *junitCase) fail(findings []gate.Finding) {
 	for _, f := range findings {
 		parts = append(parts, explanation(f))
 	}
-	outcome := &junitOutcome{Message: bounded(findings[0].Message, maxJUnitMessage, text.Line), Type: text.Line(string(findings[0].Verdict)), Body: junitText(parts)}
+	outcome := &junitOutcome{
+		Message: bounded(findings[0].Message, maxJUnitMessage, text.Line),
+		Type:    text.Line(kindOf(findings[0])),
+		Body:    junitText(parts),
+	}
 	if slices.ContainsFunc(findings, func(f gate.Finding) bool { return f.Verdict != gate.Inconclusive }) {
 		c.Failure = outcome
 	} else {

@@ -57,11 +57,7 @@ func (c *comment) decision(d *gate.Decision, problems []gate.Finding) {
 	if lines := remarks(&gate.Decision{TagChanges: d.TagChanges}); len(lines) > 0 {
 		c.fold("Change by tag", func() { c.list(tagsLimit, lines) })
 	}
-	var rows [][]string
-	for _, v := range worstFirst(d) {
-		rows = append(rows, verdictRow(v))
-	}
-	c.tasks(2, verdictHeader, rows)
+	c.tasks(2, listTasks(d, maxCommentRows))
 }
 
 func (c *comment) report(r *schema.Report, problems []gate.Finding) {
@@ -73,7 +69,7 @@ func (c *comment) report(r *schema.Report, problems []gate.Finding) {
 	sorted.Tasks = slices.Clone(r.Tasks)
 	slices.SortStableFunc(sorted.Tasks, func(a, b schema.TaskResult) int { return cmp.Compare(a.Rate(), b.Rate()) })
 	header, rows := reportRows(&sorted)
-	c.tasks(1, header, rows)
+	c.tasks(1, listing{header: header, rows: rows})
 }
 
 // findings names as many as fit, the first few with their detail and remedy.
@@ -103,16 +99,24 @@ func (c *comment) list(limit int, lines []string) {
 }
 
 // tasks folds a table. The first left columns are text, and the rest figures.
-func (c *comment) tasks(left int, header []string, rows [][]string) {
+func (c *comment) tasks(left int, l listing) {
+	header, rows := l.header, l.rows
 	if len(rows) == 0 {
 		return
 	}
-	c.fold(text.Count(len(rows), "task")+", worst first", func() {
+	label := text.Count(len(rows), "task")
+	if l.unlisted != "" {
+		label += " of note"
+	}
+	c.fold(label+", worst first", func() {
 		for _, name := range header {
 			c.WriteString("| " + mdProse(name) + " ")
 		}
 		c.WriteString("|\n" + strings.Repeat("|---", left) + strings.Repeat("|--:", len(header)-left) + "|\n")
 		c.fit(tasksLimit, len(rows), func(i int) string { return mdRow(rows[i]) })
+		if l.unlisted != "" {
+			c.WriteString("\n" + mdProse(l.unlisted) + "\n")
+		}
 	})
 }
 

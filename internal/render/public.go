@@ -70,17 +70,24 @@ func (c censor) report(original *schema.Report) *schema.Report {
 
 func (c censor) samples(original []schema.Sample) []schema.Sample {
 	samples := slices.Clone(original)
-	for i := range samples {
-		s := &samples[i]
-		if s.Detail == "" {
-			continue
-		}
-		if s.Error {
-			c.quotes[text.FirstLine(s.Detail)] = true
-		}
-		s.Detail = standIn(s.Cause)
+	for i, s := range samples {
+		samples[i] = c.sample(s)
 	}
 	return samples
+}
+
+func (c censor) sample(s schema.Sample) schema.Sample {
+	if s.Control != nil {
+		s.Control = new(c.sample(*s.Control))
+	}
+	if s.Detail == "" {
+		return s
+	}
+	if s.Error {
+		c.quotes[text.FirstLine(s.Detail)] = true
+	}
+	s.Detail = standIn(s.Cause)
+	return s
 }
 
 func (c censor) decision(d gate.Decision) *gate.Decision {
@@ -123,7 +130,7 @@ func (c censor) prose(s string) string {
 
 // causeOf returns the cause of the trial that a finding points at, or nil.
 func causeOf(f gate.Finding, r *schema.Report) *schema.Cause {
-	if f.Trial == nil || r == nil || r.Task(f.TaskID) == nil {
+	if f.Trial == nil || f.Code == gate.ControlErred || r == nil || r.Task(f.TaskID) == nil {
 		return nil
 	}
 	for _, s := range r.Task(f.TaskID).Attempts() {

@@ -18,11 +18,13 @@ const (
 	maxFindings    = 30
 	maxDetailLines = 20
 	maxDetailBytes = 2000 // in the formats for CI
-	maxQuietRows   = 30   // past this, tasks that held are only counted
 )
 
-// fewTrials is the default number of trials; a report with fewer says so.
-const fewTrials = 3
+// A run with fewer than fewTrials a task says so, unless its manyTasks make up for that.
+const (
+	fewTrials = 3
+	manyTasks = 100
+)
 
 // reportRows returns a row of figures for each of a report's tasks.
 func reportRows(r *schema.Report) (header []string, rows [][]string) {
@@ -75,16 +77,31 @@ func kLabel(r *schema.Report) string {
 	return strconv.Itoa(r.K)
 }
 
-// summary returns a report's suite-level figures as plain sentences.
+// summary is what is said of a report that no gate has judged. A gate adds trials where it needs them.
 func summary(r *schema.Report) []string {
-	k, all, few := kLabel(r), gate.Tally{}, false
+	lines := figures(r)
+	few := slices.ContainsFunc(r.Tasks, func(t schema.TaskResult) bool { return t.Planned < fewTrials })
+	if few && len(r.Tasks) < manyTasks {
+		lines = append(lines, fmt.Sprintf("fewer than %d trials a task were planned, so these figures are rough", fewTrials))
+	}
+	return lines
+}
+
+// figures returns a report's suite-level figures as plain sentences.
+func figures(r *schema.Report) []string {
+	var all gate.Tally
+	aside := ""
 	var claims []string
 	falseClaims, unjudged := 0, 0
 	for _, task := range r.Tasks {
 		if len(task.Samples) == 0 {
 			unjudged++
 		}
-		all.Passes, all.Trials, few = all.Passes+task.Passes, all.Trials+len(task.Samples), few || task.Planned < fewTrials
+		all.Passes += task.Passes
+		all.Trials += len(task.Samples)
+		if len(task.Reruns) > 0 {
+			aside = ", reruns aside"
+		}
 		before := falseClaims
 		for _, s := range task.Attempts() {
 			if s.FalseClaim() {
@@ -95,45 +112,50 @@ func summary(r *schema.Report) []string {
 			claims = append(claims, fmt.Sprintf("%s (%d)", task.TaskID, falseClaims-before))
 		}
 	}
-	lines := []string{
-		fmt.Sprintf("pass@1 = %s (95%% interval %s; %v trials passed over %s)", rate(r.PassAt1), interval(gate.PassInterval(r)), all,
-			text.Count(r.TotalTasks-unjudged, "task")),
-		fmt.Sprintf("pass@%s = %s as 1-(1-c/n)^k, %s unbiased; pass^%s = %s", k, rate(r.PassAtK), rate(r.PassAtKUnbiased), k, rate(r.PassAllK)),
-		fmt.Sprintf("latency: mean %s, p95 %s; cost: mean %s, total %s", latency(r.MeanLatencyMS), latency(r.P95LatencyMS), cost(r.MeanCost), cost(r.TotalCost)),
+	lines := []string{fmt.Sprintf("pass@1 = %s (95%% interval %s; %v trials passed over %s%s)",
+		rate(r.PassAt1), interval(gate.PassInterval(r)), all, text.Count(r.TotalTasks-unjudged, "task"), aside)}
+	if r.K > 1 { // else these are pass@1 again
+		k := kLabel(r)
+		lines = append(lines, fmt.Sprintf("pass@%s = %s as 1-(1-c/n)^k, %s unbiased; pass^%s = %s",
+			k, rate(r.PassAtK), rate(r.PassAtKUnbiased), k, rate(r.PassAllK)))
 	}
+	lines = append(lines, fmt.Sprintf("latency: mean %s, p95 %s; cost: mean %s, total %s",
+		latency(r.MeanLatencyMS), latency(r.P95LatencyMS), cost(r.MeanCost), totalCost(r)))
 	if unjudged > 0 {
 		lines = append(lines, "these figures leave out "+text.Count(unjudged, "task")+" with no judged trial")
 	}
 	if falseClaims > 0 {
 		lines = append(lines, fmt.Sprintf("%s claimed success and failed: %s", text.Count(falseClaims, "trial"), text.Some(claims)))
 	}
-	if few {
-		lines = append(lines, fmt.Sprintf("fewer than %d trials a task were planned, so these figures are rough", fewTrials))
-	}
 	return lines
 }
 
-// headline sums a decision up in one line, after the verdict's word.
-func headline(d *gate.Decision) string {
-	const quarantined gate.Status = "quarantined" // whatever its status, such a task has no say in the verdict
-	tasks := map[gate.Status]int{}
-	for _, v := range d.Tasks {
-		if v.Quarantine != "" {
-			v.Status = quarantined
-		}
-		tasks[v.Status]++
-	}
-	var counts []string
-	for _, status := range append(slices.Clip(gate.Statuses), quarantined) {
-		if n := tasks[status]; n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, status))
+// controls returns the attempts that a report's control made. r may be nil.
+func controls(r *schema.Report) (attempts []schema.Sample) {
+	for i := 0; r != nil && i < len(r.Tasks); i++ {
+		for _, s := range r.Tasks[i].Attempts() {
+			if s.Control != nil {
+				control := *s.Control
+				control.Reused = s.Reused // a pair is reused whole
+				attempts = append(attempts, control)
+			}
 		}
 	}
-	if len(counts) == 0 {
-		return text.Count(len(d.Findings), "problem") + " found before any trial"
+	return attempts
+}
+
+// totalCost says what a run cost, and how much of that went on its control.
+func totalCost(r *schema.Report) string {
+	share := 0.0
+	for _, s := range controls(r) {
+		if s.Cost != nil {
+			share += *s.Cost
+		}
 	}
-	return fmt.Sprintf("%s against %s, in %s", strings.Join(counts, ", "),
-		strings.TrimSpace("baseline "+d.BaselineVersion), text.Count(d.TrialsRun, "trial"))
+	if r.TotalCost == nil || share == 0 {
+		return cost(r.TotalCost)
+	}
+	return fmt.Sprintf("%s (%s for the control)", cost(r.TotalCost), cost(&share))
 }
 
 func (t *terminal) decision(d *gate.Decision) {
@@ -150,7 +172,7 @@ func (t *terminal) decision(d *gate.Decision) {
 func remarks(d *gate.Decision) []string {
 	var lines []string
 	if d.Report != nil {
-		lines = summary(d.Report)
+		lines = figures(d.Report)
 	}
 	if d.Change != nil {
 		lines = append(lines, fmt.Sprintf("change in pass@1%s: %s", partOf(d.Change, d.Report), wording.Change(d.Change)))
@@ -203,33 +225,6 @@ func excerpt(detail string) string {
 	return strings.Join(slices.Concat(lines[:half], []string{"[...]"}, lines[len(lines)-half:]), "\n")
 }
 
-// worstFirst returns a decision's tasks by status, and by id within each.
-func worstFirst(d *gate.Decision) []gate.TaskVerdict {
-	tasks := slices.Clone(d.Tasks)
-	slices.SortStableFunc(tasks, func(a, b gate.TaskVerdict) int {
-		return slices.Index(gate.Statuses, a.Status) - slices.Index(gate.Statuses, b.Status)
-	})
-	return tasks
-}
-
-func statusLabel(v gate.TaskVerdict) string {
-	if v.Quarantine != "" {
-		return fmt.Sprintf("%s (quarantined: %s)", v.Status, v.Quarantine)
-	}
-	return string(v.Status)
-}
-
-var verdictHeader = []string{"task", "status", "baseline", "current", "errors"}
-
-func verdictRow(v gate.TaskVerdict) []string {
-	return []string{v.TaskID, statusLabel(v), v.Baseline.String(), v.Current.String(), strconv.Itoa(v.Errors)}
-}
-
-// standing says in a sentence how a task did.
-func standing(v gate.TaskVerdict) string {
-	return fmt.Sprintf("%s: passed %v, against %v in the baseline", statusLabel(v), v.Current, v.Baseline)
-}
-
 // shortfall returns a finding about a task of a plain run that failed a trial.
 func shortfall(t *schema.TaskResult) (f gate.Finding, ok bool) {
 	i := slices.IndexFunc(t.Samples, func(s schema.Sample) bool { return !s.Passed })
@@ -260,19 +255,4 @@ func bounded(s string, limit int, clean func(string) string) string {
 		out = clean(text.Clip(s, keep))
 	}
 	return out
-}
-
-func (t *terminal) verdicts(d *gate.Decision) {
-	var rows [][]string
-	for _, v := range worstFirst(d) {
-		if v.Status != gate.Held || v.Quarantine != "" || len(d.Tasks) <= maxQuietRows {
-			rows = append(rows, verdictRow(v))
-		}
-	}
-	if len(rows) > 0 {
-		t.table(2, verdictHeader, rows)
-	}
-	if hidden := len(d.Tasks) - len(rows); hidden > 0 {
-		t.linef("not listed: %s that held", text.Count(hidden, "task"))
-	}
 }

@@ -1,7 +1,9 @@
 package render
 
 import (
+	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,18 +42,35 @@ func Trials(w io.Writer, records []trial.Record) error {
 	rows := make([][]string, len(records))
 	for i, r := range records {
 		s := r.Sample
-		rows[i] = []string{strconv.Itoa(s.Index), outcome(s), text.FirstLine(s.Detail), editCount(s), latency(s.LatencyMS), cost(s.Cost)}
+		control := ""
+		if s.Control != nil {
+			control = outcome(*s.Control)
+		}
+		rows[i] = []string{
+			strconv.Itoa(s.Index), outcome(s), control, text.FirstLine(s.Detail),
+			editCount(s), latency(s.LatencyMS), cost(s.Cost),
+		}
+	}
+	header := []string{"trial", "outcome", "control", "why", "edits", "time", "cost"}
+	if !slices.ContainsFunc(records, func(r trial.Record) bool { return r.Sample.Control != nil }) {
+		header = dropColumn("control", header, rows)
 	}
 	t := newTerminal(w)
-	t.table(3, []string{"trial", "outcome", "why", "edits", "time", "cost"}, rows)
+	t.table(slices.Index(header, "edits"), header, rows)
 	t.linef("add --trial N for a trial's output, diff and verifier message")
 	return t.err
 }
 
 // Trial shows all that is kept of one trial.
 func Trial(w io.Writer, r trial.Record) error {
-	t, s := newTerminal(w), r.Sample
-	t.linef("task %q, trial %d: %s (%s, %s, cost %s)", r.TaskID, s.Index, outcome(s), latency(s.LatencyMS), text.Count(s.Edits, "edit"), cost(s.Cost))
+	t := newTerminal(w)
+	t.trial(fmt.Sprintf("task %q, trial %d", r.TaskID, r.Sample.Index), r)
+	return t.err
+}
+
+func (t *terminal) trial(title string, r trial.Record) {
+	s := r.Sample
+	t.linef("%s: %s (%s, %s, cost %s)", title, outcome(s), latency(s.LatencyMS), text.Count(s.Edits, "edit"), cost(s.Cost))
 	for _, section := range []struct{ name, body string }{
 		{"why", r.Message}, {"discarded", strings.Join(s.Discarded, "\n")}, {"diff", r.Diff}, {"output", r.Output},
 		{"verifier output", r.VerifierOutput},
@@ -61,5 +80,4 @@ func Trial(w io.Writer, r trial.Record) error {
 			t.block(section.body, "  | ")
 		}
 	}
-	return t.err
 }

@@ -13,6 +13,7 @@ const orders = {
   latency: (a, b) => (b.current.latency ?? 0) - (a.current.latency ?? 0),
 };
 const columns = measures.filter((m) => data.tasks.some((t) => m.key in t.current));
+const controlled = data.tasks.some((t) => t.control);
 const state = { status: "all", page: 0, pages: [], task: null, position: 0 };
 
 function intervals(task) {
@@ -31,8 +32,9 @@ function intervals(task) {
 // A grid is one stop for Tab; the arrow keys move within it and between grids.
 function grid(task) {
   const cells = task.trials.map((trial, i) => {
-    const label = `trial ${trial.i}: ${trial.o}`;
+    const label = `trial ${trial.i}: ${trial.o}` + (trial.control ? `; the control ${trial.control.o}` : "");
     const cell = html("button", { class: "cell", "data-tone": kind(trial.o), tabindex: i ? -1 : 0, title: label, "aria-label": label }, glyphs[kind(trial.o)]);
+    if (trial.control) cell.dataset.control = kind(trial.control.o);
     cell.onclick = () => openTrial(task, i);
     return cell;
   });
@@ -69,7 +71,7 @@ function row(task) {
       task.tags && html("small", {}, task.tags.join(", ")),
       task.quarantine && html("small", {}, `quarantined: ${task.quarantine}`)),
     html("td", {}, html("span", { class: "pill", "data-tone": task.status }, task.status)),
-    data.compared && tally(task.baseline), tally(task.current),
+    data.compared && tally(task.baseline), tally(task.current), controlled && tally(task.control),
     html("td", {}, intervals(task)),
     html("td", {}, grid(task), task.undrawn && html("small", {}, `and ${task.undrawn} not drawn`)),
     columns.map(mean));
@@ -119,21 +121,29 @@ function colored(text) {
   return text.split(/(?<=\n)/).map((line) => html("span", { class: /^(\+\+\+|---) /.test(line) ? "soft" : (classes[line[0]] ?? "") }, line));
 }
 
-function openTrial(task, position) {
-  const trial = task.trials[position];
-  if (!trial) return;
-  Object.assign(state, { task, position });
+// attempt shows one agent's trial. It has a heading only beside another.
+function attempt(task, trial, heading) {
   const log = trial.log ?? {};
   const part = (name, body) => body && html("section", {}, html("h3", {}, name), html("pre", {}, body));
   const note = trial.cut ? "This trial's log did not fit in the page; evalgate show has it."
     : log.partial ? "This page was made without the trial's diff and output."
     : !log.diff && !log.output && "The trial left no diff and printed nothing.";
-  byId("trial-title").textContent = `${task.id}, trial ${trial.i}`;
-  byId("trial-body").replaceChildren(html("div", {},
+  return html("div", {}, heading && html("h3", { class: "side" }, heading),
     html("p", { class: "soft" }, html("span", { class: "pill", "data-tone": kind(trial.o) }, trial.o),
       ` ${trial.t} · cost ${trial.c} · edits ${trial.e}`, task.file && ` · ${task.file}`),
     part("Verifier message", colored(log.message)), part("Discarded edits", log.discarded),
-    part("Diff", colored(log.diff)), part("Output", log.output), part("Log", note)));
+    part("Diff", colored(log.diff)), part("Output", log.output), part("Log", note));
+}
+
+function openTrial(task, position) {
+  const trial = task.trials[position];
+  if (!trial) return;
+  Object.assign(state, { task, position });
+  const sides = trial.control
+    ? [attempt(task, trial, "The change"), attempt(task, trial.control, "The control: the base's agent")]
+    : [attempt(task, trial)];
+  byId("trial-title").textContent = `${task.id}, trial ${trial.i}`;
+  byId("trial-body").replaceChildren(...sides);
   byId("earlier").ariaDisabled = position === 0;
   byId("later").ariaDisabled = position === task.trials.length - 1;
   if (!byId("trial").open) byId("trial").showModal();
@@ -167,10 +177,15 @@ function drawControls() {
   const heading = (name, style = "") => html("th", { scope: "col", class: style }, name);
   byId("head").append(html("tr", {}, heading("Task"), heading("Status"),
     data.compared && heading("Baseline", "number"), heading(data.compared ? "Current" : "Passed", "number"),
+    controlled && heading("Control", "number"),
     html("th", { scope: "col" }, "Pass rate, 0 to 100%", html("small", {}, data.compared ? "○ baseline ● current, 95% intervals" : "with its 95% interval")),
     heading("Trials"), columns.map((m) => heading(`Mean ${m.key}`, "number"))));
   for (const outcome of ["passed", "failed", "timed out", "erred"]) {
     byId("legend").append(html("span", { class: "cell", "data-tone": kind(outcome) }, glyphs[kind(outcome)]), outcome);
+  }
+  if (controlled) {
+    byId("legend").append(html("span", { class: "cell", "data-tone": "failed", "data-control": "passed" }, glyphs.failed),
+      "the bar is the control's outcome");
   }
   byId("cut").hidden = !data.cut;
   byId("cut").textContent = `Trials whose logs did not fit in this page, and are not searched: ${data.cut}. Failures were kept first; evalgate show has them all.`;

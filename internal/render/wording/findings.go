@@ -48,18 +48,18 @@ var findings = map[gate.Code]entry{
 		return fmt.Sprintf("regressed: %s (p = %.2g)", passed(f), f.PValue)
 	}},
 	gate.TaskBelowControl: {gate.MendCandidate, func(f gate.Facts) string {
-		return fmt.Sprintf("regressed: passed %v, against %v for the control beside it and %v in the baseline",
-			f.Pairs.Change, f.Pairs.Control, f.Baseline)
+		return fmt.Sprintf("regressed: passed %v, against %v for the control (the base's agent, run beside it) "+
+			"and %v in the baseline", f.Pairs.Change, f.Pairs.Control, f.Baseline)
 	}},
 	gate.TaskStale: {gate.RecordOnMain, func(f gate.Facts) string {
 		return "stale: " + passed(f) + ", " + baseFailsToo(f)
 	}},
 	gate.ControlErred: {gate.MendErrors, func(f gate.Facts) string {
-		return passed(f) + ", and errors of the control left too little evidence"
+		return passed(f) + ", and errors of the control (the base's agent) left too little evidence"
 	}},
 	gate.SuiteBelowControl: {gate.MendCandidate, func(f gate.Facts) string {
-		return fmt.Sprintf("the suite regressed: its fresh trials passed %v, against %v for the control beside them; "+
-			"pass@1 went from %s", f.Pairs.Change, f.Pairs.Control, Change(f.Change))
+		return fmt.Sprintf("the suite regressed: its fresh trials passed %v, against %v for the control "+
+			"(the base's agent, run beside them); pass@1 went from %s", f.Pairs.Change, f.Pairs.Control, Change(f.Change))
 	}},
 	gate.SuiteStale: {gate.RecordOnMain, func(f gate.Facts) string {
 		return fmt.Sprintf("the baseline is stale: pass@1 went from %s, %s", Change(f.Change), baseFailsToo(f))

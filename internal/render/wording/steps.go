@@ -54,8 +54,8 @@ var steps = map[gate.Action]step{
 	gate.Record:        {"", update()},
 	gate.RecordDrifted: {"", update(onlyDrifted)},
 	gate.RecordOnMain: {
-		"unless this change touches what both agents share, such as a lock file, find the cause on the main branch; " +
-			"mend it there, or accept it there", update(acceptRegressions),
+		"undo any change to what both agents share, such as a lock file; " +
+			"if there is none, mend the cause on the main branch, or record the fall there", update(acceptRegressions),
 	},
 	gate.RecordFuller:  {"record a fuller baseline", update()},
 	gate.MendAndRecord: {"mend the candidate, or raise baseline_trials; then record a baseline", update()},

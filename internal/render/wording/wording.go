@@ -78,7 +78,11 @@ func Findings(list []gate.Finding, typed gate.Command) {
 func Conclusion(c *gate.Conclusion, typed gate.Command) {
 	Findings(c.Findings, typed)
 	for _, remark := range c.Remarks {
-		c.Notices = append(c.Notices, Title(remark))
+		notice := Title(remark)
+		if findings[remark.Code].next == gate.RecordOnMain {
+			notice += "; gate.allow_stale lets that pass, so mend it or record it on the main branch"
+		}
+		c.Notices = append(c.Notices, notice)
 	}
 	c.Remarks = nil
 }
@@ -94,8 +98,11 @@ func Noise(n *gate.Noise, typed gate.Command) {
 
 // Change says how far pass@1 moved.
 func Change(c *gate.Change) string {
-	return fmt.Sprintf("%.3f to %.3f: %+.1f points (95%% interval %+.1f to %+.1f)",
-		c.Baseline, c.Current, 100*c.Delta, 100*c.Interval.Low, 100*c.Interval.High)
+	bounds := fmt.Sprintf("95%% interval %+.1f to %+.1f", 100*c.Interval.Low, 100*c.Interval.High)
+	if c.Interval.Low <= -1 && c.Interval.High >= 1 {
+		bounds = "too few planned trials for a 95% interval"
+	}
+	return fmt.Sprintf("%.3f to %.3f: %+.1f points (%s)", c.Baseline, c.Current, 100*c.Delta, bounds)
 }
 
 // figure shows a cost or a latency.
