@@ -60,13 +60,14 @@ jobs:
   gate:
     needs: shard
     if: always() # GitHub counts a skipped job as passed. The merge fails on a missing shard.
-    runs-on: ubuntu-24.04
-    timeout-minutes: 15
+    runs-on: ubuntu-24.04 # the same as the shards
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 2
           persist-credentials: false
+      # Install the same here as in the shards: --finish runs the agent.
       - uses: YOUR_ORG_HERE/evalgate@main
         with:
           command: install
@@ -75,9 +76,11 @@ jobs:
           pattern: evalgate-shard-*
           merge-multiple: true
           path: ${{ runner.temp }}/shards
-      - name: Merge the shards
+      - name: Merge the shards, and make any trials that the suite's test still needs
+        # env:
+        #   OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
         run: |
-          evalgate merge -C "$SUITE" "$RUNNER_TEMP"/shards/*.json --public --format github \
+          evalgate merge -C "$SUITE" "$RUNNER_TEMP"/shards/*.json --finish --public --format github \
             --output "markdown=$GITHUB_STEP_SUMMARY" --output "html=$RUNNER_TEMP/report.html"
       - uses: actions/upload-artifact@v4
         if: always()

@@ -1,4 +1,5 @@
-# Joins the results of shards.yaml. This Job completes only if the gate passes.
+# Joins the results of shards.yaml, and makes any trials that the suite's test
+# still needs. This Job completes only if the gate passes.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -28,7 +29,15 @@ spec:
           command:
             - sh
             - -c
-            - exec evalgate merge /results/shard-*.json --output json=/results/report.json --output html=/results/report.html
+            - >-
+              exec evalgate merge /results/shard-*.json --finish --jobs "$JOBS"
+              --output json=/results/report.json --output html=/results/report.html
+          env:
+            - {name: JOBS, value: "4"}
+          envFrom:
+            - secretRef: {name: evalgate, optional: true} # the variables in the candidate's env
+          resources:
+            requests: {cpu: "1", memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}

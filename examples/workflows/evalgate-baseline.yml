@@ -6,6 +6,10 @@ on:
   release:
     types: [released]
   workflow_dispatch:
+    inputs:
+      accept-regressions:
+        description: A reason to record the baseline although tasks fell, as when it is stale.
+        type: string
 
 permissions:
   contents: write
@@ -29,9 +33,10 @@ jobs:
         with:
           command: install
       - name: Record the baseline
-        run: evalgate baseline update -C "$SUITE"
-        # env:
-        #   OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+        run: evalgate baseline update -C "$SUITE" ${REASON:+"--accept-regressions=$REASON"}
+        env:
+          REASON: ${{ inputs.accept-regressions }}
+          # OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
       - name: Propose it
         env:
           GH_TOKEN: ${{ github.token }}
