@@ -133,7 +133,7 @@ func (g *Gate) SetStock(attempts map[string]int) { g.stock = attempts }
 func (g *Gate) SetControl(control Control) {
 	g.control = control
 	for _, guard := range g.guards {
-		if !guard.Accepted {
+		if !guard.Accepted && !guard.Added { // the control was never asked to do a new task
 			guard.control = control
 		}
 		if guard.control == Paired && guard.guarded {

@@ -236,6 +236,12 @@ package schema
 
 	// When the run began, in RFC 3339 form.
 	started_at!: string
+
+	// What a gate under --base ran beside the change or, in lacking, why it had no control.
+	control?: {
+		kind?:    "paired" | "identical"
+		lacking?: string
+	}
 }
 
 // A whole number, 0 or more.

@@ -108,6 +108,7 @@ type Metadata struct {
 	GitCommit       string            `json:"git_commit,omitempty"`
 	EvalgateVersion string            `json:"evalgate_version"`
 	StartedAt       string            `json:"started_at"`
+	Control         ControlInfo       `json:"control,omitzero"`
 }
 
 // CandidateInfo identifies the candidate of a run.
@@ -204,4 +205,18 @@ func Judged(attempts []Sample) (passes, trials int) {
 		}
 	}
 	return passes, trials
+}
+
+// Failing returns the control's trial if that erred, and else the sample.
+func (s Sample) Failing() Sample {
+	if s.Control != nil && s.Control.Error {
+		return *s.Control
+	}
+	return s
+}
+
+// ControlInfo says what a gate under --base ran beside the change.
+type ControlInfo struct {
+	Kind    string `json:"kind,omitempty"`    // "paired" or "identical"
+	Lacking string `json:"lacking,omitempty"` // with no kind, why there was none
 }

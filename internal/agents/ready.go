@@ -45,3 +45,12 @@ func Ready(suite *schema.Suite, c *schema.Candidate) error {
 	}
 	return err
 }
+
+// OnHost returns a candidate less what it needs only inside the suite's images.
+func OnHost(suite *schema.Suite, c *schema.Candidate) *schema.Candidate {
+	onHost := *c
+	if suite.AllImages() {
+		onHost.Program, onHost.Git = "", false
+	}
+	return &onHost
+}

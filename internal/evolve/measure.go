@@ -26,9 +26,9 @@ func (e *evolution) measure(
 	if err != nil {
 		return runner.Result{}, err
 	}
-	defer staged.remove()
+	defer staged.Remove()
 	c := e.Config
-	c.Suite, c.Candidate = staged.suite, staged.spec
+	c.Suite, c.Candidate = staged.Suite, staged.Spec
 	e.Progress.Noticef("measuring: %s", step)
 	name := fmt.Sprintf("evolve %s, round %d, %s", e.Branch, len(e.Rounds)+1, step)
 	result, stopped, err := c.Take(ctx, runner.Step{Name: name, Collection: want})

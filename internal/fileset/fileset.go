@@ -66,6 +66,9 @@ func (s Set) Clash() (string, bool) {
 	return "", false
 }
 
+// IsLog reports whether a file is named as logs are.
+func IsLog(name string) bool { return path.Base(name) == "nohup.out" || path.Ext(name) == ".log" }
+
 // IsLitter reports whether a file or folder of this name is something editors,
 // operating systems and interpreters leave behind.
 func IsLitter(name string) bool {

@@ -57,15 +57,12 @@ type command struct {
 }
 
 func newCommand(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (c *command, err error) {
-	onHost := *spec
-	if suite.AllImages() { // Prepare looks for these in the images
-		onHost.Program, onHost.Git = "", false
-	}
-	if err := agents.Ready(suite, &onHost); err != nil {
+	onHost := agents.OnHost(suite, spec)
+	if err := agents.Ready(suite, onHost); err != nil {
 		return nil, err
 	}
 	c = &command{spec: spec, env: []string{"EVALGATE_ROOT=" + suite.Root}}
-	c.program, _ = agents.Program(suite, &onHost) // Ready has found it
+	c.program, _ = agents.Program(suite, onHost) // Ready has found it
 	if spec.Model != "" {
 		c.env = append(c.env, "EVALGATE_MODEL="+spec.Model)
 	}

@@ -102,10 +102,8 @@ func (v *view) omits(top string, e fileset.Entry) bool {
 	case !e.IsLink() && !e.Mode().IsRegular():
 		return true
 	}
-	return isLog(name) && !v.tracked(top)[e.Path]
+	return fileset.IsLog(name) && !v.tracked(top)[e.Path]
 }
-
-func isLog(name string) bool { return name == "nohup.out" || filepath.Ext(name) == ".log" }
 
 // sampled reports whether only a part of a file is hashed.
 func (v *view) sampled(i *item) bool {

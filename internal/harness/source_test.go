@@ -8,13 +8,12 @@ import (
 	"testing"
 
 	"evalgate/internal/trial"
-	"evalgate/schema"
 )
 
 // trials gets n judged trials of the suite as it is now, by way of a shelf and of JSON, as a journal holds them.
 func (f suiteFixture) trials(shelf *trial.Shelf, n int) (records []trial.Record, stopped error) {
 	e, c, task := f.open()
-	key := func(*schema.Task) trial.Key { return e.Key(c, task) }
+	key := func(trial.Request) trial.Key { return e.Key(c, task) }
 	finished := func(_ *trial.Job, r trial.Record) error {
 		records = append(records, r)
 		stamp, err := json.Marshal(r.Stamp)

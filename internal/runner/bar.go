@@ -17,6 +17,7 @@ import (
 type bar struct {
 	*gate.Gate
 	commit   string         // that --base names
+	ref      *baseref.Ref   // nil unless its baseline is the one that decides
 	tasks    []*schema.Task // those that have a baseline
 	drift    *gate.Drift    // against --base, if there is one
 	findings []gate.Finding // changes that await approval
@@ -43,9 +44,11 @@ func (c Config) bar(ctx context.Context, o GateOptions) (*bar, error) {
 	}
 	if ref.Baseline != nil {
 		b.compose(c.Suite, ref, own)
+		b.ref = ref
 	}
 	if ref.Baseline == nil || b.Blind() && own != nil {
 		b.Gate, b.tasks = gate.New(c.Suite.Gate, own, gate.SuiteTasks(c.Suite)), c.Suite.Tasks
+		b.ref = nil
 		if o.Base != "" {
 			b.notices = append(b.notices, fmt.Sprintf(
 				"%s has no baseline that guards this suite and candidate, so the change's own is used", o.Base))

@@ -49,9 +49,11 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 		r.beginStored(r.header())
 		return r.save(Result{Decision: d}, true), nil
 	}
+	r.ref = g.ref
 	if err := r.ready(ctx); err != nil {
 		return Result{}, err
 	}
+	g.SetControl(gate.Control(r.metadata.Control.Kind))
 	d.Add(r.Site.Check("invariants", func() shard.Checked { return shard.Checked{Findings: r.invariants(ctx)} }).Findings...)
 	probed := r.gateProbes(ctx)
 	d.Add(probed.Findings...)
@@ -66,6 +68,7 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	}
 	report, stopped := r.collect(ctx, collection)
 	d = g.dress(g.Decide(report))
+	d.Notices = append(d.Notices, controlNotice(d, r.metadata.Control, o.Base)...)
 	r.conclude(d)
 	references := probe.Plan{Probes: []string{probe.Reference}}
 	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), references).Findings...)

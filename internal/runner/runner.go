@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"evalgate/gate"
+	"evalgate/internal/baseref"
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/progress"
@@ -52,6 +53,9 @@ type runner struct {
 	engine    *harness.Engine // nil until it is ready, and in a merge
 	candidate *harness.Candidate
 	unready   map[string]bool // tasks in quarantine that cannot be run here
+
+	ref     *baseref.Ref // whose candidate is to be the control; may be nil
+	control *controlSide // nil unless pairs can be run
 
 	stored *store.Run // nil in a folder that cannot be written
 	shelf  trial.Shelf
@@ -117,6 +121,7 @@ func (r *runner) start(ctx context.Context) (m schema.Metadata, err error) {
 	}
 	m = r.metadata
 	m.Candidate, m.Sandbox, m.Images = r.candidate.Info, r.engine.Sandbox(), r.engine.Images()
+	m.Control = r.findControl(ctx, r.ref)
 	m.Judges = verify.JudgeSettings(r.Suite.Tasks) // all of them, since a partial baseline update keeps the other tasks
 	return m, nil
 }
@@ -125,6 +130,9 @@ func (r *runner) close() {
 	var err error
 	if r.engine != nil {
 		err = r.engine.Close()
+	}
+	if r.control != nil {
+		err = errors.Join(err, r.control.close())
 	}
 	if r.stored != nil {
 		err = errors.Join(err, r.stored.Close())
@@ -139,11 +147,32 @@ func (r *runner) here() trial.Source {
 	if r.engine == nil {
 		return trial.Nothing
 	}
-	paid := r.Config.Budget.Limit(r.engine.Source(r.candidate), r.Candidate.Builtin == "")
-	return trial.Only(r.shelf.Before(paid, r.key), func(q trial.Request) bool { return !r.unready[q.Task.ID] })
+	made := r.engine.Source(r.candidate)
+	if r.control != nil {
+		made = trial.Pairs(made, r.control, r.control.Commit)
+	}
+	paid := r.Config.Budget.Limit(made, r.Candidate.Builtin == "")
+	possible := func(q trial.Request) bool { return !r.unready[q.Task.ID] && (!q.Paired || r.control != nil) }
+	return trial.Only(r.shelf.Before(paid, r.keyOf), possible)
 }
 
 func (r *runner) key(task *schema.Task) trial.Key { return r.engine.Key(r.candidate, task) }
+
+// keys returns those of a task's trials and, if there can be any, of its pairs.
+func (r *runner) keys(task *schema.Task) []trial.Key {
+	keys := []trial.Key{r.key(task)}
+	if r.control != nil {
+		keys = append(keys, keys[0].Beside(r.control.Commit))
+	}
+	return keys
+}
+
+func (r *runner) keyOf(q trial.Request) trial.Key {
+	if q.Paired {
+		return r.key(q.Task).Beside(r.control.Commit)
+	}
+	return r.key(q.Task)
+}
 
 // collect gets the plan's trials, and journals each. c may give From and Done.
 // If any are missing, the error says why, and so does the report.
@@ -154,7 +183,11 @@ func (r *runner) collect(ctx context.Context, c trial.Collection) (*schema.Repor
 	c.Retries, c.RetryDelay, c.Planned = r.Suite.Retries, r.Suite.RetryDelay.Duration, phase.Plan
 	c.Finished = func(_ *trial.Job, record trial.Record) error {
 		if record.Paid() {
-			phase.Step(!record.Sample.Passed, record.Sample.Error)
+			sides := record.Sample.Sides()
+			phase.Plan(len(sides) - 1)
+			for _, s := range sides {
+				phase.Step(!s.Passed, s.Error)
+			}
 		} else {
 			phase.Plan(-1)
 		}

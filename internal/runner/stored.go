@@ -48,22 +48,30 @@ func (r *runner) openStored(ctx context.Context) error {
 	if r.Reuse > 0 {
 		wanted := map[string]bool{}
 		for _, t := range r.Tasks {
-			wanted[r.key(t).Agent] = true
+			for _, key := range r.keys(t) {
+				wanted[key.Agent] = true
+			}
 		}
 		r.Store.Reuse(header, r.Reuse, func(record trial.Record) bool { return wanted[record.Key.Agent] }, &r.shelf)
 	}
 	if err := r.resume(header); err != nil {
 		return err
 	}
-	for _, t := range r.Tasks {
-		if r.Again != (Again{}) {
-			r.shelf.DropOutage(r.key(t).Agent)
-		}
+	if r.Again != (Again{}) {
+		r.dropOutages()
 	}
 	if r.stored == nil {
 		r.beginStored(header)
 	}
 	return nil
+}
+
+func (r *runner) dropOutages() {
+	for _, t := range r.Tasks {
+		for _, key := range r.keys(t) {
+			r.shelf.DropOutage(key.Agent)
+		}
+	}
 }
 
 func (r *runner) resume(header store.Header) (err error) {

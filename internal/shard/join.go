@@ -66,6 +66,8 @@ func (p *Part) differs(other *Part) string {
 		return "another git commit"
 	case !reflect.DeepEqual(p.Metadata.Candidate, other.Metadata.Candidate):
 		return "another version of the candidate"
+	case p.Metadata.Control != other.Metadata.Control:
+		return "another kind of control"
 	}
 	return ""
 }

@@ -95,7 +95,7 @@ func (j *Joined) Source(here trial.Source) trial.Source {
 		made := j.Attempts[q.Task.ID]
 		return j.Finish && j.allFinished() && len(made) > 0 && q.Index > made[len(made)-1].Index
 	}
-	return shelf.Before(trial.Only(here, follows), func(task *schema.Task) trial.Key { return trial.Key{Agent: task.ID} })
+	return shelf.Before(trial.Only(here, follows), func(q trial.Request) trial.Key { return trial.Key{Agent: q.Task.ID} })
 }
 
 // Export gives a report that lacks trials the reason that the shards gave.

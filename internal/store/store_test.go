@@ -106,7 +106,7 @@ func TestReuseTakesTheNewestTrialsOfItsCommandWithinTheAge(t *testing.T) {
 	var shelf trial.Shelf
 	s.Reuse(Header{Command: "gate"}, 2*time.Hour, func(trial.Record) bool { return true }, &shelf)
 	job := &trial.Job{Task: &schema.Task{}, More: trial.Fixed(3)}
-	source := shelf.Before(trial.Nothing, func(*schema.Task) trial.Key { return key })
+	source := shelf.Before(trial.Nothing, func(trial.Request) trial.Key { return key })
 	must(t, trial.Run(t.Context(), source, []*trial.Job{job}, trial.Options{}))
 	want := []schema.Sample{{Detail: "new", Reused: true}, {Index: 1, Detail: "older", Reused: true}}
 	if !reflect.DeepEqual(job.Attempts, want) {

@@ -56,7 +56,7 @@ func (l limited) Run(ctx context.Context, batch []Request, emit Emit) error {
 		if request.Earlier != nil {
 			continue // judging again costs no trial
 		}
-		refused = l.budget.take()
+		refused = l.budget.take(request.Trials())
 		if refused != nil {
 			batch = batch[:i]
 			break
@@ -67,7 +67,9 @@ func (l limited) Run(ctx context.Context, batch []Request, emit Emit) error {
 	}
 	err := l.Source.Run(ctx, batch, func(request Request, record Record) {
 		if record.Paid() {
-			l.budget.spend(record.Sample, l.metered)
+			for _, side := range record.Sample.Sides() {
+				l.budget.spend(side, l.metered)
+			}
 		}
 		emit(request, record)
 	})
@@ -81,13 +83,13 @@ type Spent struct{ error }
 
 func spentf(format string, args ...any) error { return Spent{fmt.Errorf(format, args...)} }
 
-// take accounts for one more trial, or says why it may not start.
-func (b *Budget) take() error {
+// take accounts for n more trials, or says why they may not start.
+func (b *Budget) take(n int) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	err := b.check()
+	err := b.check(n)
 	if err == nil {
-		b.trials++
+		b.trials += n
 	}
 	return err
 }
@@ -96,12 +98,12 @@ func (b *Budget) take() error {
 func (b *Budget) Exhausted() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.check() != nil
+	return b.check(1) != nil
 }
 
-func (b *Budget) check() error {
+func (b *Budget) check(n int) error {
 	switch limits := b.limits; {
-	case limits.Trials > 0 && b.trials >= limits.Trials:
+	case limits.Trials > 0 && b.trials+n > limits.Trials:
 		return spentf("budget.trials of %d ran out", limits.Trials)
 	case limits.Cost > 0 && b.cost >= limits.Cost*(1-1e-9):
 		return spentf("budget.cost of %v ran out", limits.Cost)

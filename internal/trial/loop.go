@@ -186,10 +186,7 @@ func (l *loop) hear(e event) {
 		return
 	}
 	job, sample := e.job, e.record.Sample
-	failing := sample // the side that erred, if either did
-	if sample.Control != nil && sample.Control.Error {
-		failing = *sample.Control
-	}
+	failing := sample.Failing()
 	if l.Finished != nil {
 		l.abort(l.Finished(job, *e.record))
 	}

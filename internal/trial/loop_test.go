@@ -22,14 +22,14 @@ import (
 // A play returns 'p', 'f' or 'e' for a trial that passes, fails or errs.
 type play func(ctx context.Context, task, index int) byte
 
-func keyOf(task *schema.Task) Key { return Key{Agent: task.ID, Judge: "first"} }
+func keyOf(q Request) Key { return Key{Agent: q.Task.ID, Judge: "first"} }
 
 // source makes so many trials at once. Each costs 1.
 func (p play) source(slots int) Source {
 	return Answer{AtOnce: slots, Make: func(ctx context.Context, q Request) (Record, error) {
 		task, _ := strconv.Atoi(q.Task.ID)
 		outcome := p(ctx, task, q.Index)
-		r := Record{TaskID: q.Task.ID, Stamp: Stamp{Key: keyOf(q.Task)}}
+		r := Record{TaskID: q.Task.ID, Stamp: Stamp{Key: keyOf(q)}}
 		r.Sample = schema.Sample{
 			Index: q.Index, Passed: outcome == 'p', Error: outcome == 'e', Detail: "down", Cost: new(1.0),
 		}
@@ -190,7 +190,7 @@ func TestOnlyAnOutageIsDroppedFromAShelf(t *testing.T) {
 	for index, outcome := range "epee" {
 		r := Record{TaskID: "0", Replayed: true}
 		r.Sample = schema.Sample{Index: index, Passed: outcome == 'p', Error: outcome == 'e'}
-		r.Key = keyOf(&schema.Task{ID: "0"})
+		r.Key = keyOf(Request{Job: &Job{Task: &schema.Task{ID: "0"}}})
 		shelf.Put(r)
 	}
 	shelf.DropOutage("0")

@@ -19,11 +19,20 @@ type Key struct {
 	Judge string `json:"judge"` // what judged its work
 }
 
+// Beside returns the key of pairs of these trials and a control's. A pair is
+// reused whole or not at all, since its sides must have met the same conditions.
+func (k Key) Beside(control string) Key {
+	k.Agent += " beside " + control
+	return k
+}
+
 // A Record is a finished trial: its sample, and what a report leaves out.
 type Record struct {
 	TaskID string        `json:"task_id"`
 	Sample schema.Sample `json:"sample"`
 	Log
+	// Control is the control's trial, if this is one of a pair.
+	Control *Record `json:"control,omitempty"`
 
 	// Denied is advice on the paths that the sandbox closed to it, a line each.
 	Denied []string `json:"-"`

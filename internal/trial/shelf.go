@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-
-	"evalgate/schema"
 )
 
 // keptJudges is for how many versions of what judged them a shelf holds the trials of one agent.
@@ -75,7 +73,7 @@ func (s *Shelf) DropOutage(agent string) {
 	for _, one := range s.byAgent[agent] {
 		last := -1
 		for index, r := range one.trials {
-			if !r.Sample.Error || r.Unjudged() {
+			if !r.Sample.Failing().Error || r.Unjudged() {
 				last = max(last, index)
 			}
 		}
@@ -104,18 +102,18 @@ func (s *Shelf) get(key Key, index int) (Record, bool) {
 // Before returns a source that answers from the shelf where it can, and asks
 // next for the rest. Work that something else judged, or on which the verifiers
 // erred, goes to next to be judged again.
-func (s *Shelf) Before(next Source, key func(*schema.Task) Key) Source { return shelved{next, s, key} }
+func (s *Shelf) Before(next Source, key func(Request) Key) Source { return shelved{next, s, key} }
 
 type shelved struct {
 	Source
 	shelf *Shelf
-	key   func(*schema.Task) Key
+	key   func(Request) Key
 }
 
 func (s shelved) Run(ctx context.Context, batch []Request, emit Emit) error {
 	var rest []Request
 	for _, request := range batch {
-		key := s.key(request.Task)
+		key := s.key(request)
 		record, ok := s.shelf.get(key, request.Index)
 		switch {
 		case !ok:

@@ -42,7 +42,7 @@ func TestWhatAShelfAnswers(t *testing.T) {
 			return judged(now, nil), nil
 		}}
 		batch := []Request{{Job: new(Job)}, {Job: new(Job), Index: 1}}
-		source := shelf.Before(next, func(*schema.Task) Key { return now })
+		source := shelf.Before(next, func(Request) Key { return now })
 		err := source.Run(t.Context(), batch, func(_ Request, r Record) {
 			if r.Key != now {
 				t.Errorf("%s: a trial has the key %v", name, r.Key)

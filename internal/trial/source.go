@@ -40,6 +40,14 @@ type Request struct {
 	Earlier *Record
 }
 
+// Trials returns how many trials the request asks for.
+func (r Request) Trials() int {
+	if r.Paired {
+		return 2
+	}
+	return 1
+}
+
 // Context returns ctx under the span of the request's task.
 func (r Request) Context(ctx context.Context) context.Context {
 	if r.span == nil {

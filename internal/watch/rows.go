@@ -178,7 +178,8 @@ func (w *watcher) start(watching context.Context, plan gate.Plan, rows ...*row) 
 		send(update{record: &record})
 		return nil
 	}
-	source := w.shelf.Before(w.budget.Limit(engine.Source(candidate), w.spec.Builtin == ""), key)
+	paid := w.budget.Limit(engine.Source(candidate), w.spec.Builtin == "")
+	source := w.shelf.Before(paid, func(q trial.Request) trial.Key { return key(q.Task) })
 	engine.users.Add(1)
 	w.workers.Go(func() {
 		defer engine.users.Done()

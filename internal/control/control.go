@@ -1,0 +1,150 @@
+// Package control builds a candidate as a git ref has it, so that a gate can
+// run it beside the change.
+package control
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"evalgate/internal/agents"
+	"evalgate/internal/baseref"
+	"evalgate/internal/fileset"
+	"evalgate/internal/git"
+	"evalgate/internal/harness"
+	"evalgate/internal/stage"
+	"evalgate/schema"
+)
+
+// A Control is the ref's candidate, in the work tree's suite.
+type Control struct {
+	// Identical is set if it is the work tree's candidate, and need not be run.
+	Identical bool
+	Commit    string
+
+	source stage.Source
+	top    string
+	files  []string // the ref's that it needs, by their absolute paths
+}
+
+// Find returns the control for a candidate. Its error says why there can be none.
+// It writes nothing.
+func Find(ctx context.Context, ref *baseref.Ref, suite *schema.Suite, own *schema.Candidate) (*Control, error) {
+	if ref.Candidate == nil {
+		return nil, fmt.Errorf("%s does not have this candidate", ref.Name)
+	}
+	t, err := readTree(ctx, ref, suite)
+	if err != nil {
+		return nil, err
+	}
+	c := &Control{Commit: ref.Commit, top: t.top, source: sourceOf(ref, suite)}
+	spec := c.source.Spec
+	read := slices.Concat(c.source.Suite.Read, spec.Read)
+	if suite.Sandbox == schema.NoSandbox && spec.Builtin == "" {
+		all, _ := filepath.Rel(suite.Root, t.top) // both are absolute
+		read = append(read, all)
+		spec.Read = append(spec.Read, all)
+	}
+	if err := t.checkFiles(slices.Concat(spec.Files, own.Files), spec.Files); err != nil {
+		return nil, err
+	}
+	sameSettings := harness.Settings(suite, own) == harness.Settings(withRead(suite, ref.Suite.Read), ref.Candidate)
+	c.Identical = sameSettings && !t.differs(spec.Files, read)
+	if c.Identical {
+		return c, nil
+	}
+	if err := agents.Ready(suite, agents.OnHost(suite, spec)); err != nil {
+		return nil, err
+	}
+	return c, c.choose(t, read)
+}
+
+// sourceOf puts the ref's candidate in the suite, whose tasks and verifiers judge both sides.
+func sourceOf(ref *baseref.Ref, suite *schema.Suite) stage.Source {
+	spec := *ref.Candidate
+	spec.Read = slices.Concat(spec.Read, ref.Suite.Read)
+	shared := *suite
+	shared.Candidates = maps.Clone(suite.Candidates)
+	shared.Candidates[""] = &spec // so that its secrets are redacted
+	shared.Prices = map[string]schema.Price{}
+	maps.Copy(shared.Prices, ref.Suite.Prices)
+	maps.Copy(shared.Prices, suite.Prices)
+	return stage.Source{Suite: &shared, Spec: &spec}
+}
+
+func withRead(suite *schema.Suite, read []string) *schema.Suite {
+	other := *suite
+	other.Read = read
+	return &other
+}
+
+// choose sorts what the control may read into what comes from the ref and what is shared with the change.
+func (c *Control) choose(t *tree, read []string) error {
+	suite, spec := c.source.Suite, c.source.Spec
+	own := t.paths(spec.Files)
+	copied := slices.Clone(own)
+	for _, name := range read {
+		path, err := t.copyable(name)
+		if err != nil {
+			return err
+		}
+		if path != "" {
+			copied = append(copied, path)
+		}
+	}
+	for _, path := range under(t.held, copied) {
+		switch {
+		case !isSubmodule(path):
+			c.files = append(c.files, path)
+		case slices.Contains(t.changed, path):
+			return fmt.Errorf("the submodule %s has changed", t.name(path))
+		default:
+			c.source.Lent = append(c.source.Lent, path)
+		}
+	}
+	added := func(path string) bool { return withinAny(path, own) }
+	for _, path := range under(slices.Concat(t.ignored, slices.DeleteFunc(slices.Clone(t.untracked), added)), copied) {
+		if !t.holds(path) {
+			c.source.Lent = append(c.source.Lent, path)
+		}
+	}
+	spec.Files = nil
+	for _, path := range copied {
+		name, _ := filepath.Rel(suite.Root, path) // both are absolute
+		spec.Files = append(spec.Files, name)
+	}
+	return t.checkInstalled(slices.Concat(c.source.Lent, t.paths(read), onPath()), copied)
+}
+
+// Stage lays the control out in a temporary folder.
+func (c *Control) Stage(ctx context.Context) (*stage.Stage, error) {
+	names := make([]string, len(c.files))
+	for i, path := range c.files {
+		names[i], _ = filepath.Rel(c.top, path) // both are absolute
+	}
+	staged, err := c.source.Lay("", func(dir string) error {
+		return git.Repo{Dir: c.top}.Export(ctx, c.Commit, names, filepath.Join(dir, c.top))
+	})
+	if err != nil {
+		return nil, err
+	}
+	staged.Spec.Lent = nil // the change's own guard watches what they share
+	return staged, nil
+}
+
+func isSubmodule(path string) bool {
+	_, err := os.Lstat(filepath.Join(path, ".git"))
+	return err == nil
+}
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return fileset.Within(path, dir) })
+}
+
+// under returns those of paths that lie in any of dirs.
+func under(paths, dirs []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !withinAny(path, dirs) })
+}

@@ -1,0 +1,26 @@
+package git
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+)
+
+// Changed returns the absolute paths of the tracked files that differ between a
+// commit and the work tree. Dir must be the top of that.
+func (r Repo) Changed(ctx context.Context, commit string) ([]string, error) {
+	return r.paths(ctx, "diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=untracked", commit, "--")
+}
+
+// Untracked returns the absolute paths under Dir that git neither holds nor ignores.
+func (r Repo) Untracked(ctx context.Context) ([]string, error) {
+	return r.paths(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+}
+
+func (r Repo) paths(ctx context.Context, args ...string) (paths []string, err error) {
+	out, err := r.run(ctx, args...)
+	for name := range strings.FieldsFuncSeq(out, func(c rune) bool { return c == 0 }) {
+		paths = append(paths, filepath.Join(r.Dir, name))
+	}
+	return paths, err
+}
