@@ -81,15 +81,21 @@ func (s watchedSuite) events(args ...string) (cmd *exec.Cmd, until func(kind str
 	return cmd, func(kind string) (watch.Event, string) {
 		s.Helper()
 		var ran []string
+		trials := map[string]int{}
 		for lines.Scan() {
 			var e watch.Event
 			s.check(json.Unmarshal(lines.Bytes(), &e))
 			switch e.Kind {
 			case kind:
 				slices.Sort(ran)
-				return e, strings.Join(ran, " ")
+				return e, strings.Join(slices.Compact(ran), " ")
 			case watch.TaskDone:
-				ran = append(ran, e.Task.TaskID)
+				id, count := e.Task.TaskID, e.Task.Current.Trials+e.Task.Errors
+				if slices.Contains(ran, id) && count <= trials[id] {
+					s.Errorf("a task was reported again with no further trial: %s", lines.Bytes())
+				}
+				ran = append(ran, id)
+				trials[id] = count
 			case watch.Progress:
 				s.Errorf("a progress event was printed: %s", lines.Bytes())
 			}

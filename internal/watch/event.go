@@ -14,7 +14,7 @@ import (
 // The kinds of event.
 const (
 	Changed  = "change"   // a round begins; Cause says why
-	TaskDone = "task"     // Task has all its trials
+	TaskDone = "task"     // Task has finished its trials; sent again if it gets more
 	Progress = "progress" // the state has changed, and there is more to run
 	Decided  = "verdict"  // there is nothing more to run
 	Broken   = "error"    // the suite does not load; Error says why
@@ -71,9 +71,14 @@ func (w *watcher) begin(cause string) {
 
 func (w *watcher) publish() {
 	state := w.state()
+	var busy []string // at work again, so their events wait
 	for _, id := range w.finished {
 		i, found := slices.BinarySearchFunc(state.Rows, id, func(r Row, id string) int { return strings.Compare(r.TaskID, id) })
-		if found && state.Rows[i].Status != Queued && state.Rows[i].Status != Running {
+		switch {
+		case !found:
+		case state.Rows[i].Status == Queued || state.Rows[i].Status == Running:
+			busy = append(busy, id)
+		default:
 			w.Emit(Event{Kind: TaskDone, Task: &state.Rows[i]})
 		}
 	}
@@ -86,7 +91,7 @@ func (w *watcher) publish() {
 	default:
 		state.Verdict = ""
 	}
-	w.finished, w.stale = nil, false
+	w.finished, w.stale = busy, false
 	w.Emit(e)
 }
 

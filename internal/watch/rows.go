@@ -38,7 +38,8 @@ type run struct {
 	rows   []*row
 	cancel context.CancelFunc
 	of     *harness.Candidate
-	whole  bool // it is for the rounds of the suite as a whole
+	whole  bool         // it is for the rounds of the suite as a whole
+	had    map[*row]int // how many trials each row had at its start
 }
 
 // An update is news from a run: its probes' findings, a trial, or its end.
@@ -150,6 +151,7 @@ func (w *watcher) wantsRound() bool {
 func (w *watcher) start(watching context.Context, plan gate.Plan, rows ...*row) {
 	ctx, cancel := context.WithCancel(watching)
 	this := &run{rows: slices.Clone(rows), cancel: cancel, of: w.candidate, whole: plan == gate.Plan(w.gate)}
+	this.had = make(map[*row]int, len(rows))
 	w.running++
 	w.stale = true
 	send := func(u update) {
@@ -165,6 +167,7 @@ func (w *watcher) start(watching context.Context, plan gate.Plan, rows ...*row) 
 	var unprobed []*schema.Task
 	for _, r := range rows {
 		r.run = this
+		this.had[r] = len(r.attempts)
 		w.remember(r, key(r.task))
 		w.shelf.DropOutage(key(r.task).Agent)
 		want.Tasks = append(want.Tasks, r.task)
@@ -222,9 +225,13 @@ func (w *watcher) apply(u update) {
 		case u.probes != nil:
 			// If its probes changed meanwhile, the row is in the queue again.
 			r.findings, r.probed = u.probes.Findings, !slices.Contains(w.queue, r)
+		case u.run.whole && len(r.attempts) == u.run.had[r]:
+			r.run = nil // it gained no trial, so there is no news of it
 		default:
 			r.run, r.ended = nil, time.Now()
-			w.finished = append(w.finished, r.task.ID)
+			if !slices.Contains(w.finished, r.task.ID) {
+				w.finished = append(w.finished, r.task.ID)
+			}
 		}
 	}
 	if cutShort != nil {

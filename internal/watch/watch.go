@@ -84,7 +84,7 @@ type watcher struct {
 	spentAll error    // why the budget allows no more
 
 	cause    string   // what set off the current round
-	finished []string // tasks that ended since the last event
+	finished []string // tasks that have ended and are not yet announced
 	stale    bool     // the state has changed since the last event
 }
 
