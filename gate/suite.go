@@ -94,7 +94,7 @@ func (r *reading) explainSurvey(s *survey) {
 	case s.ending == bothFell:
 		r.addStale(Finding{Code: SuiteStale, Facts: facts})
 	case s.ending != fell:
-	case r.control == Paired:
+	case s.outdone:
 		r.add(Regression, SuiteBelowControl, facts)
 	case s.collapsed:
 		r.add(Regression, SuiteCollapsed, Facts{Trials: r.collapseAt, Change: r.change})

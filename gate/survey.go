@@ -55,6 +55,7 @@ type survey struct {
 	ending    ending
 	next      map[string]Batch // what it needs, if it is unfinished
 	collapsed bool             // no trial passed, which is what it proved
+	outdone   bool             // its control did better, which is what it proved
 	pValue    float64          // of its last look against the baseline
 	fallen    int              // tasks that were lower there
 	pairs     Pairs            // that it bet on
@@ -113,10 +114,14 @@ func (s *survey) confirm(againstBaseline func() ending) ending {
 	end, controlFell := s.betOnPairs()
 	// With a stale task, the verdict and the remedy would be the same.
 	known := slices.ContainsFunc(s.members, func(m *member) bool { return m.course.ending == bothFell })
-	if end != letGo || known || !controlFell && !s.collapsed {
+	stale := controlFell || s.collapsed && s.pool() != nil
+	// Tasks whose falls were accepted are never paired, so only their baseline can show a further one.
+	unpaired := slices.ContainsFunc(s.members, func(m *member) bool { return m.Accepted })
+	s.outdone = end == fell
+	if end != letGo || known || !stale && !unpaired {
 		return end
 	}
-	if end = againstBaseline(); end == fell {
+	if end = againstBaseline(); end == fell && stale {
 		return bothFell
 	}
 	return end
@@ -228,11 +233,12 @@ func (s *survey) against(current func(*member) Tally) []pair {
 }
 
 // pool returns the tasks to pair: the panel or, with none, any that passed.
+// It leaves out those that are meant to be worse than their control.
 func (s *survey) pool() []*member {
-	if panel := s.panel(); panel != nil {
+	if panel := slices.DeleteFunc(s.panel(), func(m *member) bool { return m.Accepted }); len(panel) > 0 {
 		return panel
 	}
-	return s.pick(func(m *member) bool { return m.test.base.Passes > 0 })
+	return s.pick(func(m *member) bool { return m.test.base.Passes > 0 && !m.Accepted })
 }
 
 // betOnPairs tests the change against its control. controlFell is whether that looks worse than the baseline.
