@@ -55,6 +55,7 @@ const (
 	RatioUnproven       Code = "ratio_unproven"
 	RatioWithinNoise    Code = "ratio_within_noise"
 	RatioSkipped        Code = "ratio_skipped"
+	LimitsSkipped       Code = "limits_skipped"
 	FigureUnknown       Code = "figure_unknown"
 	BaselineCostUnknown Code = "baseline_cost_unknown"
 )
@@ -82,6 +83,9 @@ const (
 	SettingLoosened   Code = "setting_loosened"
 	BaselineAltered   Code = "baseline_altered"
 	BaselineLowered   Code = "baseline_lowered"
+	FallAccepted      Code = "fall_accepted"
+	RestAccepted      Code = "rest_accepted"
+	BranchBehind      Code = "branch_behind"
 )
 
 // Codes for probes.
@@ -102,6 +106,8 @@ const (
 	RunIncomplete     Code = "run_incomplete"
 	TrialsUnjudged    Code = "trials_unjudged"
 	FallNotRuledOut   Code = "fall_not_ruled_out"
+	TaskLower         Code = "task_lower"
+	SuiteLower        Code = "suite_lower"
 	ResultsBlind      Code = "results_blind"
 	EvolutionCutShort Code = "evolution_cut_short"
 	GainNotHeldOut    Code = "gain_not_held_out"
@@ -122,6 +128,8 @@ const (
 	ReportCosts    Action = "report_costs"
 	LiftQuarantine Action = "lift_quarantine"
 	ApproveChange  Action = "approve_change"
+	ApproveFall    Action = "approve_fall"
+	CatchUp        Action = "catch_up"
 	ReadBranch     Action = "read_branch"
 	UseFinishedRun Action = "use_finished_run"
 	UseLongerRun   Action = "use_longer_run"

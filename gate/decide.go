@@ -147,7 +147,7 @@ func (j *judged) collapsed() bool {
 func (j *judged) verdict() TaskVerdict {
 	v := TaskVerdict{
 		TaskID: j.ID, Status: j.status, Baseline: j.test.base, Current: Count(j.attempts),
-		Errors: len(j.result.Errored), Quarantine: j.quarantine,
+		Errors: len(j.result.Errored), Quarantine: j.quarantine, Accepted: j.Accepted,
 	}
 	v.PValue = fisher(v.Baseline, v.Current)
 	if control := j.seen.pairs().Control; control.Trials > 0 {

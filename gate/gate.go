@@ -36,6 +36,9 @@ type Gate struct {
 	control                Control
 	suiteShare, ratioShare float64 // the allowed chances of a false alarm
 
+	part    []string // the ids that Restrict was given; nil for the whole suite
+	outside []*guard // the tasks that it left out
+
 	size  int            // the tasks that the suite's test is of
 	stock map[string]int // the most attempts that each task can have; nil for any number
 
@@ -118,6 +121,9 @@ func New(rules schema.Gate, baseline *schema.Report, tasks []Task) *Gate {
 	g.watchCollapse()
 	g.strict = sync.OnceValue(func() *Gate {
 		strict := New(rules, withErrorsFailed(baseline), tasks)
+		if g.part != nil {
+			strict.Restrict(g.part)
+		}
 		strict.SetControl(g.control)
 		strict.SetStock(g.stock)
 		return strict

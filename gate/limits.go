@@ -16,6 +16,7 @@ type scope struct {
 	schema.Limits
 	name   string // the path of the limits in the suite's CUE
 	taskID string // set for the limits on one task
+	tag    string // set for the limits on a tag
 	tasks  []*judged
 }
 
@@ -24,12 +25,14 @@ func (r *reading) scopes() []scope {
 	if len(r.rules.Tags) > 0 {
 		byTag := r.byTag()
 		for _, tag := range slices.Sorted(maps.Keys(r.rules.Tags)) {
-			scopes = append(scopes, scope{Limits: r.rules.Tags[tag].Limits, name: fmt.Sprintf("gate.tags.%q", tag), tasks: byTag[tag]})
+			name := fmt.Sprintf("gate.tags.%q", tag)
+			scopes = append(scopes, scope{Limits: r.rules.Tags[tag].Limits, name: name, tag: tag, tasks: byTag[tag]})
 		}
 	}
 	for _, j := range scopes[0].tasks {
 		if limits, ok := r.rules.Tasks[j.ID]; ok {
-			scopes = append(scopes, scope{limits.Limits, fmt.Sprintf("gate.tasks.%q", j.ID), j.ID, []*judged{j}})
+			name := fmt.Sprintf("gate.tasks.%q", j.ID)
+			scopes = append(scopes, scope{Limits: limits.Limits, name: name, taskID: j.ID, tasks: []*judged{j}})
 		}
 	}
 	return scopes
@@ -59,6 +62,12 @@ func (r *reading) checkLimits() {
 	for _, s := range r.scopes() {
 		for _, j := range s.tasks {
 			r.checkTask(s, j)
+		}
+		if r.cut(s) {
+			if len(s.tasks) > 0 && s.limitsFigures() {
+				r.remarks = append(r.remarks, Finding{Code: LimitsSkipped, Facts: Facts{Name: s.name}})
+			}
+			continue
 		}
 		s.tasks = established(s.tasks)
 		// With trials missing the run is inconclusive already.

@@ -67,6 +67,8 @@ func (s *Span) add(n int) {
 type Outlook struct {
 	Guarded, Unguarded, Quarantined int
 
+	Whole bool // the gate's scope is the suite, so no task is meant to be guarded
+
 	Collapse Span    // the trials that prove that a guarded task collapsed
 	Reliable int     // guarded tasks at 0.9 or more
 	Caught   float64 // the mean chance, over those, of catching a fall to OutlookRate
@@ -94,6 +96,7 @@ type testKind struct {
 
 func (o *Outlook) add(g *guard, prospects map[testKind]prospect) {
 	o.Planned += g.Planned
+	o.Whole = g.whole
 	var p prospect
 	switch t, kind := g.test, (testKind{g.test.base, g.design, g.Planned}); {
 	case g.quarantine != "":

@@ -122,10 +122,15 @@ func (p *BaselinePlan) guardedAt(id string, best *schema.Best) bool {
 
 // bestOf returns the stronger of a task's results in a baseline and its best before that.
 func bestOf(baseline *schema.Report, result *schema.TaskResult) *schema.Best {
-	own := Count(result.Samples)
-	if result.Best != nil && stronger(result.Best, own) {
+	if result.Best != nil && stronger(result.Best, Count(result.Samples)) {
 		return result.Best
 	}
+	return resultsIn(baseline, result)
+}
+
+// resultsIn returns a task's results with the version of their baseline.
+func resultsIn(baseline *schema.Report, result *schema.TaskResult) *schema.Best {
+	own := Count(result.Samples)
 	best := &schema.Best{Passes: own.Passes, Trials: own.Trials}
 	if baseline.Baseline != nil {
 		best.Version = baseline.Baseline.Version
@@ -163,13 +168,61 @@ func (p *BaselinePlan) Slides(previous, next *schema.Report, sure bool) (found [
 	return found
 }
 
-// Inherit gives each task of next its best results up to previous, unless its
-// fall is among accepted. A fall of the suite stands for every task that is lower.
-func (p *BaselinePlan) Inherit(previous, next *schema.Report, accepted []Finding) {
-	fallen := map[string]bool{}
-	for _, f := range accepted {
-		fallen[f.TaskID] = true
+// Accept returns the falls that recording next accepts: those that are proven, each task that
+// is lower, and the suite's if it looks lower, since a gate with a control can prove more than
+// an update. The suite is weighed without the proven tasks, whose falls are their own.
+func (p *BaselinePlan) Accept(previous, next *schema.Report, proven []Finding) []Finding {
+	accepted, fallen := slices.Clone(proven), tasksOf(proven)
+	var rest []pair
+	for i := range next.Tasks {
+		id, now := next.Tasks[i].TaskID, Count(next.Tasks[i].Samples)
+		was := previous.Task(id)
+		if was == nil || fallen[id] || p.tasks[id].quarantined || now.Trials == 0 || len(was.Samples) == 0 {
+			continue
+		}
+		rest = append(rest, pair{Count(was.Samples), now})
+		higher := resultsIn(previous, was)
+		if !now.below(Count(was.Samples)) {
+			higher = bestOf(previous, was)
+		}
+		facts := Facts{Baseline: Tally{higher.Passes, higher.Trials}, Current: now, Version: higher.Version}
+		if now.below(facts.Baseline) && !p.whole {
+			accepted = append(accepted, Finding{Verdict: Inconclusive, Code: TaskLower, TaskID: id, Facts: facts})
+		}
 	}
+	switch lower := p.lowerTogether(rest); {
+	case lower && !fallen[""]:
+		facts := Facts{Change: new(newChange(rest))}
+		return append(accepted, Finding{Verdict: Inconclusive, Code: SuiteLower, Facts: facts})
+	case !lower && len(fallen) > 1:
+		return slices.DeleteFunc(accepted, func(f Finding) bool { return f.TaskID == "" })
+	}
+	return accepted
+}
+
+// lowerTogether reports whether tasks look lower as a group. Where the suite has the only
+// test, it stands in a task's place, and to be lower at all is enough.
+func (p *BaselinePlan) lowerTogether(tasks []pair) bool {
+	if p.whole {
+		return tasks != nil && newChange(tasks).Delta < 0
+	}
+	return fallenAmong(tasks) >= spreadTasks && pairedP(tasks, pair.weight) <= notable
+}
+
+// tasksOf returns the ids that findings are about, with "" for the suite.
+func tasksOf(findings []Finding) map[string]bool {
+	ids := map[string]bool{}
+	for _, f := range findings {
+		ids[f.TaskID] = true
+	}
+	return ids
+}
+
+// Inherit marks the tasks of next whose falls are among accepted, and gives the
+// others their best results up to previous. A fall of the suite stands for every
+// task: those that are no lower may only have been lucky.
+func (p *BaselinePlan) Inherit(previous, next *schema.Report, accepted []Finding) {
+	fallen := tasksOf(accepted)
 	for i := range next.Tasks {
 		result := &next.Tasks[i]
 		result.Best, result.Accepted = nil, false
@@ -177,7 +230,7 @@ func (p *BaselinePlan) Inherit(previous, next *schema.Report, accepted []Finding
 		if was == nil {
 			continue
 		}
-		result.Accepted = fallen[result.TaskID] || fallen[""] && now.below(Count(was.Samples))
+		result.Accepted = fallen[result.TaskID] || fallen[""]
 		if best := bestOf(previous, was); !result.Accepted && stronger(best, now) && p.guardedAt(result.TaskID, best) {
 			result.Best = best
 		}

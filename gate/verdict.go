@@ -50,6 +50,7 @@ type TaskVerdict struct {
 	Errors       int     `json:"errors"`
 	PValue       float64 `json:"p_value"`                 // one-sided Fisher, uncorrected
 	TrialsNeeded int     `json:"trials_needed,omitempty"` // in all, to prove a collapse
+	Accepted     bool    `json:"accepted,omitempty"`      // a fall was approved, so Baseline is the change's own
 	Quarantine   string  `json:"quarantine,omitempty"`
 }
 
@@ -57,6 +58,7 @@ type TaskVerdict struct {
 type Decision struct {
 	Conclusion
 	BaselineVersion string         `json:"baseline_version,omitempty"`
+	Part            *schema.Part   `json:"part,omitempty"` // nil if the whole suite was judged
 	TrialsRun       int            `json:"trials_run"`
 	TrialsReused    int            `json:"trials_reused"`
 	Control         Control        `json:"control,omitempty"`

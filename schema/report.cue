@@ -22,6 +22,21 @@ package schema
 	// Why the run stopped before its last planned trial.
 	incomplete?: string
 
+	// Present if a gate judged only a part of the suite.
+	part?: {
+		// The values of --task.
+		tasks?: [...string]
+
+		// The values of --tag.
+		tags?: [...string]
+
+		// How many tasks those select.
+		selected!: #Count
+
+		// How many the suite has.
+		of!: #Count
+	}
+
 	// What the run was made with.
 	metadata!: #Metadata
 
@@ -109,7 +124,7 @@ package schema
 		trials!:  #Count
 	}
 
-	// In a baseline, whether these results are a fall that was accepted.
+	// In a baseline, whether a fall to these results was accepted, the task's own or the suite's.
 	accepted?: bool
 
 	// The judged trials that the figures are drawn from.

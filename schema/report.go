@@ -22,9 +22,18 @@ type Report struct {
 	Figures
 	TotalCost  *float64      `json:"total_cost"`
 	Incomplete string        `json:"incomplete,omitempty"`
+	Part       *Part         `json:"part,omitempty"`
 	Metadata   Metadata      `json:"metadata"`
 	Baseline   *BaselineInfo `json:"baseline,omitempty"`
 	Tasks      []TaskResult  `json:"tasks"`
+}
+
+// A Part is the tasks that a gate was asked to judge, in place of the whole suite.
+type Part struct {
+	Tasks    []string `json:"tasks,omitempty"`
+	Tags     []string `json:"tags,omitempty"`
+	Selected int      `json:"selected"`
+	Of       int      `json:"of"`
 }
 
 // BaselineInfo is what a report gains when it becomes a baseline.

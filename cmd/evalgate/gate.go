@@ -46,6 +46,7 @@ that look worse are then rerun until a fall is proven or has become unlikely.
 	}
 	a.trialFlags(cmd)
 	a.reuseFlag(cmd)
+	a.filterFlags(cmd, &o.Filter)
 	a.resultFlags(cmd)
 	cmd.Flags().BoolVar(&o.FailFast, "fail-fast", false, "stop at the first proven regression")
 	cmd.Flags().StringVar(&o.Base, "base", "", "hold the suite to the baseline and thresholds of this git `REF`")

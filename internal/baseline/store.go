@@ -134,7 +134,8 @@ func (s Store) CheckWritable() error {
 	}
 	file, err := os.CreateTemp(dir, ".v0.json0")
 	if err != nil {
-		return fmt.Errorf("no baseline can be written to %s: %w; run this in a checkout that can be written, or add --dry-run",
+		return fmt.Errorf("no baseline can be written to %s: %w; "+
+			"run this in a checkout that can be written, or add --dry-run",
 			filepath.Join(schema.BaselinesDir, s.Candidate), errors.Unwrap(err))
 	}
 	return errors.Join(file.Close(), os.Remove(file.Name()))

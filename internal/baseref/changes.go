@@ -21,6 +21,7 @@ type review struct {
 	*Ref
 	now      *schema.Suite
 	renamed  map[string]string // the ref's id to the work tree's
+	reasons  map[string]string // why each task's fall was accepted
 	findings []gate.Finding
 }
 
@@ -43,7 +44,7 @@ func (r *review) widened(setting, how string, args ...any) {
 // Changes returns a finding for each way in which suite, with candidate and
 // its stored baselines, lowers the ref's bar.
 func (ref *Ref) Changes(suite *schema.Suite, candidate *schema.Candidate, store baseline.Store) ([]gate.Finding, error) {
-	r := &review{Ref: ref, now: suite, renamed: map[string]string{}}
+	r := &review{Ref: ref, now: suite, renamed: map[string]string{}, reasons: map[string]string{}}
 	for _, file := range ref.moved {
 		r.add(gate.SuiteMoved, "", gate.Facts{Name: file})
 	}
@@ -200,6 +201,7 @@ func (r *review) checkBaselines(store baseline.Store) error {
 	if err != nil || r.Baseline == nil {
 		return err
 	}
+	own, _ := store.Latest() // the gate reports why there is none
 	for _, v := range versions {
 		if _, known := r.stored[store.Path(v)]; known {
 			continue
@@ -208,16 +210,13 @@ func (r *review) checkBaselines(store baseline.Store) error {
 		if err != nil {
 			return err
 		}
-		for _, t := range added.Tasks {
-			if t.Accepted {
-				r.accepted[t.TaskID] = true
-			}
-		}
+		r.noteAccepted(added, own)
 		if lowered := r.lowered(added); lowered != nil {
 			facts := gate.Facts{Name: store.Path(v), Version: r.Baseline.Baseline.Version, Names: lowered}
 			r.add(gate.BaselineLowered, "", facts)
 		}
 	}
+	r.checkAccepted(own)
 	return nil
 }
 

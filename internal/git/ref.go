@@ -52,6 +52,12 @@ func (r Repo) Commit(ctx context.Context, ref string) (string, error) {
 	return "", fmt.Errorf("this %s has no commit %q; check the name, or fetch it: %s", clone, ref, fetch)
 }
 
+// MergeBase returns the commit at which HEAD and commit part; "" if the clone has none, as a shallow one may not.
+func (r Repo) MergeBase(ctx context.Context, commit string) string {
+	out, _ := r.run(ctx, "merge-base", "HEAD", commit)
+	return strings.TrimSpace(out)
+}
+
 // Files lists a commit's files, relative to Dir.
 func (r Repo) Files(ctx context.Context, commit string) ([]string, error) {
 	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--name-only", commit)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"evalgate/gate"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/text"
 	"evalgate/schema"
 )
@@ -92,7 +93,7 @@ func headline(d *gate.Decision) string {
 	if len(paid) > 0 {
 		line += fmt.Sprintf(", %d of them the control's", len(paid))
 	}
-	return line
+	return line + wording.Part(d.Part)
 }
 
 // A listing is a table of a decision's tasks, worst first.

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"fmt"
 	"slices"
 
 	"evalgate/gate"
@@ -11,6 +12,11 @@ import (
 // AdoptBaseline is UpdateBaseline for a report that exists already: it runs
 // nothing, and the suite need not have the report's tasks. It alters report.
 func (c Config) AdoptBaseline(report *schema.Report, o UpdateOptions) (*baseline.Update, error) {
+	if p := report.Part; p != nil && p.Selected < p.Of {
+		return nil, fmt.Errorf("the report is of a part of the suite, %d of its %d tasks, and a baseline needs them all; "+
+			"to measure some and keep the rest, use --task in place of --from", p.Selected, p.Of)
+	}
+	report.Part = nil
 	u, err := c.newUpdater(o, gate.ReportTasks(report))
 	if err != nil {
 		return nil, err
@@ -66,7 +72,9 @@ func (u *updater) shortfalls(report *schema.Report) (found []gate.Finding) {
 // so a collapse with too few trials to prove it needs accepting too.
 func (u *updater) weighStored(report *schema.Report) {
 	common := *report
-	common.Tasks = slices.DeleteFunc(slices.Clone(report.Tasks), func(t schema.TaskResult) bool { return u.lineage.Task(t.TaskID) == nil })
+	common.Tasks = slices.DeleteFunc(slices.Clone(report.Tasks), func(t schema.TaskResult) bool {
+		return u.lineage.Task(t.TaskID) == nil
+	})
 	if len(common.Tasks) == 0 {
 		return
 	}
@@ -82,5 +90,5 @@ func (u *updater) weighStored(report *schema.Report) {
 		}
 	}
 	falls = withOthers(falls, u.plan.Slides(u.lineage, report, false))
-	u.refuse(falls, gate.Next{Action: gate.AcceptReport})
+	u.refuse(falls, report, gate.Next{Action: gate.AcceptReport})
 }

@@ -18,6 +18,7 @@ var errFailFast = errors.New("--fail-fast ended it at the first proven regressio
 
 // GateOptions tune Gate.
 type GateOptions struct {
+	Filter   // the part of the suite to judge
 	FailFast bool
 
 	Base               string // a git ref whose bar the suite may not lower
@@ -67,6 +68,7 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 		collection.Done = StopWhenProven(g.Gate, errFailFast)
 	}
 	report, stopped := r.collect(ctx, collection)
+	report.Part = g.part
 	d = g.dress(g.Decide(report))
 	d.Notices = append(d.Notices, controlNotice(d, r.metadata.Control, o.Base)...)
 	r.conclude(d)

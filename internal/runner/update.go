@@ -189,7 +189,7 @@ func (u *updater) weigh(r *runner, d *gate.Decision, report *schema.Report) {
 	if d.Report.Incomplete == "" {
 		falls = withOthers(falls, u.plan.Slides(u.lineage, report, true))
 	}
-	u.refuse(falls, r.keepTrials())
+	u.refuse(falls, report, r.keepTrials())
 	r.conclude(u.result.Decision)
 	r.annotate(u.result.Decision)
 }
@@ -205,9 +205,9 @@ func withOthers(findings, more []gate.Finding) []gate.Finding {
 }
 
 // refuse lets regressions block the update, unless they were accepted.
-func (u *updater) refuse(regressions []gate.Finding, next gate.Next) {
+func (u *updater) refuse(regressions []gate.Finding, report *schema.Report, next gate.Next) {
 	if u.AcceptRegressions != "" {
-		u.result.Accepted = regressions
+		u.result.Accepted = u.plan.Accept(u.lineage, report, regressions)
 		return
 	}
 	for i := range regressions {

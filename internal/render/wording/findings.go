@@ -130,6 +130,9 @@ var findings = map[gate.Code]entry{
 	gate.RatioSkipped: {"", func(f gate.Facts) string {
 		return fmt.Sprintf("was skipped: the baseline is from %s and this run from %s", f.From, f.To)
 	}},
+	gate.LimitsSkipped: {"", func(f gate.Facts) string {
+		return "the limits of " + f.Name + " on pass rate, cost and time were not checked: they cover tasks outside this part"
+	}},
 	gate.FigureUnknown: {gate.ReportCosts, fixed("cannot be checked, since the figure is unknown for some trials; " +
 		"a candidate reports cost_units in $EVALGATE_RESULT")},
 	gate.BaselineCostUnknown: {gate.ReportCosts, fixed(
@@ -184,6 +187,29 @@ var findings = map[gate.Code]entry{
 	gate.BaselineLowered: {gate.ApproveChange, func(f gate.Facts) string {
 		return fmt.Sprintf("%s replaces baseline %s with a lower bar for %s; "+
 			"to add tasks and keep the rest, use baseline update --only-drifted", f.Name, f.Version, text.Some(f.Names))
+	}},
+	gate.FallAccepted: {gate.ApproveFall, func(f gate.Facts) string {
+		fell := "it fell"
+		if f.Tasks > 0 {
+			fell = text.Count(f.Tasks, "task") + " together went"
+		}
+		return fmt.Sprintf("%s from %v at %s to %v in baseline %s, for the reason %q",
+			fell, f.Baseline, f.Ref, f.Current, f.Version, f.Reason)
+	}},
+	gate.RestAccepted: {gate.ApproveFall, func(f gate.Facts) string {
+		return fmt.Sprintf("baseline %s also takes the place of the one at %s for %s, no lower there: %s",
+			f.Version, f.Ref, text.Count(len(f.Names), "task"), text.Some(f.Names))
+	}},
+	gate.BranchBehind: {gate.CatchUp, func(f gate.Facts) string {
+		return fmt.Sprintf("this branch is behind %s, where the suite or its baselines have changed since commit %.12s",
+			f.Ref, f.From)
+	}},
+	gate.TaskLower: {gate.MendCandidate, func(f gate.Facts) string {
+		return fmt.Sprintf("lower, short of proof: passed %v, against %v in %s", f.Current, f.Baseline, f.Version)
+	}},
+	gate.SuiteLower: {gate.MendCandidate, func(f gate.Facts) string {
+		return fmt.Sprintf("a fall of the suite, so every task that was measured: over %s, pass@1 went from %s",
+			text.Count(f.Change.Tasks, "task"), Change(f.Change))
 	}},
 
 	gate.CheatAccepted: {gate.MendTask, func(f gate.Facts) string {

@@ -14,7 +14,9 @@ const maxQuiet = 10
 // Outlook returns a few lines on what a gate can detect and what a run takes.
 func Outlook(o gate.Outlook) []string {
 	lines := []string{fmt.Sprintf("%s guarded, %d unguarded", text.Count(o.Guarded, "task"), o.Unguarded)}
-	if o.Unguarded > 0 {
+	if o.Whole {
+		lines[0] = text.Count(o.Unguarded, "task") + " judged as a whole, with no test of any one"
+	} else if o.Unguarded > 0 {
 		lines[0] += " (baseline rate too low to prove a fall)"
 	}
 	if o.Quarantined > 0 {

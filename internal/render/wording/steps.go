@@ -32,6 +32,8 @@ var steps = map[gate.Action]step{
 	gate.MendInvariant:  {lead: "make this pass in the suite's folder"},
 	gate.LiftQuarantine: {lead: "lift a quarantine"},
 	gate.ApproveChange:  {lead: "undo that, or have a reviewer approve it with --accept-suite-changes"},
+	gate.ApproveFall:    {lead: "have a reviewer approve the fall with --accept-suite-changes"},
+	gate.CatchUp:        {lead: "merge {ref} into the branch, or rebase onto it, and run the gate again"},
 	gate.ReadBranch:     {lead: "read the branch for answers that are hard-coded to the visible tasks"},
 	gate.UseFinishedRun: {lead: "use the report of a finished run"},
 	gate.UseLongerRun:   {lead: "use the report of a run with more trials of each task"},

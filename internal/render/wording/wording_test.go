@@ -36,7 +36,9 @@ func constants(t *testing.T, typeName string) (values []string) {
 }
 
 func TestEveryCodeIsWorded(t *testing.T) {
-	neverBlock := map[gate.Code]bool{gate.RatioWithinNoise: true, gate.RatioSkipped: true, gate.NoiseWithinLimit: true}
+	neverBlock := map[gate.Code]bool{
+		gate.RatioWithinNoise: true, gate.RatioSkipped: true, gate.NoiseWithinLimit: true, gate.LimitsSkipped: true,
+	}
 	codes := constants(t, "Code")
 	if len(codes) != len(findings) {
 		t.Errorf("gate has %d codes, and the table %d entries", len(codes), len(findings))
