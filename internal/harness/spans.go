@@ -20,6 +20,9 @@ func (e *Engine) tracedTrial(ctx context.Context, s *slot, request trial.Request
 	ctx, span := tracing.Span(ctx, "trial",
 		attribute.String("evalgate.task.id", request.Task.ID), attribute.Int("evalgate.trial.index", request.Index))
 	defer span.End()
+	if request.Control {
+		span.SetAttributes(attribute.Bool("evalgate.trial.control", true))
+	}
 	r := e.runTrial(ctx, s, request, brief)
 	span.SetAttributes(attribute.Bool("evalgate.trial.passed", r.Sample.Passed), attribute.Int("evalgate.trial.edits", r.Sample.Edits))
 	if r.Sample.Error {

@@ -37,6 +37,9 @@ func (h Header) Title() string {
 	return h.Command + " --shard " + h.Shard
 }
 
+// pairMark opens the control's record in a line of a journal. No text holds it, since quotes are escaped there.
+var pairMark = []byte(`"control":{"task_id":`)
+
 // List sums up the stored runs, newest first.
 func (s Store) List() []Summary {
 	list := []Summary{}
@@ -48,7 +51,7 @@ func (s Store) List() []Summary {
 		summary := Summary{ID: r.ID, Command: h.Title(), Candidate: h.Candidate, State: r.state()}
 		summary.StartedAt, _ = time.Parse(idLayout, r.ID[:min(len(idLayout), len(r.ID))]) // a renamed run has no time
 		journal, _ := os.ReadFile(r.path(journalFile))
-		summary.Trials = bytes.Count(journal, []byte("\n"))
+		summary.Trials = bytes.Count(journal, []byte("\n")) + bytes.Count(journal, pairMark)
 		var decision struct{ Verdict gate.Verdict }
 		_ = r.read(decisionFile, &decision) // only a gate has one
 		summary.Verdict = decision.Verdict

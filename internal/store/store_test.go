@@ -47,6 +47,16 @@ func TestResumeDropsATornLine(t *testing.T) {
 	wantRefusal(t, s, Header{}, "no unfinished run")
 }
 
+func TestListCountsBothSidesOfAPair(t *testing.T) {
+	s := Of(t.TempDir())
+	r, err := s.Begin(Header{})
+	lookalike := trial.Record{TaskID: "a", Log: trial.Log{Output: string(pairMark)}}
+	must(t, err, r.Append(lookalike), r.Append(trial.Record{TaskID: "a", Control: &lookalike}), r.Close())
+	if got := s.List()[0].Trials; got != 3 {
+		t.Errorf("a trial and a pair are listed as %d trials; want 3", got)
+	}
+}
+
 func TestACorruptJournalIsRefusedAndLeftUnlocked(t *testing.T) {
 	s := Of(t.TempDir())
 	r, err := s.Begin(Header{})

@@ -52,7 +52,9 @@ func (p pairs) both(ctx context.Context, request Request, order []int) (records 
 		p.turns <- struct{}{} // each holder ends when ctx does
 		running.Go(func() {
 			defer func() { <-p.turns }()
-			errs[side] = p.sides[side].Run(ctx, []Request{request}, func(_ Request, r Record) { records[side] = &r })
+			half := request
+			half.Control = side == 1
+			errs[side] = p.sides[side].Run(ctx, []Request{half}, func(_ Request, r Record) { records[side] = &r })
 		})
 	}
 	running.Wait()

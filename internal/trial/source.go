@@ -36,6 +36,8 @@ type Request struct {
 	*Job
 	Index  int
 	Paired bool // the control's trial of that number is wanted beside it
+	// Control marks the half of a paired request that goes to the control.
+	Control bool
 	// Earlier, unless it is nil, has the work to judge; the candidate is not run.
 	Earlier *Record
 }
