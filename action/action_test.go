@@ -63,6 +63,21 @@ func TestOneCommentFollowsTheVerdict(t *testing.T) {
 	}
 }
 
+func TestControlSaysWhoIsToBlameInAShallowCheckout(t *testing.T) {
+	p := newPull(t)
+	p.edit("agent.sh", "total + n", "total * n")
+	p.run(p.pushed(), nil).want(1, "regression", "for the control", "| control |")
+
+	// The same fault reaches main, whose baseline does not know of it.
+	p.git("branch", "-f", "main")
+	p.base = p.git("rev-parse", "HEAD")
+	p.edit("agent.sh", "set -eu", "set -eu # harmless")
+	j := p.run(p.pushed(), nil).want(5, "inconclusive", "1 stale", "the base fails too", "on the main branch")
+	if !strings.Contains(j.log, "title=evalgate stale%3A fix-sum::") || strings.Contains(p.wantComments(1), "regressed") {
+		t.Errorf("want a stale task and no blame in the annotations and the comment:\n%s", j.log)
+	}
+}
+
 func TestLabelApprovesOneCommit(t *testing.T) {
 	p := newPull(t)
 	p.edit("evalgate.cue", "suite:", "trials: 1\nsuite:")

@@ -84,7 +84,8 @@ func checkSuite(t *testing.T, root string) {
 	}
 	for _, job := range jobs {
 		if got, want := job.Attempts[0], briefs[job].Candidate == reference; got.Error || got.Passed != want {
-			t.Errorf("%s on %s: passed is %t; want %t\n%s", briefs[job].Candidate.Info.Name, job.Task.ID, got.Passed, want, strings.TrimSpace(got.Detail))
+			t.Errorf("%s on %s: passed is %t; want %t\n%s",
+				briefs[job].Candidate.Info.Name, job.Task.ID, got.Passed, want, strings.TrimSpace(got.Detail))
 		}
 	}
 }

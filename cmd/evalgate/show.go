@@ -12,6 +12,7 @@ import (
 	"evalgate/internal/text"
 	"evalgate/internal/triage"
 	"evalgate/internal/trial"
+	"evalgate/schema"
 )
 
 func init() { commands = append(commands, (*app).showCommand) }
@@ -88,22 +89,30 @@ func taskRecords(stored runner.Result, id string) ([]trial.Record, error) {
 		}
 		return nil, fmt.Errorf("that run has no task %q%s", id, text.Suggest(id, ids))
 	}
-	logs := map[int]trial.Log{}
+	kept := map[int]*trial.Record{}
 	var err error
 	if stored.Run != nil {
 		err = stored.Run.Records(func(r trial.Record) {
 			if r.TaskID == id {
-				logs[r.Sample.Index] = r.Log
+				kept[r.Sample.Index] = &r
 			}
 		})
 	}
 	records := []trial.Record{}
 	for _, s := range result.Attempts() {
-		log, ok := logs[s.Index]
-		if !ok {
-			log.Message = s.Detail
-		}
-		records = append(records, trial.Record{TaskID: id, Sample: s, Log: log})
+		records = append(records, recordOf(id, s, kept[s.Index]))
 	}
 	return records, err
+}
+
+// recordOf gives a sample, and its control's, the logs of kept. Where that is nil, the detail stands in.
+func recordOf(id string, s schema.Sample, kept *trial.Record) trial.Record {
+	if kept == nil {
+		kept = &trial.Record{Log: trial.Log{Message: s.Detail}}
+	}
+	record := trial.Record{TaskID: id, Sample: s, Log: kept.Log}
+	if s.Control != nil {
+		record.Control = new(recordOf(id, *s.Control, kept.Control))
+	}
+	return record
 }

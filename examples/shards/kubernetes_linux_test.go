@@ -17,6 +17,7 @@ import (
 
 const suite = `import "list"
 suite: "pods"
+trials: 3
 candidates: mine: {run: "sh $EVALGATE_ROOT/agent/main.sh", files: ["agent"], env: ["STALL"]}
 tasks: {for i in list.Range(0, 12, 1) {"t\(i)": {
 	goal: "Write the answer."
@@ -71,7 +72,7 @@ func TestIndexedJobResumesAndMerges(t *testing.T) {
 
 	c.kubectl("create", "--filename=merge.yaml")
 	merge := n.next(1)[0]
-	n.launch(merge)
+	n.launch(merge, "--env=STALL=not-this-time")
 	n.finish(merge, 1)
 	if reason := c.ending("evalgate-merge"); reason != "PodFailurePolicy" {
 		t.Errorf("the merge's Job ended with %q; want it to fail with no retry", reason)

@@ -75,7 +75,10 @@ func Baselines(w io.Writer, entries []baseline.Entry) error {
 		}
 		day, _, _ := strings.Cut(e.RecordedAt, "T")
 		bar := strings.Repeat("█", int(math.Round(min(e.PassAt1, 1)*barWidth)))
-		rows[i] = []string{e.Version, day, bar, rate(&e.PassAt1), interval(e.Interval), change, strconv.Itoa(e.Tasks), strconv.Itoa(e.Trials), cost(e.MeanCost)}
+		rows[i] = []string{
+			e.Version, day, bar, rate(&e.PassAt1), interval(e.Interval), change,
+			strconv.Itoa(e.Tasks), strconv.Itoa(e.Trials), cost(e.MeanCost),
+		}
 	}
 	t.table(3, []string{"version", "recorded", "trend", "pass@1", "95% interval", "change", "tasks", "trials", "mean cost"}, rows)
 	for _, e := range entries {

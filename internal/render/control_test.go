@@ -7,6 +7,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/render/wording"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -41,7 +42,13 @@ func pairedView(status gate.Status, control schema.Sample) View {
 	}
 	d.Add(f)
 	wording.Conclusion(&d.Conclusion, gate.Command{})
-	return View{Report: r, Decision: d}
+	return View{Report: r, Decision: d, Records: func(visit func(trial.Record)) error {
+		for _, s := range r.Tasks[0].Reruns {
+			beside := trial.Record{Sample: *s.Control, Log: trial.Log{Output: "<b>old</b>\x1b " + control.Detail}}
+			visit(trial.Record{TaskID: "task-00000", Sample: s, Log: trial.Log{Output: "new"}, Control: &beside})
+		}
+		return nil
+	}}
 }
 
 func wantPhrases(t *testing.T, out string, phrases ...string) {
@@ -70,6 +77,9 @@ func TestFormatsShowTheControl(t *testing.T) {
 	if task.Control.Passes != 2 || task.Trials[0].Control != nil || task.Trials[1].Control.Outcome != "passed" {
 		t.Errorf("the page has %+v; want the control's two passes, from trial 1 on", task)
 	}
+	if pair := task.Trials[1]; pair.Log.Output != "new" || pair.Control.Log.Output != `<b>old</b>\x1b ` {
+		t.Errorf("the pair has the logs %+v and %+v; want each side's own, as text", pair.Log, pair.Control.Log)
+	}
 
 	v.Report.Tasks[0].Reruns[0].Reused = true
 	v.Decision.TrialsRun, _ = v.Report.Spent()
@@ -85,7 +95,8 @@ func TestAStaleTaskIsNotBlamedOnTheChange(t *testing.T) {
 	d := v.Decision
 	d.Conclusion = gate.Conclusion{Verdict: gate.Pass, Remarks: d.Findings}
 	wording.Conclusion(&d.Conclusion, gate.Command{})
-	wantPhrases(t, draw(t, "github", v), "::warning title=evalgate stale%3A task-00000::", "gate.allow_stale", "not: ::error")
+	wantPhrases(t, draw(t, "github", v), "::warning title=evalgate stale%3A task-00000::",
+		"gate.allow_stale", "not: ::error")
 	wantPhrases(t, draw(t, "junit", v), `failures="0" errors="0"`, `<skipped message="stale: `)
 }
 

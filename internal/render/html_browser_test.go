@@ -21,6 +21,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/trial"
+	"evalgate/schema"
 )
 
 // Expressions for what a reader sees.
@@ -93,7 +94,8 @@ func (tab pageTab) expect(expression, want string) {
 
 func TestHTMLInBrowser(t *testing.T) {
 	browser := startBrowser(t)
-	small := pageView(trial.Log{Message: "wrong answer", Diff: "@@ -1 +1 @@\n-old\n+new\n", Output: "thinking"}, "ppp", "fff", "pfp")
+	log := trial.Log{Message: "wrong answer", Diff: "@@ -1 +1 @@\n-old\n+new\n", Output: "thinking"}
+	small := pageView(log, "ppp", "fff", "pfp")
 	small.Report.Tasks[2].Tags = []string{"parser"}
 	drift := gate.NewDecision()
 	drift.Add(gate.Finding{Verdict: gate.Drifted, TaskID: "gone", Message: "was removed"})
@@ -105,6 +107,7 @@ func TestHTMLInBrowser(t *testing.T) {
 		"keyboard":          {small, checkKeyboard},
 		"themes":            {small, checkThemes},
 		"large":             {largePageView(), checkLargePage},
+		"control":           {pairedView(gate.Stale, schema.Sample{Detail: "also wrong"}), checkControl},
 		"report": {View{Report: small.Report}, func(tab pageTab) {
 			tab.expect(shownTasks, "task-00001,task-00002,task-00000")
 			tab.expect(plotTitles, "Cost,Latency")
@@ -149,6 +152,15 @@ func checkKeyboard(tab pageTab) {
 	tab.press(kb.Escape)
 	tab.expect(shownTrial, "none")
 	tab.expect(focusedCell, "Trials of task-00002, trial 1: failed")
+}
+
+func checkControl(tab pageTab) {
+	tab.expect(`[...byId("rows").querySelectorAll(".pill, .number")].slice(0, 4).map(e => e.textContent)`,
+		"stale,10/10,0/3,0/2")
+	tab.expect(`byId("rows").querySelector("[data-control]").title`, "trial 1: failed; the control failed")
+	tab.press(kb.Tab, kb.Tab, kb.Tab, kb.Enter) // the finding's button
+	tab.expect(`[...document.querySelectorAll("dialog .side, dialog pre")].map(e => e.textContent)`,
+		`The change,new,The control: the base's agent,also wrong,<b>old</b>\x1b also wrong`)
 }
 
 func checkThemes(tab pageTab) {

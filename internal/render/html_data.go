@@ -195,7 +195,8 @@ func pageTrend(v View) []pageVersion {
 		points = append(points, pageVersion{Label: pageLine(e.Version), Rate: e.PassAt1, Note: pageLine(note), Interval: e.Interval})
 	}
 	if r := v.Report; len(points) > 0 && r != nil && r.PassAt1 != nil && r.Incomplete == "" {
-		points = append(points, pageVersion{"this run", *r.PassAt1, text.Count(r.TotalTasks, "task"), true, gate.PassInterval(r)})
+		note := text.Count(r.TotalTasks, "task")
+		points = append(points, pageVersion{"this run", *r.PassAt1, note, true, gate.PassInterval(r)})
 	}
 	return points
 }

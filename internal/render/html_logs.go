@@ -62,6 +62,9 @@ func (data *pageData) addLogs(records func(func(trial.Record)) error) error {
 	keep := func(r trial.Record) {
 		c := byName[trialName{r.TaskID, r.Sample.Index}]
 		fill(c, r)
+		if c != nil && r.Control != nil {
+			fill(c.control, *r.Control)
+		}
 	}
 	if records != nil {
 		if err := records(keep); err != nil {

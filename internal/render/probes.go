@@ -80,7 +80,8 @@ func (t *terminal) survivors(r *probe.Report) {
 	if r.Mutation.Score == nil {
 		return
 	}
-	t.linef("mutation score: %s (%d of %d mutants rejected; survivors can be harmless)", rate(r.Mutation.Score), r.Mutation.Killed, r.Mutation.Total)
+	t.linef("mutation score: %s (%d of %d mutants rejected; survivors can be harmless)",
+		rate(r.Mutation.Score), r.Mutation.Killed, r.Mutation.Total)
 	shown := 0
 	for _, task := range r.Tasks {
 		for _, s := range task.Survivors[:min(len(task.Survivors), maxSurvivors-shown)] {

@@ -31,7 +31,8 @@ func TestTablesKeepHostileTextInert(t *testing.T) {
 	}
 	record := trial.Record{TaskID: id, Sample: failed, Log: trial.Log{Message: detail, Output: detail}}
 	var out strings.Builder
-	err := errors.Join(Table(&out, View{Report: r}), Table(&out, View{Decision: d}), Trials(&out, []trial.Record{record}), Trial(&out, record))
+	err := errors.Join(Table(&out, View{Report: r}), Table(&out, View{Decision: d}),
+		Trials(&out, []trial.Record{record}), Trial(&out, record))
 	got := out.String()
 	if strings.ContainsAny(got, "\x1b\r\a\u202e") || strings.Contains(got, "\n::") || strings.Contains(got, "##[") {
 		t.Errorf("live text in %q", got)

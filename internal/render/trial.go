@@ -61,10 +61,14 @@ func Trials(w io.Writer, records []trial.Record) error {
 	return t.err
 }
 
-// Trial shows all that is kept of one trial.
+// Trial shows all that is kept of one trial, and of the control's beside it.
 func Trial(w io.Writer, r trial.Record) error {
 	t := newTerminal(w)
 	t.trial(fmt.Sprintf("task %q, trial %d", r.TaskID, r.Sample.Index), r)
+	if r.Control != nil {
+		t.raw("\n")
+		t.trial("the control (the base's agent) beside it", *r.Control)
+	}
 	return t.err
 }
 

@@ -48,8 +48,8 @@ var findings = map[gate.Code]entry{
 		return fmt.Sprintf("regressed: %s (p = %.2g)", passed(f), f.PValue)
 	}},
 	gate.TaskBelowControl: {gate.MendCandidate, func(f gate.Facts) string {
-		return fmt.Sprintf("regressed: passed %v, against %v for the control (the base's agent, run beside it) "+
-			"and %v in the baseline", f.Pairs.Change, f.Pairs.Control, f.Baseline)
+		return fmt.Sprintf("regressed: passed %v fresh trials, against %v for the control "+
+			"(the base's agent, run beside it) and %v in the baseline", f.Pairs.Change, f.Pairs.Control, f.Baseline)
 	}},
 	gate.TaskStale: {gate.RecordOnMain, func(f gate.Facts) string {
 		return "stale: " + passed(f) + ", " + baseFailsToo(f)

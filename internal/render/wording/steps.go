@@ -46,7 +46,7 @@ var steps = map[gate.Action]step{
 	gate.Resume:          {"go on from the finished trials", again()},
 	gate.ResumeShard:     {"run that shard again with --resume", again()},
 	gate.ResumeAndMerge:  {lead: "run that shard again with --resume, then merge again"}, // the shard gives its command
-	gate.FinishMerge:     {"where the candidate can run, make the trials that are lacking", again(gate.Flag{Name: "finish"})},
+	gate.FinishMerge:     {"where the agent can run, make the missing trials", again(gate.Flag{Name: "finish"})},
 	gate.ResumeEvolution: {"go on from here", again(gate.Flag{Name: "resume"})},
 	gate.MeasureDrifted:  {"measure it too, with --only-drifted", again(onlyDrifted)},
 	gate.AcceptTrials:    {"mend the candidate, or keep these trials", again(acceptRegressions)},
