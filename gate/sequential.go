@@ -3,7 +3,7 @@ package gate
 const (
 	// A task is rerun up to rerunCap trials in all, or minReruns past its
 	// planned ones if that is more.
-	rerunCap  = 100
+	rerunCap  = 150
 	minReruns = 20
 
 	// A task is guarded if guardTrials straight failures would prove a fall.

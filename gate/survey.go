@@ -183,7 +183,7 @@ func (s *survey) outOfStock() bool {
 
 // suiteLetGo returns the odds at which the screen lets a suite go. The more tasks
 // share the price of its trials, the surer it can afford to be.
-func suiteLetGo(tasks int) float64 { return -math.Log(min(max(0.6*float64(tasks), 5), 60)) }
+func suiteLetGo(tasks int) float64 { return -math.Log(min(max(0.5*float64(tasks), 5), 60)) }
 
 // panel returns the tasks whose failures say the most; nil if none is solid.
 func (s *survey) panel() []*member {

@@ -33,7 +33,7 @@ var parts = map[string]func(*bench){
 }
 
 func main() {
-	b := &bench{out: os.Stdout, alarmSizes: []int{5, 100, 1000}}
+	b := &bench{out: os.Stdout, alarmSizes: []int{5, 100}}
 	flag.IntVar(&b.suites, "suites", 3000, "simulated suites a cell")
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the random trials")
 	only := flag.String("only", "power,alarms,quiet,passk", "the tables to print")
@@ -54,9 +54,9 @@ func (b *bench) run(args, only []string) (err error) {
 	b.population = newPopulation(b.systems)
 	for _, name := range only {
 		if parts[name] == nil {
-			return fmt.Errorf("-only: no part %q; want power, alarms, quiet, passk or evolve", name)
+			return fmt.Errorf("-only: no part %q; want power, alarms, quiet, passk, updates or evolve", name)
 		}
-		if len(b.population) == 0 && (name == "power" || name == "quiet" || name == "evolve") {
+		if len(b.population) == 0 && name != "alarms" && name != "passk" {
 			return fmt.Errorf("%s: no system passes at least %s, so there are no rates to draw; use -only alarms,passk", args[0], percent(minPassRate))
 		}
 	}

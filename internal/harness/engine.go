@@ -72,6 +72,10 @@ func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
 	return e, nil
 }
 
+// Beside makes the engine share the machine with another that runs at the same
+// time, so that neither takes the other's trials for a fault of the machine.
+func (e *Engine) Beside(other *Engine) { e.monitor, e.turns = other.monitor, other.turns }
+
 // Close ends the engine's processes and removes its temporary files.
 func (e *Engine) Close() (err error) {
 	for _, s := range e.slots {

@@ -72,6 +72,7 @@ func (c *controlSide) open(ctx context.Context) (err error) {
 	blocking, _ := c.of.splitQuarantined(c.of.Tasks)
 	c.engine, err = config.openEngine(ctx, blocking)
 	if err == nil {
+		c.engine.Beside(c.of.engine)
 		c.source = c.engine.Source(candidate)
 	}
 	return err
