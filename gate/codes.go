@@ -14,6 +14,7 @@ const (
 	ThinBaseline    Code = "thin_baseline"
 	ThinForDrop     Code = "thin_for_drop"
 	Blind           Code = "blind"
+	PartBlind       Code = "part_blind"
 	AllQuarantined  Code = "all_quarantined"
 )
 
@@ -126,6 +127,7 @@ const (
 	RaiseTrials    Action = "raise_trials"
 	RaiseBudget    Action = "raise_budget"
 	ReportCosts    Action = "report_costs"
+	SelectMore     Action = "select_more"
 	LiftQuarantine Action = "lift_quarantine"
 	ApproveChange  Action = "approve_change"
 	ApproveFall    Action = "approve_fall"

@@ -194,7 +194,11 @@ func (g *Gate) Preflight() *Decision {
 	}
 	d.Add(found...)
 	if !d.Blocked() && g.blind {
-		d.Add(Finding{Verdict: Inconclusive, Code: Blind, Facts: Facts{Version: d.BaselineVersion}})
+		code := Blind
+		if len(g.outside) > 0 {
+			code = PartBlind
+		}
+		d.Add(Finding{Verdict: Inconclusive, Code: code, Facts: Facts{Version: d.BaselineVersion}})
 	}
 	return d
 }

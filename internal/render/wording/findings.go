@@ -42,6 +42,9 @@ var findings = map[gate.Code]entry{
 	gate.Blind: {gate.MendAndRecord, func(f gate.Facts) string {
 		return against(f) + " passes so seldom that not even a total collapse could be proven, so this gate cannot block"
 	}},
+	gate.PartBlind: {gate.SelectMore, func(f gate.Facts) string {
+		return "not even a total collapse of the selected tasks could be proven against " + against(f)
+	}},
 	gate.AllQuarantined: {gate.LiftQuarantine, fixed("every task is quarantined, so nothing is guarded")},
 
 	gate.TaskRegressed: {gate.MendCandidate, func(f gate.Facts) string {

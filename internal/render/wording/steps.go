@@ -30,6 +30,7 @@ var steps = map[gate.Action]step{
 	gate.ReportCosts:    {},
 	gate.MergeShards:    {},
 	gate.MendInvariant:  {lead: "make this pass in the suite's folder"},
+	gate.SelectMore:     {lead: "select more tasks, or leave out --task and --tag"},
 	gate.LiftQuarantine: {lead: "lift a quarantine"},
 	gate.ApproveChange:  {lead: "undo that, or have a reviewer approve it with --accept-suite-changes"},
 	gate.ApproveFall:    {lead: "have a reviewer approve the fall with --accept-suite-changes"},
