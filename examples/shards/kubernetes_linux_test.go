@@ -4,6 +4,7 @@ package shards_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"evalgate/gate"
+	"evalgate/internal/trial"
 )
 
 const suite = `import "list"
@@ -82,10 +84,26 @@ func TestIndexedJobResumesAndMerges(t *testing.T) {
 	if diff := cmp.Diff(want.Tasks, got.Tasks); diff != "" || got.Verdict != gate.Regression || len(got.Findings) != 1 || got.Findings[0].TaskID != "t3" {
 		t.Errorf("the merge did not find what one machine does, a regression of t3 alone:\n%s%s", &merge.output, diff)
 	}
-	if made := strings.Count(n.journal("[0-3]"), "\n"); made != want.TrialsRun {
-		t.Errorf("the pods finished %d trials; want %d, with none run twice", made, want.TrialsRun)
-	}
+	checkNoneTwice(t, n.journal("[0-3]"), want.TrialsRun)
 	t.Logf("the pods' sandbox was %s", got.Report.Metadata.Sandbox)
+}
+
+// checkNoneTwice checks the shards' journals. They can hold more trials than one
+// machine makes, since a shard that sees no regression goes on to the suite's test.
+func checkNoneTwice(t *testing.T, journals string, least int) {
+	made := map[string]bool{}
+	for line := range strings.Lines(journals) {
+		var r trial.Record
+		must(t, json.Unmarshal([]byte(line), &r))
+		name := fmt.Sprintf("trial %d of %s", r.Sample.Index, r.TaskID)
+		if made[name] {
+			t.Errorf("%s was run twice", name)
+		}
+		made[name] = true
+	}
+	if len(made) < least {
+		t.Errorf("the pods finished %d trials; want at least %d", len(made), least)
+	}
 }
 
 // interruptTwo runs the pods, but kills one midway and evicts another. It
