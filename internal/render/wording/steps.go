@@ -47,12 +47,14 @@ var steps = map[gate.Action]step{
 	gate.Resume:          {"go on from the finished trials", again()},
 	gate.ResumeShard:     {"run that shard again with --resume", again()},
 	gate.ResumeAndMerge:  {lead: "run that shard again with --resume, then merge again"}, // the shard gives its command
-	gate.FinishMerge:     {"where the agent can run, make the missing trials", again(gate.Flag{Name: "finish"})},
+	gate.FinishMerge:     {"where the agent can run, make the missing trials", merge(gate.Flag{Name: "finish"})},
 	gate.ResumeEvolution: {"go on from here", again(gate.Flag{Name: "resume"})},
 	gate.MeasureDrifted:  {"measure it too, with --only-drifted", again(onlyDrifted)},
 	gate.AcceptTrials:    {"mend the candidate, or keep these trials", again(acceptRegressions)},
-	gate.AcceptAtMerge:   {"mend the candidate, or keep these trials: merge with --accept-regressions REASON", merge},
 	gate.AcceptReport:    {"mend the candidate, or record this report", again(acceptRegressions)},
+	gate.AcceptAtMerge: {
+		"mend the candidate, or keep these trials: merge with --accept-regressions REASON", merge(acceptRegressions),
+	},
 
 	gate.Record:        {"", update()},
 	gate.RecordDrifted: {"", update(onlyDrifted)},
@@ -84,11 +86,13 @@ func showTrial(f gate.Finding, typed gate.Command) *gate.Command {
 func run(_ gate.Finding, typed gate.Command) *gate.Command { return new(Beside(typed, "run")) }
 
 // merge repeats a merge, which is typed as the shards' command with their files. A shard has no files.
-func merge(_ gate.Finding, typed gate.Command) *gate.Command {
-	if typed.Args == nil {
-		return nil
+func merge(flags ...gate.Flag) maker {
+	return func(_ gate.Finding, typed gate.Command) *gate.Command {
+		if typed.Args == nil {
+			return nil
+		}
+		return &gate.Command{Name: "merge", Dir: typed.Dir, Flags: flags, Args: typed.Args}
 	}
-	return &gate.Command{Name: "merge", Dir: typed.Dir, Flags: []gate.Flag{acceptRegressions}, Args: typed.Args}
 }
 
 func update(flags ...gate.Flag) maker {

@@ -89,6 +89,14 @@ func TestWordingAgainOnlyMovesTheCommand(t *testing.T) {
 	}
 }
 
+func TestAnUnfinishedMergeIsRepeatedAsAMerge(t *testing.T) {
+	typed := gate.Command{Name: "gate", Flags: []gate.Flag{{Name: "base", Value: "main"}}, Args: []string{"1.json"}}
+	got := Finding(gate.Finding{Code: gate.CutShort, Next: gate.Next{Action: gate.FinishMerge}}, typed).Remedy
+	if want := ": evalgate merge --finish 1.json"; !strings.HasSuffix(got, want) {
+		t.Errorf("got %q; want it to end with %q", got, want)
+	}
+}
+
 func TestAFindingWithOnlyProseIsKept(t *testing.T) {
 	f := Finding(gate.Finding{Message: "fell", Remedy: "evalgate show -C p --task a"}, gate.Command{Dir: "p"})
 	if f.Message != "fell" || f.Remedy != "evalgate show -C p --task a" || f.Next != (gate.Next{}) {
