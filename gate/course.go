@@ -154,15 +154,15 @@ func (g *guard) confirmByBaseline(c course, seen outcomes) course {
 // A contest is the fresh pairs of one task, change beside control.
 type contest struct {
 	wager
-	change, control odds  // on a fall of each from the baseline
-	controls        Tally // the control's trials
-	proven          bool  // the change is worse than the baseline
+	change   odds  // on its fall from the baseline
+	controls Tally // the control's trials
+	proven   bool  // the change is worse than the baseline
 }
 
 // confirmByControl bets on fresh pairs. It goes on while the change may be worse
 // than its control, or both may be worse than the baseline.
 func (g *guard) confirmByControl(c course, seen outcomes) course {
-	s := contest{wager: wager{stakes: taskStakes}, change: g.suspicion(), control: g.suspicion()}
+	s := contest{wager: wager{stakes: taskStakes}, change: g.suspicion()}
 	if g.test.drop > 0 {
 		s.stakes = quietStakes
 	}
@@ -176,7 +176,7 @@ func (g *guard) confirmByControl(c course, seen outcomes) course {
 			continue
 		}
 		s.wager, s.controls = s.after(trial), s.controls.after(trial.controlPassed)
-		s.change, s.control = s.change.after(trial.passed), s.control.after(trial.controlPassed)
+		s.change = s.change.after(trial.passed)
 		c.ending = g.endContest(s, current)
 		if c.ending != unfinished {
 			return c
@@ -201,7 +201,7 @@ func (g *guard) goal() float64 { return 1 / (g.share * controlPart) }
 func (g *guard) endContest(s contest, current Tally) ending {
 	wealth, spent := s.wealth(), s.controls.Trials >= g.mostPairs()
 	level, lost := wealth < levelWealth, wealth < lostWealth
-	mayBeStale := s.control.log > freshLetGo && (s.proven || g.staleness.provable(current))
+	mayBeStale := g.headsForProof(s.controls) && (s.proven || g.staleness.provable(current))
 	switch {
 	case wealth >= g.goal():
 		return fell
@@ -211,6 +211,16 @@ func (g *guard) endContest(s contest, current Tally) ending {
 		return letGo
 	}
 	return unfinished
+}
+
+// headsForProof reports whether a control that went on as it has would soon be proven worse than the baseline.
+func (g *guard) headsForProof(control Tally) bool {
+	horizon := guardTrials
+	if g.test.drop > 0 {
+		horizon = g.test.last
+	}
+	then := Tally{control.Passes * horizon / control.Trials, horizon}
+	return control.Trials < horizon && proves(g.test.base, then, g.staleness.cutoff)
 }
 
 // mostPairs is the cap on a task's pairs. A sequential bet on a small fall needs more than the baseline has.
