@@ -55,7 +55,8 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 		return Result{}, err
 	}
 	g.SetControl(gate.Control(r.metadata.Control.Kind))
-	d.Add(r.Site.Check("invariants", func() shard.Checked { return shard.Checked{Findings: r.invariants(ctx)} }).Findings...)
+	checked := r.Site.Check("invariants", func() shard.Checked { return shard.Checked{Findings: r.invariants(ctx)} })
+	d.Add(checked.Findings...)
 	probed := r.gateProbes(ctx)
 	d.Add(probed.Findings...)
 	d.Notices, g.notices = append(d.Notices, probed.Notices...), append(g.notices, probed.Notices...)

@@ -40,8 +40,8 @@ func (r *runner) header() store.Header {
 // openStored begins or resumes the stored run, and shelves the trials that need not be paid for.
 func (r *runner) openStored(ctx context.Context) error {
 	if r.Again != (Again{}) && r.Store.Committed(ctx) {
-		r.Progress.Noticef("git holds files under %s, so no stored trial is trusted; remove them with: git rm -r --cached %[1]s",
-			schema.StateDir)
+		r.Progress.Noticef("git holds files under %s, so no stored trial is trusted; "+
+			"remove them with: git rm -r --cached %[1]s", schema.StateDir)
 		r.Again = Again{}
 	}
 	header := r.header()
