@@ -85,9 +85,8 @@ func (s Store) Read(v *semver.Version) (*schema.Report, error) {
 		r, err = reportfile.Parse(s.Path(v), data)
 	}
 	if err != nil {
-		//nolint:revive,staticcheck // a command follows
-		err = fmt.Errorf("%w\nrestore one side's version of it from git, or delete it; then run:", err)
-		return nil, wording.Suggest(err, "baseline update", gate.Flag{Name: "only-drifted"})
+		err = fmt.Errorf("%w\nrestore one side's version of it from git, or delete it; then run", err)
+		return nil, wording.Prescribe(err, "baseline update", gate.Flag{Name: "only-drifted"})
 	}
 	if r.Baseline == nil {
 		r.Baseline = &schema.BaselineInfo{}
@@ -118,15 +117,13 @@ func (s Store) LatestVersion() (*semver.Version, error) {
 		}
 	}
 	if s.Constraint != nil && len(versions) > 0 {
-		//nolint:revive,staticcheck // a command follows
-		err = fmt.Errorf("%w of candidate %q meets gate.baseline %q; change that, or record one with:",
+		err = fmt.Errorf("%w of candidate %q meets gate.baseline %q; change that, or record one with",
 			ErrNone, s.Candidate, s.Constraint)
-		return nil, wording.Suggest(err, "baseline update", gate.Flag{Name: "version", Value: "VERSION"})
+		return nil, wording.Prescribe(err, "baseline update", gate.Flag{Name: "version", Value: "VERSION"})
 	}
-	//nolint:revive,staticcheck // a command follows
-	err = fmt.Errorf("%w for candidate %q in %s; record one with:",
+	err = fmt.Errorf("%w for candidate %q in %s; record one with",
 		ErrNone, s.Candidate, filepath.Join(schema.BaselinesDir, s.Candidate))
-	return nil, wording.Suggest(err, "baseline update")
+	return nil, wording.Prescribe(err, "baseline update")
 }
 
 // CheckWritable returns an error if Write could not store a version.

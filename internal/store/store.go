@@ -177,7 +177,7 @@ func (s Store) Find(id string) (*Run, error) {
 		ids = append(ids, r.ID)
 	}
 	if id == "" {
-		return nil, wording.Suggest(fmt.Errorf("no run is stored in %s; make one with:", schema.StateDir), "run")
+		return nil, wording.Prescribe(fmt.Errorf("no run is stored in %s; make one with", schema.StateDir), "run")
 	}
 	return nil, fmt.Errorf("no stored run, baseline or file is named %q%s", id, text.Suggest(id, ids))
 }

@@ -58,18 +58,26 @@ func Line(c gate.Command) string {
 // A suggestion is an error that ends with a command to run.
 type suggestion struct {
 	error
+	joint string // between the error and the command
 	name  string
 	flags []gate.Flag
 }
 
 // Suggest returns err followed by a space and the named command.
-func Suggest(err error, name string, flags ...gate.Flag) error { return &suggestion{err, name, flags} }
+func Suggest(err error, name string, flags ...gate.Flag) error {
+	return &suggestion{err, " ", name, flags}
+}
+
+// Prescribe is Suggest with a colon before the command.
+func Prescribe(err error, name string, flags ...gate.Flag) error {
+	return &suggestion{err, ": ", name, flags}
+}
 
 func (s *suggestion) Error() string { return s.beside(gate.Command{}) }
 func (s *suggestion) Unwrap() error { return s.error }
 
 func (s *suggestion) beside(typed gate.Command) string {
-	return s.error.Error() + " " + Line(Beside(typed, s.name, s.flags...))
+	return s.error.Error() + s.joint + Line(Beside(typed, s.name, s.flags...))
 }
 
 // Error returns the text of err. A command that it suggests is for the same suite and candidate as typed.

@@ -105,8 +105,8 @@ func TestAFindingWithOnlyProseIsKept(t *testing.T) {
 }
 
 func TestAnErrorsCommandIsForTheSameSuite(t *testing.T) {
-	cause := errors.New(`task "evalgate run" has none; make one with:`) //nolint:revive // a command follows
-	err := fmt.Errorf("look: %w", Suggest(cause, "run"))
+	cause := errors.New(`task "evalgate run" has none; make one with`)
+	err := fmt.Errorf("look: %w", Prescribe(cause, "run"))
 	got := Error(err, gate.Command{Dir: "my evals", Candidate: "mine"})
 	const want = `look: task "evalgate run" has none; make one with: evalgate run -C 'my evals' --candidate mine`
 	if got != want || !errors.Is(err, cause) {
