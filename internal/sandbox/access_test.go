@@ -66,6 +66,7 @@ const (
 
 var (
 	networkOpen = when("opens loopback too", func(s situation) bool { return s.network })
+	ownLoopback = when("a loopback of its own", func(s situation) bool { return s.network || s.namespaces || s.container })
 	underTmp    = when("lies under `/tmp`", func(s situation) bool { return s.namespaces && s.place == "/tmp" })
 )
 
@@ -106,7 +107,7 @@ var attempts = slices.Concat([]attempt{
 	{"rename a file", `os.rename(victim + "2", victim + "3")`, never},
 	{"delete a file", `os.remove(victim + "4")`, never},
 	{"connect over TCP", `socket.socket().connect(("127.0.0.1", tcp))`, inContainer("", networkOpen)},
-	{"send over UDP", `socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", udp))`, inContainer("a loopback of its own", networkOpen)},
+	{"send over UDP", `socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", udp))`, ownLoopback},
 	{"connect to a Unix socket", `socket.socket(socket.AF_UNIX).connect(root + "/shared/stream")`, inContainer(mountedSockets, never)},
 	{"send to a Unix socket", `socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b"x", root + "/shared/gram")`, inContainer(mountedSockets, never)},
 	{"send to a Unix socket from a pair", `a, b = socket.socketpair(type=socket.SOCK_DGRAM); a.connect(root + "/shared/gram")`, inContainer(mountedSockets, never)},

@@ -25,6 +25,9 @@ func backends() []backend {
 	if kernelABI > 1 {
 		all = append(all, at("namespaces-abi1", 1, true))
 	}
+	if kernelABI > 7 {
+		all = append(all, at("namespaces-abi7", 7, true))
+	}
 	return all
 }
 

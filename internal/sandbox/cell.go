@@ -21,6 +21,9 @@ type cell struct {
 	process *exec.Cmd
 	conn    *net.UnixConn
 	replies *json.Decoder
+
+	tap     *net.UnixConn // on which the supervisor hands out sockets
+	tapping sync.Mutex
 }
 
 // setup is the first message to a supervisor.
@@ -49,6 +52,11 @@ func openCell(s setup, attr *syscall.SysProcAttr) (Cell, error) {
 		return nil, err
 	}
 	defer ours.Close()
+	ourTap, theirTap, err := socketPair()
+	if err != nil {
+		return nil, errors.Join(err, theirs.Close())
+	}
+	defer ourTap.Close()
 	self, err := selfPath()
 	if attr == nil {
 		attr = &syscall.SysProcAttr{}
@@ -58,15 +66,18 @@ func openCell(s setup, attr *syscall.SysProcAttr) (Cell, error) {
 	c := &cell{process: &exec.Cmd{
 		// A supervisor does one thing at a time; with more processors it only spins.
 		Path: self, Args: []string{supervisorName}, Dir: "/", Env: []string{"GORACE=atexit_sleep_ms=0", "GOMAXPROCS=1"},
-		ExtraFiles: []*os.File{theirs}, SysProcAttr: attr,
+		ExtraFiles: []*os.File{theirs, theirTap}, SysProcAttr: attr,
 	}}
 	if err == nil {
 		err = c.process.Start()
 	}
-	if err = errors.Join(err, theirs.Close()); err != nil {
+	if err = errors.Join(err, theirs.Close(), theirTap.Close()); err != nil {
 		return nil, fmt.Errorf("start the sandbox's supervisor: %w", err)
 	}
 	conn, err := net.FileConn(ours)
+	if err == nil {
+		c.tap, err = unixConn(ourTap)
+	}
 	if err != nil {
 		return nil, errors.Join(err, c.process.Process.Kill(), c.process.Wait())
 	}
@@ -151,7 +162,7 @@ func (c *cell) Run(ctx context.Context, command Command) (Exit, error) {
 	return exit, err
 }
 
-func (c *cell) Close() error { return errors.Join(c.conn.Close(), c.process.Wait()) }
+func (c *cell) Close() error { return errors.Join(c.conn.Close(), c.tap.Close(), c.process.Wait()) }
 
 // outputs are the pipes from a command to its writers.
 type outputs struct {

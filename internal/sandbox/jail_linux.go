@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"syscall"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -15,6 +14,8 @@ import (
 type jail struct {
 	*confinement // nil for none
 	view         *view
+	loopback     int  // the network namespace of commands without the network, if there is a view
+	borrows      bool // the referee can make calls for commands
 	rules        []rule
 	filters      map[bool][]unix.SockFilter // by whether the network is open; nil if commands inherit theirs
 }
@@ -28,17 +29,22 @@ func newJail(s setup) (j *jail, err error) {
 		if j.view, err = newView(s); err != nil {
 			return nil, fmt.Errorf("set up the mount namespace: %w", err)
 		}
+		j.loopback, err = newLoopback()
+		if err != nil {
+			return nil, fmt.Errorf("set up the network namespace: %w", err)
+		}
 	}
+	j.borrows = canBorrow()
 	j.rules = j.standingRules()
 	j.filters = map[bool][]unix.SockFilter{}
 	for _, network := range []bool{false, true} {
-		if j.filters[network], err = assemble(j.syscallRules(network && !j.Offline)); err != nil {
+		if j.filters[network], err = assemble(j.syscallRules(j.Namespaces || network && !j.Offline)); err != nil {
 			return nil, err
 		}
 	}
 	// A filter takes a tenth of a trivial trial to install. Where every command
 	// gets the same one and it has no listener, they inherit the supervisor's.
-	if j.Offline && j.Namespaces {
+	if j.Namespaces && !j.brokersSockets() {
 		if _, err := install(j.filters[false], unix.SECCOMP_FILTER_FLAG_TSYNC|unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH); err != nil {
 			return nil, err
 		}
@@ -53,6 +59,9 @@ func (j *jail) start(c *Command, attr *syscall.ProcAttr) (pid int, err error) {
 	if j.confinement == nil {
 		return syscall.ForkExec(c.Argv[0], c.Argv, attr)
 	}
+	if err := j.view.showAnnex(len(c.Read) > 0); err != nil {
+		return 0, err
+	}
 	ruleset, err := j.ruleset(c)
 	if err != nil {
 		return 0, fmt.Errorf("make the Landlock rules: %w", err)
@@ -61,17 +70,24 @@ func (j *jail) start(c *Command, attr *syscall.ProcAttr) (pid int, err error) {
 	if err := j.view.lock(); err != nil {
 		return 0, err
 	}
-	listener, done := -1, make(chan struct{})
-	go func() {
-		defer close(done)
-		runtime.LockOSThread() // never unlocked, so the thread is not used again
-		if listener, err = j.confineThread(ruleset, c.Network); err == nil {
+	if !j.Namespaces {
+		attr.Env = withJavaTemp(attr.Env)
+	}
+	listener := -1
+	ownNetwork := j.Namespaces && (j.Offline || !c.Network)
+	onSpareThread(func() {
+		if ownNetwork {
+			err = unix.Setns(j.loopback, unix.CLONE_NEWNET)
+		}
+		if err == nil {
+			listener, err = j.confineThread(ruleset, c.Network)
+		}
+		if err == nil {
 			pid, err = syscall.ForkExec(c.Argv[0], c.Argv, attr)
 		}
-	}()
-	<-done
+	})
 	if listener >= 0 {
-		go (&referee{listener: listener, writable: resolve(c.Write...)}).serve()
+		go (&referee{listener: listener, writable: resolve(c.Write...), view: j.view, ownNetwork: ownNetwork}).serve()
 	}
 	return pid, err
 }
@@ -86,14 +102,18 @@ func (j *jail) confineThread(ruleset int, network bool) (listener int, err error
 	if err != nil {
 		return -1, fmt.Errorf("confine: %w", err)
 	}
-	switch {
-	case j.filters == nil:
+	if j.filters == nil {
 		return -1, nil
-	case j.Namespaces:
-		return install(j.filters[network], 0)
 	}
-	return install(j.filters[network], unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+	flags := uintptr(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)
+	if j.ABI >= abiRefer { // both came with Linux 5.19
+		flags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV // so a signal does not repeat a call made for the command
+	}
+	return install(j.filters[network], flags)
 }
+
+// brokersSockets reports whether the referee connects sockets, since Landlock cannot tell a command's own from others.
+func (j *jail) brokersSockets() bool { return j.borrows && j.ABI < abiSockets }
 
 // signalAll signals every process that the supervisor has under it.
 func (j *jail) signalAll(_ int, signal syscall.Signal) {

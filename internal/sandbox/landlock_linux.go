@@ -90,6 +90,7 @@ func (j *jail) standingRules() []rule {
 		add(deviceAccess, false, "/dev/ptmx", "/dev/pts")
 	} else {
 		add(semaphoreAccess, false, resolve("/dev/shm")...)
+		add(deviceAccess, false, resolve("/dev/ptmx")...)
 	}
 	return rules
 }
@@ -101,8 +102,12 @@ func (j *jail) ruleset(c *Command) (int, error) {
 		attr.Scoped = ll.ScopeSignal | ll.ScopeAbstractUnixSocket
 	}
 	rules := slices.Clip(j.rules)
-	for _, dir := range c.Write {
-		r, err := openRule(dir, writeAccess)
+	for _, dir := range slices.Concat(c.Write, c.Read) {
+		access := uint64(readAccess)
+		if slices.Contains(c.Write, dir) {
+			access = writeAccess
+		}
+		r, err := openRule(dir, access)
 		if err != nil {
 			return -1, err
 		}

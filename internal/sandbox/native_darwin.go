@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
@@ -49,6 +50,7 @@ func (j *jail) start(c *Command, attr *syscall.ProcAttr) (int, error) {
 	argv := c.Argv
 	if j.Confine != nil {
 		argv = append([]string{sandboxExec, "-p", j.Confine.profile(c), "--"}, argv...)
+		attr.Env = withJavaTemp(attr.Env)
 	}
 	return syscall.ForkExec(argv[0], argv, attr)
 }
@@ -91,3 +93,9 @@ func measureLoad() load { return load{} }
 func (*jail) scratch() []string { return nil }
 
 func (*jail) reset() error { return nil }
+
+func (*jail) socket() (int, error) { return -1, errors.ErrUnsupported }
+
+func (*seatbelt) abilities() Abilities {
+	return Abilities{Lacks: []string{"a private loopback", "services", "a literal /tmp", "pseudo-terminals"}}
+}

@@ -57,6 +57,26 @@ func newLandlock(p Policy, abi int, namespaces bool) *landlock {
 
 func (*landlock) Name() string { return "landlock" }
 
+func (l *landlock) abilities() Abilities {
+	a := Abilities{Backend: "namespaces", Loopback: true}
+	if l.noNamespaces.Load() {
+		a = Abilities{
+			Backend: "referee", Lacks: []string{"a private loopback", "services", "a literal /tmp"},
+			Remedy: "allow user namespaces; on Ubuntu: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0",
+		}
+	}
+	if canBorrow() {
+		return a
+	}
+	if l.ABI < abiSockets {
+		a.Lacks = append(a.Lacks, "Unix sockets")
+	}
+	if !a.Loopback {
+		a.Lacks = append(a.Lacks, "pseudo-terminals")
+	}
+	return a
+}
+
 func (l *landlock) Open(dir string) (Cell, error) {
 	s := setup{Dir: dir, DiskBytes: l.policy.DiskBytes, Confine: &l.confinement}
 	if !l.noNamespaces.Load() {
@@ -82,7 +102,7 @@ func namespaces() *syscall.SysProcAttr {
 		attr.Cloneflags |= unix.CLONE_NEWUSER
 		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
-		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
+		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN}
 	}
 	return attr
 }

@@ -24,6 +24,8 @@ socket.create_connection(("localhost", server.getsockname()[1])).send(b"hello")
 print(server.accept()[0].recv(5))
 `
 
+const terminal = `import os; a, b = os.openpty(); os.write(b, b"x"); print(os.read(a, 1))`
+
 const everyday = `
 echo a > a; chmod +x a; touch -t 200101010000 a; ln -s a b; cp -p a "$TMPDIR/c"; mv "$TMPDIR/c" "$HOME/c"
 mkdir d; tar cf d/t.tar a b; (cd d; tar xpf t.tar); echo > /dev/null; echo e > /dev/stderr
@@ -36,6 +38,9 @@ func TestConformancePrograms(t *testing.T) {
 		c.succeed(c.shell(everyday), "done")
 		c.succeed(commandIn(c.dir, python(), "-S", "-c", multiprocessing), "sum 3")
 		server := commandIn(c.dir, python(), "-S", "-c", loopback)
+		if b.namespaces {
+			c.succeed(server, "hello")
+		}
 		server.Network = true
 		c.succeed(server, "hello")
 		if exit, _ := c.run(c.shell("exit 3")); exit.Code != 3 {
@@ -44,7 +49,8 @@ func TestConformancePrograms(t *testing.T) {
 		if b.namespaces || b.container {
 			c.succeed(commandIn(c.dir, python(), "-S", "-c", "import os, tempfile; os.openpty(); tempfile.mkstemp(dir='/tmp'); print('ok')"), "ok")
 		}
-		if b.abi >= 9 || b.container {
+		if b.abi > 0 || b.container {
+			c.succeed(commandIn(c.dir, python(), "-S", "-c", terminal), "b'x'")
 			c.succeed(commandIn(c.dir, python(), "-S", "-c",
 				"from socket import *; s = socket(AF_UNIX); s.bind('s'); s.listen(); socket(AF_UNIX).connect('s'); print('ok')"), "ok")
 		}
@@ -59,6 +65,8 @@ func TestConformanceInstalledTools(t *testing.T) {
 	}{
 		{"git", "git init -q; echo a > a; git add a; git -c user.name=a -c user.email=a@example.com commit -qm first; git log", "first", false},
 		{"python3", "python3 -c 'import ssl; print(6 * 7)'", "42", false},
+		{"javac", `echo 'class A { public static void main(String[] a) throws Exception {
+			System.out.println(java.io.File.createTempFile("made", null)); } }' > A.java; java A.java`, "/made", true},
 		{"go", `echo 'module m' > go.mod
 			printf 'package m\nimport "testing"\nfunc TestA(*testing.T) {}\n' > a_test.go
 			GOCACHE="$PWD/../tmp/cache" CGO_ENABLED=0 go test -vet=off -gcflags='all=-N -l -dwarf=false'`, "PASS", true},

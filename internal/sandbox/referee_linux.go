@@ -64,22 +64,27 @@ type (
 	}
 	answer struct {
 		id    uint64
-		_     int64
+		value int64
 		errno int32
 		flags uint32
 	}
 )
 
 // A referee decides the calls that a filter cannot judge by their numbers
-// alone, where there are no namespaces to hide the host behind.
+// alone, where neither namespaces nor Landlock hide the host.
 type referee struct {
 	listener int
 	writable []string
+
+	view       *view
+	ownNetwork bool // the command is in a network namespace of its own
 }
 
 // serve answers until the command's last process has gone.
 func (r *referee) serve() {
 	defer unix.Close(r.listener)
+	var acting sync.WaitGroup
+	defer acting.Wait()
 	for {
 		fds := []unix.PollFd{{Fd: int32(r.listener), Events: unix.POLLIN}}
 		if _, err := unix.Poll(fds, -1); errors.Is(err, unix.EINTR) {
@@ -90,6 +95,10 @@ func (r *referee) serve() {
 		var q question
 		if r.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q)) != 0 {
 			continue // the caller was interrupted
+		}
+		if q.number == unix.SYS_CONNECT || q.number == unix.SYS_IOCTL {
+			acting.Go(func() { r.actFor(q) }) // it may block
+			continue
 		}
 		a := answer{id: q.id, errno: -int32(r.judge(q))}
 		if a.errno == 0 {

@@ -40,6 +40,7 @@ type Command struct {
 	Timeout time.Duration
 
 	Write   []string // folders that it may read and write
+	Read    []string // folders in the cell's Annex that it may read
 	Own     bool     // whether it may read Policy.Own
 	Network bool
 

@@ -17,6 +17,7 @@ const (
 	allow       = unix.SECCOMP_RET_ALLOW
 	refuse      = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
 	unsupported = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS) // programs fall back to an older call
+	pretend     = unix.SECCOMP_RET_ERRNO                       // the call does nothing, and succeeds
 	askReferee  = unix.SECCOMP_RET_USER_NOTIF
 )
 
@@ -55,6 +56,14 @@ func (j *jail) syscallRules(network bool) []syscallRule {
 		// One end of a datagram pair can send to any socket.
 		rules = append(rules, on("socketpair", refuse, argTest{1, 0xe, unix.SOCK_DGRAM}))
 	}
+	if j.brokersSockets() {
+		// Unlike a datagram socket, these reach another only by connect.
+		for _, kind := range []uint32{unix.SOCK_STREAM, unix.SOCK_SEQPACKET} {
+			rules = append(rules, on("socket", allow, arg(0, unix.AF_UNIX), argTest{1, 0xf, kind}))
+		}
+		// The referee could not connect for a process that had closed its memory to it.
+		rules = append(rules, on("connect", askReferee), on("prctl", pretend, arg(0, unix.PR_SET_DUMPABLE), arg(1, 0)))
+	}
 	if network {
 		rules = append(rules, on("socket", allow, arg(0, unix.AF_INET)), on("socket", allow, arg(0, unix.AF_INET6)),
 			on("socket", allow, arg(0, unix.AF_NETLINK), arg(2, unix.NETLINK_ROUTE)))
@@ -78,6 +87,9 @@ func (j *jail) hostRules() []syscallRule {
 		on("tgkill", allow, arg(0, uint32(os.Getpid())), arg(2, uint32(unix.SIGURG))),
 		{action: askReferee, names: slices.Sorted(maps.Keys(processCalls))},
 		{action: askReferee, names: slices.Sorted(maps.Keys(fileCalls))},
+	}
+	if j.borrows {
+		rules = append(rules, on("ioctl", askReferee, arg(1, unix.TIOCGPTPEER)))
 	}
 	if j.ABI < abiScopes {
 		rules = append(rules, on("pidfd_send_signal", unsupported),

@@ -48,12 +48,12 @@ type order struct {
 }
 
 func supervise() int {
-	file := os.NewFile(3, "cell")
-	conn, err := net.FileConn(file)
-	if errors.Join(err, file.Close()) != nil {
+	conn, err := unixConn(os.NewFile(3, "cell"))
+	tap, tapErr := unixConn(os.NewFile(4, "tap"))
+	if errors.Join(err, tapErr) != nil {
 		return 1
 	}
-	in := &rightsReader{conn: conn.(*net.UnixConn)}
+	in := &rightsReader{conn: conn}
 	messages, replies := json.NewDecoder(in), json.NewEncoder(conn)
 	answer := func(exit Exit, err error) {
 		r := reply{Exit: exit}
@@ -73,6 +73,7 @@ func supervise() int {
 	if answer(Exit{}, err); err != nil {
 		return 1
 	}
+	go s.jail.serveSockets(tap)
 	go func() {
 		defer close(s.requests)
 		for r := (request{}); messages.Decode(&r) == nil; r = (request{}) {

@@ -28,6 +28,9 @@ type view struct {
 	private  []string // the folders that are emptied after each command
 	carriers []string // mounts in them, which carry what was granted under the host's
 
+	annex   string // "" if the cell has none
+	covered bool   // whether the annex is hidden
+
 	before map[string]fs.FileMode // what the cell held when it was locked, by name
 }
 
@@ -46,6 +49,10 @@ func newView(s setup) (*view, error) {
 		return nil, err
 	}
 	trees := map[string]int{s.Dir: cell}
+	if annex, err := unix.OpenTree(unix.AT_FDCWD, Annex(s.Dir), unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC); err == nil {
+		v.annex = Annex(s.Dir)
+		trees[v.annex] = annex
+	}
 	for _, g := range s.Confine.Grants {
 		if _, cloned := trees[g.Path]; !cloned && !g.ListOnly && withinAny(g.Path, v.private) {
 			if trees[g.Path], err = unix.OpenTree(unix.AT_FDCWD, g.Path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE); err != nil {
@@ -248,4 +255,25 @@ func (v *view) scratch() (paths []string) {
 		}
 	}
 	return paths
+}
+
+// isScratch reports whether a path is in a private folder, and was not carried in from the host's.
+func (v *view) isScratch(path string) bool {
+	return v != nil && withinAny(path, v.private) && !withinAny(path, v.carriers)
+}
+
+// showAnnex uncovers or covers the annex. Landlock alone would not close one that lies under a private folder.
+func (v *view) showAnnex(show bool) (err error) {
+	switch {
+	case v == nil || v.annex == "" || v.covered != show:
+		return nil
+	case show:
+		err = unix.Unmount(v.annex, unix.MNT_DETACH)
+	default:
+		err = unix.Mount("tmpfs", v.annex, "tmpfs", unix.MS_RDONLY, "mode=0")
+	}
+	if err == nil {
+		v.covered = !show
+	}
+	return err
 }
