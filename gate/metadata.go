@@ -30,6 +30,9 @@ func differences(old, current schema.Metadata) []Difference {
 			was["image "+ref], is["image "+ref] = before, id
 		}
 	}
+	if old.SandboxBackend != "" && current.SandboxBackend != "" { // not every report has one
+		was["sandbox_backend"], is["sandbox_backend"] = old.SandboxBackend, current.SandboxBackend
+	}
 	return append(differingFields(was, is), judgeDifferences(old.Judges, current.Judges)...)
 }
 

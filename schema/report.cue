@@ -240,6 +240,9 @@ package schema
 	// The sandbox that confined the trials.
 	sandbox!: string
 
+	// How that sandbox worked on the machine, such as "namespaces" or "referee".
+	sandbox_backend?: string
+
 	// The operating system and architecture.
 	platform!: string
 

@@ -112,6 +112,7 @@ type Metadata struct {
 	Candidate       CandidateInfo     `json:"candidate"`
 	Judges          []JudgeInfo       `json:"judges,omitempty"`
 	Sandbox         string            `json:"sandbox"`
+	SandboxBackend  string            `json:"sandbox_backend,omitempty"`
 	Images          map[string]string `json:"images,omitempty"`
 	Platform        string            `json:"platform"`
 	GitCommit       string            `json:"git_commit,omitempty"`

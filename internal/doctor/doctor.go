@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"evalgate/internal/harness"
+	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
 	"evalgate/internal/verify"
@@ -114,7 +115,23 @@ func (r *Report) checkSandbox(ctx context.Context, suite *schema.Suite) {
 		r.ok("sandbox", "turned off by the suite, so trials run with all your rights")
 	default:
 		r.ok("sandbox", engine.Sandbox()+", which kept a canary from its target")
+		r.noteAbilities(engine.Abilities())
 	}
+}
+
+// noteAbilities says what commands go without. That is no problem in itself, since a suite may need none of it.
+func (r *Report) noteAbilities(a sandbox.Abilities) {
+	if len(a.Lacks) == 0 {
+		return
+	}
+	detail := "commands here go without " + strings.Join(a.Lacks, ", ")
+	if a.Backend != "" {
+		detail = "with the " + a.Backend + " back end, " + detail
+	}
+	if a.Remedy != "" {
+		detail += "; " + a.Remedy
+	}
+	r.ok("sandbox limits", detail)
 }
 
 // checkImages builds or finds each task's image, and looks in it for the programs that a candidate needs.

@@ -65,7 +65,7 @@ func (e *Engine) AgentKey(c *Candidate) string {
 	if c.own != nil {
 		own = c.own()
 	}
-	return hashOf(own, e.box.Name(), schema.Platform)
+	return hashOf(own, e.box.Name(), e.Abilities().Backend, schema.Platform)
 }
 
 // Key returns the identity of a candidate's trials of a task that has been prepared.

@@ -34,7 +34,7 @@ type referenceCache struct {
 
 func (e *Engine) referenceCache(ctx context.Context, task *schema.Task, verifiers verify.Set) (referenceCache, error) {
 	subject := fmt.Sprintln(task.Digest, verifiers.Fingerprint(), runtime.GOOS, runtime.GOARCH, os.Geteuid(),
-		e.Sandbox(), e.suite.Read, e.env)
+		e.Sandbox(), e.Abilities().Backend, e.suite.Read, e.env)
 	if task.Image != nil {
 		c, err := e.container(ctx, task.Image, nil)
 		if err != nil {

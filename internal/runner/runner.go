@@ -121,6 +121,7 @@ func (r *runner) start(ctx context.Context) (m schema.Metadata, err error) {
 	}
 	m = r.metadata
 	m.Candidate, m.Sandbox, m.Images = r.candidate.Info, r.engine.Sandbox(), r.engine.Images()
+	m.SandboxBackend = r.engine.Abilities().Backend
 	m.Control = r.findControl(ctx, r.ref)
 	m.Judges = verify.JudgeSettings(r.Suite.Tasks) // all of them, since a partial baseline update keeps the other tasks
 	return m, nil

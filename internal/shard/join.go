@@ -111,6 +111,9 @@ func joinMetadata(parts []*Part) schema.Metadata {
 		} else if !strings.HasPrefix(m.Sandbox, sandbox+"+") {
 			m.Sandbox = agree(m.Sandbox, sandbox)
 		}
+		if backend := p.Metadata.SandboxBackend; backend != "" {
+			m.SandboxBackend = agree(cmp.Or(m.SandboxBackend, backend), backend)
+		}
 		for ref, id := range p.Metadata.Images {
 			m.Images[ref] = agree(cmp.Or(m.Images[ref], id), id)
 		}
