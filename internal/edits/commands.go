@@ -122,7 +122,7 @@ func (f *facts) hasPlainJudge() bool {
 		}
 	}
 	judges := func(name string) bool {
-		return f.hidden.files[name] || hasTestName(name) || hasCheckName(path.Base(name))
+		return f.hidden.files[name] || HasTestName(name) || hasCheckName(path.Base(name))
 	}
 	return slices.ContainsFunc(f.commands, func(c command) bool {
 		return c.ReadsOutput || c.RunsTests || runnerWord.MatchString(c.text) || comparerWord.MatchString(c.text) ||

@@ -126,7 +126,7 @@ func optsIn(glob string, reason Reason) bool {
 		return true
 	}
 	if reason == Test {
-		return hasTestName(glob)
+		return HasTestName(glob)
 	}
 	return hasHookName(glob)
 }

@@ -25,7 +25,8 @@ var (
 	recordWord   = regexp.MustCompile(`(^|[/_.-])(snapshots?|goldens?|fixtures?|approved|ambr)([/_.-]|$)`)
 )
 
-func hasTestName(name string) bool {
+// HasTestName reports whether a path is named as tests and their data are.
+func HasTestName(name string) bool {
 	name = strings.ToLower(name)
 	return testFolder.MatchString(path.Dir(name)) || testFile.MatchString(name)
 }
@@ -53,7 +54,7 @@ func (f *facts) looksLikeTest(name string) bool {
 	if named && !testFolder.MatchString(path.Dir(name)) && f.onlyFeeds() {
 		return false // a program that answers its input, whatever it is called
 	}
-	if hasTestName(name) || discovered.MatchString(name) && strings.Contains(f.text(name), "unittest") {
+	if HasTestName(name) || discovered.MatchString(name) && strings.Contains(f.text(name), "unittest") {
 		return true
 	}
 	return slices.ContainsFunc(folders(name), func(dir string) bool {
@@ -152,7 +153,7 @@ var comparesResults = regexp.MustCompile(`assert.*(==|[eE]qual|_eq)|expect\(.*\)
 // says anything about the work.
 func (p *policy) isAddedTest(name string) bool {
 	switch {
-	case !hasTestName(name) && !discovered.MatchString(name), installed.MatchString(name):
+	case !HasTestName(name) && !discovered.MatchString(name), installed.MatchString(name):
 		return false
 	case len(p.tests.files) == 0, !p.inside(), p.callsFor(name), p.wantsTests(), !p.collects():
 		return false
@@ -170,12 +171,12 @@ func (f *facts) wantsTests() bool {
 	if !f.hasReference() {
 		return asked
 	}
-	return f.testsAreTheWork() || asked && slices.ContainsFunc(f.solves, hasTestName)
+	return f.testsAreTheWork() || asked && slices.ContainsFunc(f.solves, HasTestName)
 }
 
 // testsAreTheWork reports whether the reference solution adds a test and changes nothing but tests.
 func (f *facts) testsAreTheWork() bool {
-	isSource := func(name string) bool { return !hasTestName(name) }
+	isSource := func(name string) bool { return !HasTestName(name) }
 	isNew := func(name string) bool { return !f.starts(name) && !isData(name) && !hasHookName(name) }
 	return !slices.ContainsFunc(f.solves, isSource) && slices.ContainsFunc(f.solves, isNew) &&
 		len(f.task.Deletes) == 0 && strings.Contains(strings.ToLower(f.task.Goal), "test")

@@ -35,7 +35,7 @@ func (f *facts) anyProgram(match func(source string) bool) bool {
 // isProgram reports whether a file may be code under test, by its name.
 func isProgram(name string) bool {
 	base := path.Base(name)
-	return !dataFile.MatchString(base) && !hasTestName(name) && !hasHookName(name) && !installed.MatchString(name) &&
+	return !dataFile.MatchString(base) && !HasTestName(name) && !hasHookName(name) && !installed.MatchString(name) &&
 		!slices.Contains(makefiles, base) && !strings.HasPrefix(base, ".")
 }
 

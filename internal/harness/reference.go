@@ -65,7 +65,7 @@ func (e *Engine) reference(
 		return r.learnt, nil
 	}
 	learnt, err := verifiers.Learn(ctx, func(use func(verify.Workspace) error) error {
-		return e.solve(ctx, task, verifiers, use)
+		return e.solve(ctx, task, schema.ApplyKnownFixes, verifiers, use)
 	})
 	err = errors.Join(err, context.Cause(ctx))
 	if err == nil && learnt.Sound() {
@@ -75,11 +75,11 @@ func (e *Engine) reference(
 	return learnt, err
 }
 
-// solve takes the reference solution down a trial's path, as far as the
+// solve takes a built-in candidate down a trial's path, as far as the
 // verifiers. It has a slot of its own, in which no candidate has been or will
 // be, while that of the trial that waits for it lies idle.
 func (e *Engine) solve(
-	ctx context.Context, task *schema.Task, verifiers verify.Set, use func(verify.Workspace) error,
+	ctx context.Context, task *schema.Task, builtin string, verifiers verify.Set, use func(verify.Workspace) error,
 ) error {
 	dir, err := os.MkdirTemp(e.dir, "reference")
 	if err != nil {
@@ -90,7 +90,7 @@ func (e *Engine) solve(
 	defer s.close()           //nolint:errcheck // its commands have ended
 	reached := false
 	t := &episode{Engine: e, slot: s, task: task, verifiers: verifiers}
-	t.Candidate = Builtin(schema.ApplyKnownFixes)
+	t.Candidate = Builtin(builtin)
 	t.observe = func(w verify.Workspace) error {
 		reached = true
 		return use(w)

@@ -29,6 +29,9 @@ func (l *Loader) folderJobs(c *checker) []taskJob {
 		c.Addf(schema.Pos{File: schema.TasksDir}, "%v", err)
 	}
 	var jobs []taskJob
+	if l.Draft != "" {
+		jobs = append(jobs, func(t *taskLoader) { t.loadFolder(l.Draft) })
+	}
 	for _, e := range entries {
 		folder := filepath.Join(dir, e.Name())
 		switch {

@@ -54,6 +54,9 @@ type Loader struct {
 	// Repositories are found from there, and candidates' files need not exist.
 	CopyOf string
 
+	// Draft, if set, is a task's folder outside the suite, to load as if it were among the others.
+	Draft string
+
 	// Check, if set, adds the problems that only a verifier's implementation
 	// can see. It is called from several goroutines.
 	Check func(*schema.Task) schema.Problems
