@@ -77,18 +77,32 @@ func (a *app) initWithWorkflows(ctx context.Context, action string) error {
 }
 
 func (a *app) initTaskCommand() *cobra.Command {
-	return &cobra.Command{
+	var from commitFlags
+	cmd := &cobra.Command{
 		Use:         "task ID",
 		Annotations: onlyPrints,
-		Short:       "Write a task that fails until it is filled in",
-		Example:     "  evalgate init task fix-pager",
-		RunE: func(_ *cobra.Command, args []string) error {
+		Short:       "Write a task to fill in, or make one from a commit",
+		Long: `Write a task that fails until it is filled in.
+
+With --from-commit, make it from a fix: start at the commit's parent, hide its tests,
+and take the rest as the reference solution. Both sides are run, and some test must
+turn from failing to passing. A range A..B makes a task ID-<commit> of each that can.
+
+Exits 2 if no task was written.`,
+		Example: "  evalgate init task fix-pager\n  evalgate init task fix --from-commit v1.2.0..main",
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("init task needs one id, such as fix-pager")
 			}
 			root, err := load.FindRoot(a.dir)
 			if err != nil {
 				return err
+			}
+			if from.revisions != "" {
+				return a.initFromCommits(cmd.Context(), root, args[0], from)
+			}
+			if from != (commitFlags{}) || cmd.Flags().Changed("from-commit") {
+				return errors.New("give --from-commit a commit, such as HEAD, or a range, such as v1.2.0..main")
 			}
 			files, err := scaffold.Task(root, args[0])
 			if err != nil {
@@ -98,6 +112,9 @@ func (a *app) initTaskCommand() *cobra.Command {
 			return a.writeScaffold(files, "fill these in, then: "+record)
 		},
 	}
+	cmd.Flags().StringVar(&from.revisions, "from-commit", "", "make the task from the commit `REV`, or from a range")
+	cmd.Flags().StringVar(&from.repo, "repo", "", "the project's `DIR`, if it is not the top of the suite's repository")
+	return cmd
 }
 
 // writeScaffold writes the files, and lists them and the steps that come next.

@@ -44,15 +44,24 @@ func Suite(dir string) ([]File, error) {
 
 // Task returns a task for the suite in root. It fails until it is filled in.
 func Task(root, id string) ([]File, error) {
+	dir, err := TaskDir(root, id)
+	if err != nil {
+		return nil, err
+	}
+	return read(templates, "task", dir)
+}
+
+// TaskDir returns the folder for a new task. The error for one that is taken is fs.ErrExist.
+func TaskDir(root, id string) (string, error) {
 	if strings.TrimSpace(id) == "" || id == "." || id == ".." || strings.ContainsAny(id, `/\`) ||
 		strings.ContainsFunc(id, unicode.IsControl) || fileset.IsLitter(id) {
-		return nil, fmt.Errorf("%q cannot name a task's folder; use an id such as fix-pager", id)
+		return "", fmt.Errorf("%q cannot name a task's folder; use an id such as fix-pager", id)
 	}
 	dir := filepath.Join(root, schema.TasksDir, id)
 	if exists(dir) {
-		return nil, fmt.Errorf("%s already exists, so nothing was written; pick another id", dir)
+		return "", fmt.Errorf("%s: %w, so nothing was written; pick another id", dir, fs.ErrExist)
 	}
-	return read(templates, "task", dir)
+	return dir, nil
 }
 
 var actionRef = regexp.MustCompile(`^([\w.-]+/[\w./-]+@[\w./+-]+|\./[\w./-]*)$`)
