@@ -19,9 +19,8 @@ base_ref() {
 	fi
 }
 
-# commit_of REF prints the commit that REF names, fetching it if need be.
-commit_of() {
-	git rev-parse --verify --quiet --end-of-options "$1^{commit}" && return
+# fetch_refs REF... fetches from origin. The token stays in its subshell.
+fetch_refs() (
 	local fetch=(fetch --quiet --no-tags --no-recurse-submodules) key=http.$GITHUB_SERVER_URL/.extraheader login
 	[[ $(git rev-parse --is-shallow-repository) == false ]] || fetch+=(--depth=1)
 	if [[ $INPUT_TOKEN ]]; then
@@ -30,9 +29,31 @@ commit_of() {
 		export GIT_CONFIG_COUNT=2 GIT_CONFIG_KEY_0=$key GIT_CONFIG_VALUE_0='' \
 			GIT_CONFIG_KEY_1=$key GIT_CONFIG_VALUE_1="Authorization: basic $login"
 	fi
-	git "${fetch[@]}" -- origin "${1#origin/}" >&2 ||
+	git "${fetch[@]}" -- origin "$@" >&2
+)
+
+# commit_of REF prints the commit that REF names, fetching it if need be.
+commit_of() {
+	git rev-parse --verify --quiet --end-of-options "$1^{commit}" && return
+	fetch_refs "${1#origin/}" ||
 		die "cannot fetch the base \"$1\" from origin; check the name, and that the job has contents: read"
 	git rev-parse --verify 'FETCH_HEAD^{commit}'
+}
+
+# fetch_task_commits REF... fetches the commits that the suite's files name in each REF, and the clone lacks.
+# One of another repository cannot be had, and evalgate reports any that is still missing.
+fetch_task_commits() {
+	local id missing=()
+	for id in $(git grep -hoE 'commit"?: *"[0-9a-f]{40,64}"' "$@" -- '*.cue' '*.json' '*.jsonl' ':!baselines' |
+		grep -oE '[0-9a-f]{40,64}' | sort -u); do
+		git cat-file -e "$id" 2>/dev/null || missing+=("$id")
+	done
+	if ((${#missing[@]} == 0)) || fetch_refs "${missing[@]}" 2>/dev/null; then
+		return
+	fi
+	for id in "${missing[@]}"; do
+		fetch_refs "$id" 2>/dev/null || true
+	done
 }
 
 # unchanged BASE succeeds if paths are declared, and no input differs from BASE.
@@ -113,6 +134,7 @@ elif has_secrets; then
 else
 	mode=keyless
 fi
+[[ $mode == skip ]] || fetch_task_commits HEAD ${base:+"$base"}
 approval=$(approval)
 key=$(printf '%s\n' "$INPUT_DIR" "$INPUT_CANDIDATE" | git hash-object --stdin)
 reports=$(mktemp -d "$RUNNER_TEMP/reports.XXXXXX")
