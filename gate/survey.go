@@ -29,7 +29,9 @@ const (
 	// Its further trials go to tasks that passed at least this much of their baselines.
 	panelRate = 0.85
 
+	// The wager is given up at suiteLostWealth or, once the control has likely fallen too, at alikeWealth.
 	suiteLostWealth = 0.05
+	alikeWealth     = 0.5
 	// A look against the baseline is the last if its p-value is over hopeless, divided by its trials a task.
 	hopeless = 0.5
 
@@ -230,55 +232,6 @@ func (s *survey) against(current func(*member) Tally) []pair {
 		pairs[i] = pair{m.planned, current(m)}
 	}
 	return pairs
-}
-
-// pool returns the tasks to pair: the panel or, with none, any that passed.
-// It leaves out those that are meant to be worse than their control.
-func (s *survey) pool() []*member {
-	if panel := slices.DeleteFunc(s.panel(), func(m *member) bool { return m.Accepted }); len(panel) > 0 {
-		return panel
-	}
-	return s.pick(func(m *member) bool { return m.test.base.Passes > 0 && !m.Accepted })
-}
-
-// betOnPairs tests the change against its control. controlFell is whether that looks worse than the baseline.
-func (s *survey) betOnPairs() (end ending, controlFell bool) {
-	pool, w := s.pool(), wager{stakes: suiteStakes}
-	if pool == nil {
-		return letGo, false
-	}
-	controls, fresh := map[*member]Tally{}, map[*member]odds{}
-	for _, m := range pool {
-		fresh[m] = oddsOfFall(m.test.base, suiteFall)
-	}
-	goal, weighable := 1/(s.suiteShare*controlPart), s.weighable()
-	freshSum, best := 0.0, 1.0
-	for turn, lost := 0, false; !lost && turn < max(mostSuitePairs, 2*len(pool)); {
-		n := max(fewestSuitePairs, turn/3)
-		complete := s.deal(pool, turn, Batch{Trials: n, Paired: true}, func(m *member, trial outcome) {
-			w, controls[m] = w.after(trial), controls[m].after(trial.controlPassed)
-			best = max(best, w.wealth())
-			freshSum -= fresh[m].log
-			fresh[m] = fresh[m].after(trial.passed)
-			freshSum += fresh[m].log
-			s.pairs = s.pairs.after(trial)
-		})
-		turn += n
-		switch {
-		case !complete:
-			return unfinished, false
-		case best >= goal:
-			return fell, false
-		}
-		lost = w.wealth() < suiteLostWealth || w.wealth() < levelWealth && weighable && freshSum <= suiteFreshLetGo
-	}
-	var pairs []pair
-	for _, m := range pool {
-		if controls[m].Trials > 0 {
-			pairs = append(pairs, pair{m.planned, controls[m]})
-		}
-	}
-	return letGo, pairedP(pairs, pair.weight) <= notable
 }
 
 // lookAtBaseline applies the exact paired test to fresh trials. Every task gets
