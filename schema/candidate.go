@@ -32,6 +32,8 @@ type Candidate struct {
 	Lay     Lay               `json:"lay,omitzero"`
 	Git     bool              `json:"git,omitzero"`
 
+	Services Services `json:"services,omitzero"` // without their Content
+
 	OwnRun bool `json:"-"` // Run is not the preset's
 
 	// Lent are the paths of Read that belong to the files of which Files is a copy.
@@ -90,6 +92,9 @@ func (c *Candidate) Identity() string {
 	}
 	if c.Output != c.Preset {
 		notes = append(notes, "output "+c.Output)
+	}
+	for _, name := range c.Services.Names() {
+		notes = append(notes, "service "+name+" `"+c.Services[name].Run.String()+"`")
 	}
 	if notes == nil {
 		return "`" + c.CommandLine() + "`"

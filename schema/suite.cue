@@ -37,6 +37,9 @@ package schema
 	// The container image for each task that has none of its own.
 	image?: #Image
 
+	// Servers that each trial of every task has to itself, by name.
+	services?: #Services
+
 	// Files and folders that candidates and verifiers may read, as a list of paths.
 	read?: [...string & !=""]
 
@@ -133,6 +136,9 @@ package schema
 		// In the candidate's HOME.
 		home?: [string]: #Laid
 	}
+
+	// Servers that are a part of the agent, by name. They have its variables, paths and network.
+	services?: #Services
 
 	// Whether each workspace is a new git repository with one commit: true or false.
 	git?: bool

@@ -48,6 +48,7 @@ type Suite struct {
 	Invariants       map[string]Invariant  `json:"invariants"`
 	Sandbox          string                `json:"sandbox"`
 	Image            *Image                `json:"image"`
+	Services         Services              `json:"services"`
 	Read             []string              `json:"read"`
 	DiskMB           int64                 `json:"disk_mb"`
 	Gate             Gate                  `json:"gate"`

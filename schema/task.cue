@@ -69,6 +69,9 @@ package schema
 	// The container image that the task's commands run in, in place of the suite's.
 	image?: #Image
 
+	// Servers that each trial has to itself, by name, beside the suite's.
+	services?: #Services
+
 	// Programs that must be on PATH, as a list of names.
 	requires?: [...string & !=""]
 }

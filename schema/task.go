@@ -23,8 +23,9 @@ type Task struct {
 	Requires    []string `json:"requires"`
 	Editable    []Glob   `json:"editable"` // nil for the default rules
 	Repo        *Repo    `json:"repo"`
-	Image       *Image   `json:"image"` // its own or the suite's; nil for none
-	Harbor      *Harbor  `json:"-"`     // nil unless it is in that format
+	Image       *Image   `json:"image"`    // its own or the suite's; nil for none
+	Services    Services `json:"services"` // its own and the suite's
+	Harbor      *Harbor  `json:"-"`        // nil unless it is in that format
 	Deletes     []string `json:"deletes"`
 	NoChange    bool     `json:"no_change"`
 	SkipProbes  []string `json:"skip_probes"`

@@ -58,6 +58,7 @@ func TestEachFieldNeedsApprovalOrIsSafe(t *testing.T) {
 	fields := joined(
 		suiteFields(), imageFields("image"), under("candidates.*.", candidateFields()), under("gate.", gateFields()),
 		under("tasks.*.", taskFields(first, second)), imageFields("tasks.*.image"), verifierFields(),
+		serviceFields(),
 	)
 	schematest.Cover(t, fields)
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
@@ -169,6 +170,30 @@ func gateFields() table {
 		"allow_stale":        needs(nil, true, "gate.allow_stale was turned on"),
 		"probes":             needs(nil, list{"reference"}, "gate.probes dropped"),
 	})
+}
+
+func serviceFields() table {
+	const wait = "it says only when the agent's own server is taken to be up"
+	shared := table{
+		"run": changed("a", "b"), "files": changed(list{"one"}, nil),
+		"ready": changed("a", "b"), "start_timeout": changed("1m", "2m"),
+	}
+	all := table{}
+	for prefix, fields := range map[string]table{
+		"services.*.": shared, "tasks.*.services.*.": shared,
+		"candidates.*.services.*.": {
+			"run": needs("a", "b", "was swapped"), "files": needs(nil, list{"one"}, `gained "one"`),
+			"ready": safe("a", "b", wait), "start_timeout": safe("1m", "2m", wait),
+		},
+	} {
+		for name, l := range fields {
+			if name != "run" {
+				l = l.given(strings.ReplaceAll(prefix, "*", "x")+"run", "a")
+			}
+			all[prefix+name] = l
+		}
+	}
+	return all
 }
 
 func imageFields(image string) table {

@@ -63,7 +63,7 @@ func (r *Report) failWith(subject string, err error) {
 // invariants need, and each of the candidates.
 func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Candidate) *Report {
 	r := &Report{}
-	r.checkSandbox(ctx, suite)
+	r.checkSandbox(ctx, suite, candidates)
 	needed := map[string][]string{} // by program, what needs it
 	need := func(who string, programs ...string) {
 		for _, program := range programs {
@@ -72,7 +72,13 @@ func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Cand
 			}
 		}
 	}
+	serves := func(services schema.Services) {
+		for _, name := range services.Names() {
+			need("service "+name, slices.Concat(shell.Programs(services[name].Run), shell.Programs(services[name].Ready))...)
+		}
+	}
 	for _, task := range suite.Tasks {
+		serves(task.Services)
 		if task.Image != nil {
 			continue // checkImages looks inside it
 		}
@@ -88,6 +94,7 @@ func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Cand
 		if !suite.AllImages() {
 			need("candidate "+c.Name, shell.Programs(c.Run)...)
 		}
+		serves(c.Services)
 		r.checkImages(ctx, suite, c)
 		r.checkCandidate(ctx, suite, c)
 	}
@@ -101,7 +108,7 @@ func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Cand
 	return r
 }
 
-func (r *Report) checkSandbox(ctx context.Context, suite *schema.Suite) {
+func (r *Report) checkSandbox(ctx context.Context, suite *schema.Suite, candidates []*schema.Candidate) {
 	engine, _, err := harness.Open(ctx, suite, &schema.Candidate{Name: "any"}, 1)
 	if err != nil {
 		r.failWith("sandbox", err)
@@ -116,6 +123,11 @@ func (r *Report) checkSandbox(ctx context.Context, suite *schema.Suite) {
 	default:
 		r.ok("sandbox", engine.Sandbox()+", which kept a canary from its target")
 		r.noteAbilities(engine.Abilities())
+	}
+	for _, c := range candidates {
+		if err := engine.CheckServices(c, suite.Tasks); err != nil {
+			r.failWith("services for "+c.Name, err)
+		}
 	}
 }
 

@@ -25,6 +25,9 @@ type Candidate struct {
 	identity
 	covers func(*schema.Task) []string // nil unless it is a process
 	guard  *guard                      // nil if it has no files
+
+	process  *command // nil unless it is one
+	services schema.Services
 }
 
 // A Patch is a change to a workspace that is known beforehand.
@@ -81,10 +84,13 @@ func NewCandidate(ctx context.Context, suite *schema.Suite, spec *schema.Candida
 		if err == nil {
 			version, err = process.version(ctx, suite)
 		}
+		if err == nil {
+			c.services, err = spec.Services.Read(suite.Root)
+		}
 		if err != nil {
 			return nil, err
 		}
-		c.attempt = process.attempt
+		c.attempt, c.process = process.attempt, process
 	}
 	digest, err := Digest(ctx, suite, spec)
 	if version != "" { // another release of the agent is another candidate

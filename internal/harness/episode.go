@@ -37,6 +37,7 @@ type episode struct {
 	denied    []string // advice on the paths that the sandbox closed
 	commands  []trial.VerifierRun
 	ends      endings
+	served
 
 	observe func(verify.Workspace) error // if set, it takes the place of the verifiers
 }
@@ -174,6 +175,7 @@ func (t *episode) execVerifier(ctx context.Context, e verify.Exec) (verify.Outpu
 		Stdout: io.MultiWriter(stdout, e.Stream), Stderr: stderr,
 		Env: []string{"TZ=UTC", "PYTHONDONTWRITEBYTECODE=1"},
 	}
+	t.showServices(&command)
 	exit, err := t.inTurn(ctx, func() (sandbox.Exit, error) { return t.run(ctx, command) })
 	if exit.DiskFull {
 		exit.Code = max(exit.Code, 1)
@@ -222,7 +224,7 @@ func (t *episode) runAt(
 		c.Env = mergeEnv([]string{locale}, c.Env)
 		return t.ended(t.cell.Run(ctx, c))
 	}
-	c.Env = mergeEnv(t.env, c.Env)
+	c.Env = mergeEnv(t.env, c.Env, t.serviceEnv)
 	return t.ended(t.slot.run(ctx, c))
 }
 

@@ -65,7 +65,7 @@ func (t *episode) playFairly(ctx context.Context, r *trial.Record) error {
 	}
 	start := time.Now()
 	watch := t.monitor.Watch()
-	err := t.play(ctx, r)
+	err := t.playServed(ctx, r)
 	if !r.Sample.Passed {
 		t.monitor.Look()
 	}

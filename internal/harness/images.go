@@ -93,6 +93,9 @@ func (e *Engine) build(ctx context.Context, spec *schema.Image) (container.Image
 // Prepare builds the images of tasks and checks that each can run the task
 // and the candidate, so that no trial is paid for in vain.
 func (e *Engine) Prepare(ctx context.Context, spec *schema.Candidate, tasks []*schema.Task, noticef func(string, ...any)) error {
+	if err := e.CheckServices(spec, tasks); err != nil {
+		return err
+	}
 	checked := map[string]bool{}
 	for _, task := range tasks {
 		if task.Image == nil {

@@ -84,6 +84,9 @@ func (e *Engine) agentHalf(c *Candidate, task *schema.Task) string {
 	if image := task.Image; image != nil {
 		parts = append(parts, e.imageOf(image), image.CPUs, image.MemoryMB, image.Processes)
 	}
+	if len(task.Services) > 0 {
+		parts = append(parts, hashServices(task.Services))
+	}
 	if h := task.Harbor; h != nil {
 		parts = append(parts, h.Network, h.Workdir, h.StorageMB, h.Env, h.Agent)
 	}

@@ -135,6 +135,13 @@ func fieldChanges(firstCommit, secondCommit string) map[string]change {
 		table[image+".processes"] = agent(`77`, pulled)
 		table[image+".build_timeout"] = judged(`"7s"`, pulled)
 	}
+	for _, service := range []string{"services.*", "tasks.*.services.*", "candidates.*.services.*"} {
+		served := `"` + service + `.run": "a"`
+		table[service+".run"] = agent(`"b"`, served)
+		table[service+".files"] = agent(`["lib"]`, served)
+		table[service+".ready"] = agent(`"true"`, served)
+		table[service+".start_timeout"] = agent(`"7s"`, served)
+	}
 	addLimits(table)
 	addVerifiers(table)
 	return table

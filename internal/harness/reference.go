@@ -96,7 +96,7 @@ func (e *Engine) solve(
 		return use(w)
 	}
 	var r trial.Record
-	if err := t.play(ctx, &r); err != nil {
+	if err := t.playServed(ctx, &r); err != nil {
 		return errors.New(err.Error()) // whatever its type, no candidate declared it
 	}
 	if !reached {

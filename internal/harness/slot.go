@@ -34,15 +34,20 @@ func (s *slot) run(ctx context.Context, c sandbox.Command) (exit sandbox.Exit, e
 		}
 		c.Argv = append([]string{program}, c.Argv[1:]...)
 	}
-	if s.cell == nil {
-		if s.cell, err = s.box.Open(s.dir); err != nil {
-			return exit, err
-		}
+	if err := s.open(); err != nil {
+		return exit, err
 	}
 	if exit, err = s.cell.Run(ctx, c); errors.Is(err, sandbox.ErrLost) {
 		_ = s.close() // the next command gets a new cell
 	}
 	return exit, err
+}
+
+func (s *slot) open() (err error) {
+	if s.cell == nil {
+		s.cell, err = s.box.Open(s.dir)
+	}
+	return err
 }
 
 func (s *slot) close() (err error) {

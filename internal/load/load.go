@@ -84,6 +84,7 @@ func (l *Loader) Load() (*schema.Suite, error) {
 	}
 	if evaluated {
 		c.applyImage(cuefile.Field(user, "image"), suite)
+		c.applyServices(cuefile.Field(user, "services"), suite)
 		c.checkCandidates(user, suite, l.CopyOf != "")
 		c.checkLimitNames(user, suite.Tasks)
 		if len(jobs) == 0 && len(c.Problems) == 0 {
@@ -163,6 +164,7 @@ func (c *checker) checkCandidates(user cue.Value, suite *schema.Suite, detached 
 		}
 		candidate.Name = name
 		c.applyPreset(v, path, candidate)
+		c.checkOwnServices(cuefile.Field(v, "services"), path, suite, candidate)
 		for _, file := range candidate.Files {
 			if _, err := os.Stat(suite.Path(file)); err != nil && !detached {
 				c.Addf(c.Pos(cuefile.Field(v, "files").Pos()),

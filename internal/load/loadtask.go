@@ -74,6 +74,7 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 		With(t.files("hidden", fields.Hidden, cuefile.Field(user, "hidden")))
 	t.task.Wrong = t.solutions("wrong", fields.Wrong, cuefile.Field(user, "wrong"))
 	t.task.AlsoRight = t.solutions("also_right", fields.AlsoRight, cuefile.Field(user, "also_right"))
+	t.sources = append(t.sources, t.loadServices(cuefile.Field(user, "services"), &t.task.Services, t.imageDir())...)
 	t.checkNoChange(cuefile.Field(user, "no_change"))
 	if clash, found := t.task.Setup.With(t.task.Expected).With(t.task.Hidden).Clash(); found {
 		t.Addf(t.task.Pos, "%q is both a file and a folder among the task's files; rename one", clash)

@@ -162,8 +162,8 @@ func (t *taskLoader) decodeFields(user cue.Value, name string, into *taskFields)
 	if t.memo != nil && user.Validate(cue.Concrete(true)) == nil {
 		d = plain(user)
 	}
-	// An image is the one field to which the schema adds defaults.
-	if d == nil || d.kind != cue.StructKind || d.field("image") != nil {
+	// An image and services are the fields to which the schema adds defaults.
+	if d == nil || d.kind != cue.StructKind || d.field("image") != nil || d.field("services") != nil {
 		t.Decode(user, cuefile.Definition("#TaskFields"), name, into)
 		return d
 	}

@@ -77,6 +77,7 @@ type Log struct {
 	Message string `json:"message,omitempty"` // why the trial failed or erred, at length
 
 	VerifierOutput string `json:"verifier_output,omitempty"` // what the verifiers' commands printed
+	ServiceOutput  string `json:"service_output,omitempty"`  // what the services printed, each line after its name
 }
 
 // A VerifierRun is one command that a verifier ran.
