@@ -164,3 +164,26 @@ func TestErrorsAsCommonAsTheBaselinesShowNothing(t *testing.T) {
 	expect(t, g.Decide(play(g, tasks, "DDDDDDDDP", "DPPP")), Inconclusive, "if the errors")
 	expect(t, g.Decide(play(g, tasks, "DDP")), Inconclusive, "if the errors")
 }
+
+func TestShardsOfAHealthySuiteSpendWhatTheWholeDoes(t *testing.T) {
+	tasks := newTasks(12, 1)
+	g := controlled(defaults, tasks, Paired, "P")
+	whole, _ := play(g, tasks, "P").Spent()
+	shared := 0
+	for shard := range slices.Chunk(tasks, 3) {
+		paid, _ := play(g, shard, "P").Spent()
+		shared += paid
+	}
+	if shared != whole {
+		t.Errorf("four shards made %d trials, and one machine %d", shared, whole)
+	}
+}
+
+func TestABadDayOfTheProviderDoesNotRunToTheCaps(t *testing.T) {
+	tasks := newTasks(10, 1)
+	g := controlled(defaults, tasks, Paired, "P")
+	d := g.Decide(playDuels(g, tasks, slips(10, 0.6, 0.6)...))
+	if d.Verdict != Inconclusive || d.TrialsRun > 70*len(tasks) {
+		t.Errorf("%s in %d trials", d.Verdict, d.TrialsRun)
+	}
+}

@@ -145,7 +145,8 @@ func (s *survey) screen() bool {
 	if p <= screenLevel {
 		return true
 	}
-	solid, letGo := s.panel(), suiteLetGo(s.size)
+	// A shard gathers only its part of the evidence that lets the whole go.
+	solid, letGo := s.panel(), suiteLetGo(s.size)*float64(len(s.members))/float64(s.size)
 	for added := 0; ; {
 		sum := s.sumOfOdds()
 		switch {
