@@ -3,7 +3,7 @@ description: Block a pull request when it makes an AI agent worse.
 
 inputs:
   command:
-    description: '"gate", or "install" to put evalgate on PATH and do nothing else.'
+    description: '"gate", or "install" to put evalgate on PATH and run nothing.'
     default: gate
   binary:
     description: The path of an evalgate binary. Without it, the action builds its own checkout.
@@ -41,6 +41,11 @@ inputs:
       Whether to keep trials in the Actions cache, so that a later push to the same pull request
       pays only for what it changes.
     default: "false"
+  namespaces:
+    description: >-
+      Whether to allow user namespaces on a GitHub-hosted runner, which the sandbox needs for a
+      private loopback and for services.
+    default: "true"
   comment:
     description: Whether to keep a comment on the pull request.
     default: "true"
@@ -91,6 +96,13 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
       env:
         INPUT_BINARY: ${{ inputs.binary }}
+
+    - name: Allow user namespaces
+      if: steps.plan.outputs.mode != 'skip'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/namespaces.sh"
+      env:
+        INPUT_NAMESPACES: ${{ inputs.namespaces }}
 
     - name: Restore the trials of earlier pushes
       if: steps.plan.outputs.store != ''

@@ -110,7 +110,7 @@ func (p *pull) run(e event, inputs vars, env ...string) *job {
 		"GITHUB_ACTION_PATH=" + root, "GITHUB_EVENT_NAME=pull_request", "GITHUB_EVENT_PATH=" + temp + "/event",
 		"GITHUB_STEP_SUMMARY=" + temp + "/summary", "GITHUB_PATH=" + temp + "/path", "RUNNER_TEMP=" + temp,
 		"GITHUB_API_URL=" + p.api.URL, "GITHUB_SERVER_URL=" + p.api.URL, "GITHUB_REPOSITORY=acme/agent",
-		"GITHUB_RUN_ID=1", "GITHUB_RUN_ATTEMPT=" + strconv.Itoa(p.runs),
+		"RUNNER_ENVIRONMENT=self-hosted", "GITHUB_RUN_ID=1", "GITHUB_RUN_ATTEMPT=" + strconv.Itoa(p.runs),
 	}, env...)
 
 	m, given := readManifest(t), vars{"binary": binary, "dir": suiteDir}
