@@ -31,6 +31,7 @@ type Candidate struct {
 	Vars    map[string]string `json:"vars,omitzero"`
 	Lay     Lay               `json:"lay,omitzero"`
 	Git     bool              `json:"git,omitzero"`
+	Prepare *Prepare          `json:"prepare,omitzero"`
 
 	Services Services `json:"services,omitzero"` // without their Content
 
@@ -38,6 +39,9 @@ type Candidate struct {
 
 	// Lent are the paths of Read that belong to the files of which Files is a copy.
 	Lent []string `json:"-"`
+
+	// BuiltFrom, unless it is nil, is the part of Files that Prepare is given.
+	BuiltFrom []string `json:"-"`
 }
 
 // Lay holds the files that a candidate puts in each trial, by their paths there.

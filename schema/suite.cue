@@ -40,6 +40,9 @@ package schema
 	// Servers that each trial of every task has to itself, by name.
 	services?: #Services
 
+	// What installs or builds dependencies, for each task that has no prepare of its own.
+	prepare?: #Prepare
+
 	// Files and folders that candidates and verifiers may read, as a list of paths.
 	read?: [...string & !=""]
 
@@ -112,6 +115,9 @@ package schema
 
 	// The candidate's own files and folders, relative to the suite's folder.
 	files?: [...string & !=""]
+
+	// What builds the agent from its files. It then runs from a copy of the result.
+	prepare?: #Prepare
 
 	// Further paths that it may read, which are neither in its digest nor watched.
 	read?: [...string & !=""]

@@ -49,6 +49,7 @@ type Suite struct {
 	Sandbox          string                `json:"sandbox"`
 	Image            *Image                `json:"image"`
 	Services         Services              `json:"services"`
+	Prepare          *Prepare              `json:"prepare"`
 	Read             []string              `json:"read"`
 	DiskMB           int64                 `json:"disk_mb"`
 	Gate             Gate                  `json:"gate"`

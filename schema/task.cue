@@ -72,6 +72,9 @@ package schema
 	// Servers that each trial has to itself, by name, beside the suite's.
 	services?: #Services
 
+	// What installs or builds the task's dependencies, in place of the suite's.
+	prepare?: #Prepare
+
 	// Programs that must be on PATH, as a list of names.
 	requires?: [...string & !=""]
 }

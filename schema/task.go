@@ -24,6 +24,7 @@ type Task struct {
 	Editable    []Glob   `json:"editable"` // nil for the default rules
 	Repo        *Repo    `json:"repo"`
 	Image       *Image   `json:"image"`    // its own or the suite's; nil for none
+	Prepare     *Prepare `json:"prepare"`  // likewise
 	Services    Services `json:"services"` // its own and the suite's
 	Harbor      *Harbor  `json:"-"`        // nil unless it is in that format
 	Deletes     []string `json:"deletes"`

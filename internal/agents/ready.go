@@ -46,11 +46,14 @@ func Ready(suite *schema.Suite, c *schema.Candidate) error {
 	return err
 }
 
-// OnHost returns a candidate less what it needs only inside the suite's images.
+// OnHost returns a candidate less what it needs only inside the suite's images, or builds itself.
 func OnHost(suite *schema.Suite, c *schema.Candidate) *schema.Candidate {
 	onHost := *c
 	if suite.AllImages() {
 		onHost.Program, onHost.Git = "", false
+	}
+	if c.BuildsProgram() {
+		onHost.Program = ""
 	}
 	return &onHost
 }

@@ -109,6 +109,7 @@ func (r *review) checkCandidate(now *schema.Candidate) {
 	}
 	r.checkVars(field, was, now)
 	r.checkLay(field, was, now)
+	r.checkPrepare(field+"prepare", was.Prepare, now.Prepare)
 	if now.Network && !was.Network {
 		r.widened(field+"network", "is now true")
 	}

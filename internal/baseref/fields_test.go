@@ -59,6 +59,7 @@ func TestEachFieldNeedsApprovalOrIsSafe(t *testing.T) {
 		suiteFields(), imageFields("image"), under("candidates.*.", candidateFields()), under("gate.", gateFields()),
 		under("tasks.*.", taskFields(first, second)), imageFields("tasks.*.image"), verifierFields(),
 		serviceFields(),
+		prepareFields("prepare"), prepareFields("tasks.*.prepare"),
 	)
 	schematest.Cover(t, fields)
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
@@ -140,6 +141,11 @@ func candidateFields() table {
 		"lay.home.*":      needs("one", "two", `gained "two"`),
 		"lay.home.*.text": safe("a", "b", judged),
 
+		"prepare.run":     needs("make", "true", "was changed from").given("candidates.x.prepare.network", true),
+		"prepare.network": needs(false, true, "with the network open").given("candidates.x.prepare.run", "make"),
+		"prepare.env":     needs(nil, list{"A"}, "prepare.env gained").given("candidates.x.prepare.run", "make"),
+		"prepare.timeout": safe("1m", "2m", "no trial gains time").given("candidates.x.prepare.run", "make"),
+
 		"model":   safe("a", "b", judged),
 		"git":     safe(false, true, "the repository holds only what the workspace does"),
 		"install": safe("a", "b", "it is shown, never run"),
@@ -208,6 +214,18 @@ func imageFields(image string) table {
 		".cpus":          limit(1, 2),
 		".memory_mb":     limit(16, 32),
 		".processes":     limit(8, 16),
+	})
+}
+
+func prepareFields(prepare string) table {
+	setting := func(was, now any) loosening {
+		return changed(was, now).given(strings.ReplaceAll(prepare, "*", "x")+".run", "make")
+	}
+	return under(prepare, table{
+		".run":     changed("make", "true"),
+		".network": setting(false, true),
+		".env":     setting(nil, list{"A"}),
+		".timeout": setting("1m", "2m"),
 	})
 }
 

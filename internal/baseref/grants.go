@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"evalgate/gate"
+	"evalgate/internal/text"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -54,6 +55,12 @@ func (r *review) grants(t *schema.Task) (grants []grant) {
 	case t.Harbor == nil && verify.UsesNetwork(t):
 		grants = append(grants, grant{"run a verifier with the network open", t.Digest})
 	}
+	if t.Prepare.UsesNetwork() {
+		grants = append(grants, grant{"run prepare with the network open", t.Digest})
+	}
+	for _, name := range t.Prepare.Secrets() {
+		grants = append(grants, grant{"give $" + name + " to prepare", t.Digest})
+	}
 	switch {
 	case t.Image != nil && t.Image.Context != nil:
 		grants = append(grants, grant{what: "build an image, with the network open"})
@@ -98,6 +105,19 @@ func (r *review) checkVars(field string, was, now *schema.Candidate) {
 		if now.Vars[name] != was.Vars[name] {
 			r.loosened("", field+"vars."+name, "was changed, which can swap the agent or send its keys elsewhere")
 		}
+	}
+}
+
+// checkPrepare lets a change vary how the agent is built, unless that is done with the network or a secret.
+func (r *review) checkPrepare(field string, was, now *schema.Prepare) {
+	gained := missingFrom(was.Secrets(), now.Secrets())
+	switch {
+	case gained != nil:
+		r.widened(field+".env", "gained %s", text.Some(gained))
+	case now.UsesNetwork() && !was.UsesNetwork():
+		r.widened(field, "would run `%s` with the network open", now.Run)
+	case (now.UsesNetwork() || len(now.Secrets()) > 0) && now.Run.String() != was.Run.String():
+		r.widened(field, "has the network or a secret, and was changed from `%s` to `%s`", was.Run, now.Run)
 	}
 }
 

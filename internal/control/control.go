@@ -48,7 +48,11 @@ func Find(ctx context.Context, ref *baseref.Ref, suite *schema.Suite, own *schem
 		read = append(read, all)
 		spec.Read = append(spec.Read, all)
 	}
-	if err := t.checkFiles(slices.Concat(spec.Files, own.Files), spec.Files); err != nil {
+	borrowed := slices.Concat(spec.Files, own.Files)
+	if spec.Prepare != nil { // it builds its own
+		borrowed, spec.BuiltFrom = nil, append([]string{}, spec.Files...)
+	}
+	if err := t.checkFiles(borrowed, spec.Files); err != nil {
 		return nil, err
 	}
 	sameSettings := harness.Settings(suite, own) == harness.Settings(withRead(suite, ref.Suite.Read), ref.Candidate)
@@ -101,13 +105,17 @@ func (c *Control) choose(t *tree, read []string) error {
 			c.files = append(c.files, path)
 		case slices.Contains(t.changed, path):
 			return fmt.Errorf("the submodule %s has changed", t.name(path))
+		case spec.Prepare != nil && withinAny(path, own):
+			return fmt.Errorf("the submodule %s is among the files that prepare builds", t.name(path))
 		default:
 			c.source.Lent = append(c.source.Lent, path)
 		}
 	}
+	named := slices.DeleteFunc(t.paths(read), func(path string) bool { return !withinAny(path, own) })
 	added := func(path string) bool { return withinAny(path, own) }
 	for _, path := range under(slices.Concat(t.ignored, slices.DeleteFunc(slices.Clone(t.untracked), added)), copied) {
-		if !t.holds(path) {
+		built := spec.Prepare != nil && added(path) && !withinAny(path, named)
+		if !t.holds(path) && !built {
 			c.source.Lent = append(c.source.Lent, path)
 		}
 	}

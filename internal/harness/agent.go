@@ -85,6 +85,9 @@ func (c *command) version(ctx context.Context, suite *schema.Suite) (string, err
 		}
 		defer leave() //nolint:errcheck // the next run sweeps up what is left
 	}
+	if err := c.install(ctx, t); err != nil {
+		return "", err
+	}
 	stdout, stderr := e.newCapture(maxOutputBytes), e.newCapture(maxOutputBytes)
 	exit, err := c.run(ctx, t, sandbox.Command{Argv: c.argvOf(t, c.spec.Version, nil), Timeout: time.Minute, Stdout: stdout, Stderr: stderr})
 	if output := stdout.String() + stderr.String(); err == nil && (exit.Code != 0 || exit.TimedOut) {

@@ -26,11 +26,14 @@ type redactor struct{ secrets *redact.Redactor }
 func newRedactor(suite *schema.Suite, further ...redact.Secret) redactor {
 	names := map[string]bool{}
 	for _, c := range suite.Candidates {
-		for _, name := range c.Secrets() {
+		for _, name := range slices.Concat(c.Secrets(), c.Prepare.Secrets()) {
 			names[name] = true
 		}
 	}
 	for _, task := range suite.Tasks {
+		for _, name := range task.Prepare.Secrets() {
+			names[name] = true
+		}
 		for _, v := range task.Verifiers {
 			names[v.KeyVariable()] = true
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,6 +55,7 @@ type command struct {
 	program    string // the path of spec.Program
 	env        []string
 	work, home laidFiles // what it lays in each
+	build      *build    // nil if it has no prepare
 }
 
 func newCommand(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (c *command, err error) {
@@ -61,7 +63,7 @@ func newCommand(ctx context.Context, suite *schema.Suite, spec *schema.Candidate
 	if err := agents.Ready(suite, onHost); err != nil {
 		return nil, err
 	}
-	c = &command{spec: spec, env: []string{"EVALGATE_ROOT=" + suite.Root}}
+	c = &command{spec: spec}
 	c.program, _ = agents.Program(suite, onHost) // Ready has found it
 	if spec.Model != "" {
 		c.env = append(c.env, "EVALGATE_MODEL="+spec.Model)
@@ -72,13 +74,18 @@ func newCommand(ctx context.Context, suite *schema.Suite, spec *schema.Candidate
 	if err != nil {
 		return nil, fmt.Errorf("candidate %q: lay: %w", spec.Name, err)
 	}
+	if c.build, err = newBuild(ctx, suite, spec); err != nil {
+		return nil, fmt.Errorf("candidate %q: prepare: %w", spec.Name, err)
+	}
 	return c, nil
 }
 
 // argvOf returns the argv for run with args. A script has the program as $0.
 func (c *command) argvOf(t *episode, run schema.Command, args []string) []string {
-	root, program := t.suite.Root, c.program
-	if t.contained() {
+	root, program := t.root(), c.program
+	if c.spec.BuildsProgram() {
+		program = filepath.Join(root, c.spec.Program)
+	} else if t.contained() {
 		program = programInImage(t.suite, c.spec)
 	}
 	argv := shell.Argv(run, root)
@@ -94,7 +101,7 @@ func (c *command) argvOf(t *episode, run schema.Command, args []string) []string
 // run starts a process of the candidate's, with its variables and its files in HOME.
 func (c *command) run(ctx context.Context, t *episode, process sandbox.Command) (sandbox.Exit, error) {
 	return t.runAt(ctx, func(home, tmp string) (sandbox.Command, error) {
-		folders := strings.NewReplacer("$HOME", home, "$TMPDIR", tmp, "$EVALGATE_ROOT", t.suite.Root)
+		folders := strings.NewReplacer("$HOME", home, "$TMPDIR", tmp, "$EVALGATE_ROOT", t.root())
 		var env []string
 		for name, value := range c.spec.Vars {
 			if value != "" {
@@ -106,8 +113,12 @@ func (c *command) run(ctx context.Context, t *episode, process sandbox.Command) 
 				env = append(env, name+"="+value)
 			}
 		}
+		env = append(env, "EVALGATE_ROOT="+t.root())
+		if c.build != nil {
+			process.Write = append(process.Write, t.built.To.Work)
+		}
 		process.Own, process.Env = true, slices.Concat(env, c.env, process.Env)
-		return process, workspace.Dir(home).Fill(c.home.Set)
+		return process, workspace.Dir(home).Put(c.home.Set)
 	})
 }
 
@@ -119,6 +130,9 @@ func (c *command) attempt(ctx context.Context, t *episode) (attempt, error) {
 	goal, timeout := exchange+"/goal.txt", cmp.Or(t.task.Timeout, c.spec.Timeout)
 	if err := errors.Join(os.WriteFile(goal, []byte(t.task.Goal), 0o644), c.furnish(ctx, t)); err != nil {
 		return attempt{}, fmt.Errorf("prepare the workspace: %w", err)
+	}
+	if err := c.install(ctx, t); err != nil {
+		return attempt{}, err
 	}
 	printed := t.newPrinted(c.spec.Output)
 	exit, err := c.run(ctx, t, sandbox.Command{

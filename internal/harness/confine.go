@@ -76,12 +76,16 @@ func Policy(suite *schema.Suite, spec *schema.Candidate) sandbox.Policy {
 	return sandbox.Policy{
 		Read:      paths(slices.Clone(suite.Read)...),
 		Own:       paths(slices.Concat(spec.Files, spec.Read)...),
-		Private:   append(privacy.Paths(suite), git.Repo{Dir: suite.Root}.Stores()...),
+		Private:   slices.Concat(privacy.Paths(suite), git.Repo{Dir: suite.Root}.Stores(), cacheFolders()),
 		Closed:    privacy.OtherTrees(suite),
 		Root:      suite.Root,
 		DiskBytes: suite.DiskMB << 20,
-		Offline:   !spec.Network && !slices.ContainsFunc(suite.Tasks, verify.UsesNetwork),
+		Offline:   !spec.Network && !spec.Prepare.UsesNetwork() && !slices.ContainsFunc(suite.Tasks, usesNetwork),
 	}
+}
+
+func usesNetwork(task *schema.Task) bool {
+	return verify.UsesNetwork(task) || task.Prepare.UsesNetwork()
 }
 
 // canary checks that a command can write in its own folder, and can neither

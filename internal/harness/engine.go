@@ -39,8 +39,9 @@ type Engine struct {
 	monitor   *headroom.Monitor
 	turns     *headroom.Turns // for verifiers' commands
 
-	images     images
-	references references
+	images       images
+	references   references
+	preparations preparations
 }
 
 // New returns an engine that runs up to jobs trials at once in box.
@@ -81,6 +82,7 @@ func (e *Engine) Close() (err error) {
 	for _, s := range e.slots {
 		err = errors.Join(err, s.close())
 	}
+	e.preparations.close()
 	return errors.Join(err, e.remove())
 }
 

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"evalgate/internal/edits"
+	"evalgate/internal/prepared"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/scratch"
 	"evalgate/internal/trial"
@@ -29,6 +29,10 @@ type episode struct {
 	task  *schema.Task
 	index int
 	work  workspace.Dir
+	start start
+	built prepared.Layer // the HOME of a candidate with a prepare, until its turn ends
+
+	image *schema.Image
 
 	cell    sandbox.Cell // for a task with an image
 	machine *machine     // in place of that, for a Harbor task
@@ -72,9 +76,8 @@ func (t *episode) verifierOutput() string {
 }
 
 func (t *episode) play(ctx context.Context, r *trial.Record) error {
-	t.work = workspace.Dir(t.slot.newPath("work"))
-	if err := errors.Join(os.Mkdir(string(t.work), 0o755), t.work.FillFrom(&t.templates, t.task.Setup)); err != nil {
-		return fmt.Errorf("prepare the workspace: %w", err)
+	if err := t.layOut(ctx); err != nil {
+		return err
 	}
 	leave, err := t.enter(ctx, t.task.Image)
 	if err != nil {
@@ -83,6 +86,7 @@ func (t *episode) play(ctx context.Context, r *trial.Record) error {
 	defer leave() //nolint:errcheck // the next run sweeps up what is left
 	start := time.Now()
 	a, err := t.Candidate.tracedAttempt(ctx, t)
+	t.built = prepared.Layer{}
 	s := &r.Sample
 	s.LatencyMS = float64(cmp.Or(a.elapsed, time.Since(start)).Microseconds()) / 1000
 	s.SelfReported, s.Cost, s.InputTokens, s.OutputTokens = a.SelfReported, a.Cost, a.InputTokens, a.OutputTokens
@@ -103,7 +107,7 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 	if t.machine != nil {
 		return t.inspectMachine(ctx, a, r)
 	}
-	found, err := t.work.Scan(t.task.Setup)
+	found, err := t.scan()
 	r.Sample.Edits, r.Diff = len(found), workspace.Diff(found)
 	switch {
 	case a.failure != "":
@@ -129,6 +133,10 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 	for _, d := range discards[:min(len(discards), schema.MaxDiscarded)] {
 		r.Sample.Discarded = append(r.Sample.Discarded, t.redact(d.Path))
 	}
+	if err := t.restoreOutputs(found); err != nil {
+		return fmt.Errorf("put back what prepare made: %w", err)
+	}
+	t.slot.park(t.work)
 	// Nothing that the candidate left beside its workspace may reach a verifier.
 	if err := errors.Join(scratch.Empty(t.slot.dir, []string{string(t.work)}), t.work.Put(t.task.Hidden)); err != nil {
 		return fmt.Errorf("add the hidden files: %w", err)
@@ -141,7 +149,7 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 	r.Sample.Passed, r.Message = result.Passed, result.Message
 	if !result.Passed {
 		advice := t.denials(r.Message, "") + t.denials(a.output, t.Candidate.Info.Name)
-		r.Message = edits.Explain(discards) + strings.TrimSpace(r.Message) + a.ending() + advice
+		r.Message = edits.Explain(discards) + strings.TrimSpace(r.Message) + t.start.explain() + a.ending() + advice
 	}
 	if result.Cause.Verifier != "" {
 		r.Sample.Cause = &result.Cause
@@ -171,8 +179,9 @@ func (t *episode) contained() bool { return t.cell != nil || t.machine != nil }
 func (t *episode) execVerifier(ctx context.Context, e verify.Exec) (verify.Output, error) {
 	stdout, stderr := t.newCapture(maxVerifierOutputBytes), t.newCapture(maxOutputBytes)
 	command := sandbox.Command{
-		Argv: e.Argv, Timeout: min(e.Timeout, cmp.Or(t.VerifierTimeout, e.Timeout)), Network: e.Network,
-		Stdout: io.MultiWriter(stdout, e.Stream), Stderr: stderr,
+		Argv: t.start.withPrograms(e.Argv), Timeout: min(e.Timeout, cmp.Or(t.VerifierTimeout, e.Timeout)),
+		Network: e.Network,
+		Stdout:  io.MultiWriter(stdout, e.Stream), Stderr: stderr,
 		Env: []string{"TZ=UTC", "PYTHONDONTWRITEBYTECODE=1"},
 	}
 	t.showServices(&command)
@@ -205,9 +214,19 @@ func (t *episode) run(ctx context.Context, c sandbox.Command) (sandbox.Exit, err
 func (t *episode) runAt(
 	ctx context.Context, prepare func(home, tmp string) (sandbox.Command, error),
 ) (sandbox.Exit, error) {
-	home, homeErr := t.slot.mkdir("home")
-	tmp, tmpErr := t.slot.mkdir("tmp")
-	if err := errors.Join(homeErr, tmpErr); err != nil {
+	home, err := t.newHome()
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	return t.runIn(ctx, home, prepare)
+}
+
+// runIn is runAt with a HOME that is given.
+func (t *episode) runIn(
+	ctx context.Context, home string, prepare func(home, tmp string) (sandbox.Command, error),
+) (sandbox.Exit, error) {
+	tmp, err := t.slot.mkdir("tmp")
+	if err != nil {
 		return sandbox.Exit{}, err
 	}
 	c, err := prepare(home, tmp)

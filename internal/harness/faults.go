@@ -69,6 +69,7 @@ func (t *episode) playFairly(ctx context.Context, r *trial.Record) error {
 	if !r.Sample.Passed {
 		t.monitor.Look()
 	}
+	t.slot.park("")
 	_ = scratch.Empty(t.slot.dir, nil) // what cannot be removed now is tried again before any verifier
 	seen := watch.End()
 	if seen.Shortage() != nil {

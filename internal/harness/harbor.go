@@ -40,6 +40,9 @@ type machine struct {
 
 // checkHarbor refuses what a Harbor task's image or the candidate asks for and would not get.
 func checkHarbor(image container.Image, spec *schema.Candidate) error {
+	if spec.Prepare != nil {
+		return errHarborBuild
+	}
 	switch {
 	case len(image.Config.Entrypoint) > 0:
 		return errors.New("its image has an ENTRYPOINT, which is not supported; if the task can do without, add `ENTRYPOINT []` to the Dockerfile")

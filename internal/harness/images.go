@@ -119,11 +119,11 @@ func (e *Engine) Prepare(ctx context.Context, spec *schema.Candidate, tasks []*s
 func (e *Engine) neededPrograms(task *schema.Task, spec *schema.Candidate) []string {
 	programs := slices.Clone(task.Requires)
 	for _, run := range verify.Describe(task).Commands {
-		if run.String() != "" && !strings.Contains(shell.Strict(run)[0], "/") {
+		if task.Prepare == nil && run.String() != "" && !strings.Contains(shell.Strict(run)[0], "/") {
 			programs = append(programs, shell.Strict(run)[0])
 		}
 	}
-	if spec.Program != "" {
+	if spec.Program != "" && !spec.BuildsProgram() {
 		programs = append(programs, programInImage(e.suite, spec))
 	}
 	if spec.Git {
@@ -197,6 +197,7 @@ func (t *episode) enter(ctx context.Context, spec *schema.Image) (leave func() e
 	if spec == nil {
 		return func() error { return nil }, nil
 	}
+	t.image = spec
 	c, err := t.container(ctx, spec, nil)
 	if err != nil {
 		return nil, err

@@ -87,6 +87,10 @@ func (e *Engine) agentHalf(c *Candidate, task *schema.Task) string {
 	if len(task.Services) > 0 {
 		parts = append(parts, hashServices(task.Services))
 	}
+	if task.Prepare != nil { // where work is expected says which of its outputs can be edited
+		worked, _ := workedPaths(task)
+		parts = append(parts, task.Prepare, worked.Paths(), task.Editable)
+	}
 	if h := task.Harbor; h != nil {
 		parts = append(parts, h.Network, h.Workdir, h.StorageMB, h.Env, h.Agent)
 	}

@@ -142,6 +142,13 @@ func fieldChanges(firstCommit, secondCommit string) map[string]change {
 		table[service+".ready"] = agent(`"true"`, served)
 		table[service+".start_timeout"] = agent(`"7s"`, served)
 	}
+	for _, prepare := range []string{"prepare", "tasks.*.prepare", "candidates.*.prepare"} {
+		runs := `"` + prepare + `.run": "true"`
+		table[prepare+".run"] = agent(`"false"`, runs)
+		table[prepare+".network"] = agent(`true`, runs)
+		table[prepare+".env"] = agent(`["HOME"]`, runs)
+		table[prepare+".timeout"] = agent(`"7s"`, runs)
+	}
 	addLimits(table)
 	addVerifiers(table)
 	return table

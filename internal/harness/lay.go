@@ -83,7 +83,7 @@ func laidLink(top, name string) (fileset.File, error) {
 // gitInit makes the same commit each time, with an identity so that the agent can commit too.
 const gitInit = `export GIT_CONFIG_NOSYSTEM=1 GIT_AUTHOR_DATE='2000-01-01T00:00:00Z' GIT_COMMITTER_DATE='2000-01-01T00:00:00Z'
 git init -q -b main --template= && git config user.name evalgate && git config user.email evalgate@localhost &&
-git config maintenance.auto false && git add -A -f && git commit -q --allow-empty -m 'Starting files'`
+git config maintenance.auto false && git add -A -f -- . "$@" && git commit -q --allow-empty -m 'Starting files'`
 
 // covers returns the laid folders that replace the task's. The workspace itself
 // is never replaced. Of a folder that is laid there, nor is a subfolder in which
@@ -122,9 +122,18 @@ func (c *command) furnish(ctx context.Context, t *episode) error {
 		return err
 	}
 	output := t.newCapture(maxOutputBytes)
-	exit, err := t.run(ctx, sandbox.Command{Argv: []string{"/bin/sh", "-c", gitInit}, Timeout: 5 * time.Minute, Stdout: output})
+	argv := []string{"/bin/sh", "-c", gitInit, "sh"}
+	var ignored []byte
+	for _, name := range t.start.outputs {
+		argv = append(argv, ":(exclude,literal)"+name)
+		ignored = fmt.Appendf(ignored, "/%s\n", name)
+	}
+	exit, err := t.run(ctx, sandbox.Command{Argv: argv, Timeout: 5 * time.Minute, Stdout: output})
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("git exited with status %d\n%s", exit.Code, output)
+	}
+	if err == nil && ignored != nil {
+		err = t.work.Put(fileset.Set{".git/info/exclude": {Data: ignored}})
 	}
 	return err
 }
@@ -140,7 +149,7 @@ func (c *command) unfurnish(t *episode) error {
 		return nil
 	}
 	// A scan makes the workspace a real folder again, with nothing locked.
-	if _, err := t.work.Scan(t.task.Setup); errors.Is(err, workspace.ErrTooBig) {
+	if _, err := t.scan(); errors.Is(err, workspace.ErrTooBig) {
 		return nil // the next scan fails the trial
 	} else if err != nil {
 		return err

@@ -42,6 +42,13 @@ func (e *Engine) referenceCache(ctx context.Context, task *schema.Task, verifier
 		}
 		subject += c.image.ID
 	}
+	if task.Prepare != nil {
+		entry, err := e.taskOutput(ctx, task)
+		if err != nil {
+			return referenceCache{}, err
+		}
+		subject += fmt.Sprintln(entry.Made.UnixNano())
+	}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) { // a folder changes when a program is installed in it
 		if info, err := os.Stat(dir); err == nil && filepath.IsAbs(dir) {
 			subject += fmt.Sprintln(info.ModTime().UnixNano())

@@ -42,6 +42,11 @@ func (s *service) dial() (net.Conn, error) { return s.ports.Dial(s.port) }
 
 // start runs the service until ctx ends, and returns once it is ready.
 func (s *service) start(ctx context.Context) error {
+	if s.owner != nil {
+		if err := s.owner.install(ctx, s.place); err != nil {
+			return err
+		}
+	}
 	signals, err := s.place.slot.mkdir("ready")
 	if err != nil {
 		return err
@@ -79,7 +84,7 @@ func (s *service) start(ctx context.Context) error {
 // argv returns the service's command. A ready command must share its loopback and its
 // folder, so it is tried beside it, and leaves a file in signals when it passes.
 func (s *service) argv(signals string) []string {
-	root := s.place.suite.Root
+	root := s.place.root()
 	run := shell.Argv(s.Run, root)
 	if s.Ready.String() == "" {
 		return run

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"evalgate/internal/prepared"
 	"evalgate/internal/sandbox"
 )
 
@@ -18,6 +19,8 @@ type slot struct {
 	dir  string
 	cell sandbox.Cell // nil until a command needs it
 	used int
+
+	copies map[string]*prepared.Copy // of what prepare commands left, by kind
 }
 
 // newPath returns a path in the slot that no trial has had before.

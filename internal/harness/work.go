@@ -90,7 +90,8 @@ func (t *episode) addStats(w *trial.Work) error {
 	var alike []fileset.Entry
 	var first time.Time // of the files that were written
 	w.Stats = map[string]trial.Stat{}
-	err := fileset.Walker{}.Walk(string(t.work), func(e fileset.Entry) error {
+	isOutput := func(e fileset.Entry) bool { return t.start.isOutput[e.Rel] }
+	err := fileset.Walker{Skip: isOutput}.Walk(string(t.work), func(e fileset.Entry) error {
 		_, written := w.Write[e.Rel]
 		added := e.IsDir() && !unseen[e.Rel]
 		if e.IsDir() {
@@ -179,6 +180,11 @@ func (t *episode) layWork(w *trial.Work) error {
 			oldest = at
 		}
 	}
+	var late time.Duration // work must look newer than what prepare built, though that was made again since
+	if t.start.entry != nil {
+		late = max(t.start.entry.Made.Sub(oldest), 0)
+	}
+	oldest = oldest.Add(late)
 	for name := range t.task.Setup {
 		if at, ok := t.plainPath(name); ok {
 			err = errors.Join(err, os.Chtimes(at, time.Time{}, oldest.Add(-time.Second)))
@@ -186,7 +192,8 @@ func (t *episode) layWork(w *trial.Work) error {
 	}
 	for name, stat := range w.Stats {
 		if at, ok := t.plainPath(name); ok {
-			err = errors.Join(err, os.Chmod(at, stat.Mode.Perm()), os.Chtimes(at, time.Time{}, time.Unix(0, stat.Time)))
+			modified := time.Unix(0, stat.Time).Add(late)
+			err = errors.Join(err, os.Chmod(at, stat.Mode.Perm()), os.Chtimes(at, time.Time{}, modified))
 		}
 	}
 	return err

@@ -85,6 +85,7 @@ func (l *Loader) Load() (*schema.Suite, error) {
 	if evaluated {
 		c.applyImage(cuefile.Field(user, "image"), suite)
 		c.applyServices(cuefile.Field(user, "services"), suite)
+		c.applyPrepare(cuefile.Field(user, "prepare"), suite)
 		c.checkCandidates(user, suite, l.CopyOf != "")
 		c.checkLimitNames(user, suite.Tasks)
 		if len(jobs) == 0 && len(c.Problems) == 0 {
@@ -164,6 +165,9 @@ func (c *checker) checkCandidates(user cue.Value, suite *schema.Suite, detached 
 		}
 		candidate.Name = name
 		c.applyPreset(v, path, candidate)
+		if candidate.Builtin != "" && candidate.Prepare != nil {
+			c.Addf(at, "%s: a built-in has nothing to build; move prepare to a task or the suite", path)
+		}
 		c.checkOwnServices(cuefile.Field(v, "services"), path, suite, candidate)
 		for _, file := range candidate.Files {
 			if _, err := os.Stat(suite.Path(file)); err != nil && !detached {

@@ -40,8 +40,12 @@ type Edit struct {
 // way it removes bytecode caches, which could stand in for the source, and makes
 // everything readable again, and gives each unchanged file storage of its own, so
 // that no hard link can write to it. A workspace that is gone comes back empty.
-func (d Dir) Scan(setup fileset.Set) ([]Edit, error) {
+func (d Dir) Scan(setup fileset.Set) ([]Edit, error) { return d.ScanAround(setup, nil) }
+
+// ScanAround is Scan with the files and folders in skip left as they are, and unseen.
+func (d Dir) ScanAround(setup fileset.Set, skip map[string]bool) ([]Edit, error) {
 	s := scanner{Dir: d, setup: setup, seen: make(map[string]bool, len(setup)), added: map[string]fs.FileInfo{}}
+	s.skip = skip
 	if info, err := os.Lstat(string(d)); err != nil || !info.IsDir() {
 		if err := errors.Join(scratch.Remove(string(d)), os.Mkdir(string(d), 0o755)); err != nil {
 			return nil, err
@@ -65,6 +69,7 @@ func (d Dir) Scan(setup fileset.Set) ([]Edit, error) {
 type scanner struct {
 	Dir
 	setup fileset.Set
+	skip  map[string]bool
 	seen  map[string]bool
 	added map[string]fs.FileInfo // files that are yet to be read
 	edits []Edit
@@ -74,6 +79,8 @@ type scanner struct {
 
 func (s *scanner) scan(name string) error {
 	switch s.count++; {
+	case s.skip[name]:
+		return nil
 	case len(name) > maxPathBytes:
 		return fmt.Errorf("%w: a path is longer than %d bytes", ErrTooBig, maxPathBytes)
 	case s.count > maxEntries+2*len(s.setup):

@@ -70,6 +70,14 @@ func (d Dir) Put(files fileset.Set) error {
 
 // clear makes each parent of name a real folder, and removes what is at name.
 func (d Dir) clear(name string) error {
+	if err := d.MakeParents(name); err != nil {
+		return err
+	}
+	return scratch.Remove(d.path(name))
+}
+
+// MakeParents makes each parent of name a real folder.
+func (d Dir) MakeParents(name string) error {
 	for _, parent := range parents(name) {
 		if info, err := os.Lstat(d.path(parent)); err != nil || !info.IsDir() {
 			if err := errors.Join(scratch.Remove(d.path(parent)), os.Mkdir(d.path(parent), 0o755)); err != nil {
@@ -77,7 +85,7 @@ func (d Dir) clear(name string) error {
 			}
 		}
 	}
-	return scratch.Remove(d.path(name))
+	return nil
 }
 
 // Empty puts an empty folder in place of whatever is at name, following no link.
@@ -128,6 +136,20 @@ type missingError string
 
 func (m missingError) Error() string { return string(m) + " does not exist" }
 func (m missingError) Unwrap() error { return fs.ErrNotExist }
+
+// Load returns the file or link at name, whatever its size.
+func (d Dir) Load(name string) (f fileset.File, err error) {
+	info, err := d.Lstat(name)
+	switch {
+	case err != nil:
+	case info.Mode()&fs.ModeSymlink != 0:
+		f.Link, err = os.Readlink(d.path(name))
+	default:
+		f.Exec = info.Mode()&0o100 != 0
+		f.Data, err = os.ReadFile(d.path(name))
+	}
+	return f, err
+}
 
 // ReadFile returns a regular file's content. The error says, in words for a
 // verifier's message, why what is there does not count as one.

@@ -1,0 +1,28 @@
+//go:build integration
+
+package main
+
+import (
+	"os"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestPackages installs real packages from their registries.
+func TestPackages(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/packages",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Setenv("XDG_CACHE_HOME", env.WorkDir+"/cache")
+			for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "PIP_CERT"} {
+				if value, ok := os.LookupEnv(name); ok {
+					env.Setenv(name, value)
+				}
+			}
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": cmdExits, "json": cmdJSON},
+	})
+}
