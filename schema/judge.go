@@ -38,3 +38,12 @@ type JudgeParameters struct {
 	MaxCompletionTokens *int     `json:"max_completion_tokens,omitempty"`
 	Seed                *int64   `json:"seed,omitempty"`
 }
+
+// Secrets names the variables that a verifier's command is passed when they are set.
+func (v Verifier) Secrets() []string {
+	var config struct {
+		Env []string `json:"env"`
+	}
+	_ = json.Unmarshal(v.Config, &config) // it has been validated
+	return config.Env
+}

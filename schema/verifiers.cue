@@ -126,6 +126,12 @@ _leniency: {
 	// Whether the tests may use the network: true or false.
 	network: *false | bool
 
+	// Environment variables to pass through, by name. Their values are secrets.
+	env?: [...#EnvName]
+
+	// Variables with fixed values, which are not secret. An empty one is left unset.
+	vars?: [#EnvName]: string
+
 	// A runner may have to compile the project, with an empty cache.
 	if runner != _|_ {timeout: *"5m" | #Duration}
 	if runner == _|_ {timeout: *"1m" | #Duration}
@@ -144,4 +150,10 @@ _commandLimits: {
 
 	// Whether the command may use the network: true or false.
 	network: *false | bool
+
+	// Environment variables to pass through, by name. Their values are secrets.
+	env?: [...#EnvName]
+
+	// Variables with fixed values, which are not secret. An empty one is left unset.
+	vars?: [#EnvName]: string
 }

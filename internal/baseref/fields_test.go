@@ -264,7 +264,10 @@ func verifierFields() table {
 	names := changed(list{"a"}, list{"b"})
 	timeout := changed("1m", "2m")
 	leniency := table{"exact_line_endings": flag, "exact_final_newline": flag}
-	command := table{"run": text, "timeout": timeout, "network": changed(false, true)}
+	command := table{
+		"run": text, "timeout": timeout, "network": changed(false, true),
+		"env": names, "vars": changed(nil, object{"A": "b"}),
+	}
 	examples := list{object{"files": object{"a": "1"}, "passes": true}}
 	cases := list{object{"stdout": "a"}}
 	// The first element of each list is the one that changes.

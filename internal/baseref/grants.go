@@ -71,6 +71,9 @@ func (r *review) grants(t *schema.Task) (grants []grant) {
 		grants = append(grants, grant{what: fmt.Sprintf("read the repository %q", t.Repo.Path)})
 	}
 	for _, v := range t.Verifiers {
+		for _, name := range v.Secrets() {
+			grants = append(grants, grant{"give $" + name + " to a verifier's command", t.Digest})
+		}
 		if variable := v.KeyVariable(); variable != "" {
 			grants = append(grants, judgeGrant(variable, v.BaseURL()))
 		}

@@ -23,6 +23,7 @@ func TestWhatAChangeMayAdd(t *testing.T) {
 	}
 	gateway := object{"base_url": "https://user:hunter2@example.com/v1", "api_key_env": "KEY"}
 	sameGateway := object{"base_url": gateway["base_url"], "api_key_env": "KEY", "rubric": "another"}
+	keyed := list{verifier("shell_exit_zero", object{"env": list{"KEY"}})}
 	price := object{"prices.m": object{"input": 0, "output": 0}}
 	foreign := object{"path": "other", "commit": other}
 	for name, c := range map[string]struct {
@@ -37,6 +38,7 @@ func TestWhatAChangeMayAdd(t *testing.T) {
 		"its key elsewhere":     {judged("x", gateway), judged("y", object{"api_key_env": "KEY"}), "send $KEY"},
 		"the network":           {nil, online("y"), "with the network open"},
 		"the network again":     {online("x"), online("y"), "with the network open"},
+		"a verifier's secret":   {nil, having("y", "verifiers", keyed), "give $KEY to a verifier"},
 		"an image":              {having("x", "image", "a"), having("y", "image", "b"), "run in the image b"},
 		"the suite's image":     {object{"image": "a"}, having("y", "goal", "h"), ""},
 		"a build":               {nil, having("y", "image", object{"build": "one"}), "build an image"},

@@ -72,6 +72,7 @@ func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Cand
 			}
 		}
 	}
+	secrets := map[string]string{} // by variable, a task whose verifiers list it
 	serves := func(services schema.Services) {
 		for _, name := range services.Names() {
 			need("service "+name, slices.Concat(shell.Programs(services[name].Run), shell.Programs(services[name].Ready))...)
@@ -79,6 +80,11 @@ func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Cand
 	}
 	for _, task := range suite.Tasks {
 		serves(task.Services)
+		for _, v := range task.Verifiers {
+			for _, name := range v.Secrets() {
+				secrets[name] = task.ID
+			}
+		}
 		if task.Image != nil {
 			continue // checkImages looks inside it
 		}
@@ -86,6 +92,9 @@ func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Cand
 		for _, run := range verify.Describe(task).Commands {
 			need("task "+task.ID, shell.Programs(run)...)
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(secrets)) {
+		r.checkVariable(name, "a verifier of task "+secrets[name])
 	}
 	for name, invariant := range suite.Invariants {
 		need("invariant "+name, shell.Programs(invariant.Run)...)
@@ -170,15 +179,20 @@ func (r *Report) checkCandidate(ctx context.Context, suite *schema.Suite, c *sch
 		r.ok("candidate "+c.Name, c.Identity())
 	}
 	for _, name := range c.Env {
-		if os.Getenv(name) != "" {
-			r.ok("variable "+name, "set")
-		} else {
-			r.fail("variable "+name, fmt.Sprintf("not set, and candidate %s lists it in env", c.Name), "export "+name+", or take it out of env")
-		}
+		r.checkVariable(name, "candidate "+c.Name)
 	}
 	for _, path := range slices.Concat(suite.Read, c.Read) {
 		if _, err := os.Stat(suite.Path(path)); err != nil {
 			r.fail("read "+path, "it does not exist", "correct the path, which is relative to the suite's folder")
 		}
 	}
+}
+
+func (r *Report) checkVariable(name, lister string) {
+	if os.Getenv(name) != "" {
+		r.ok("variable "+name, "set")
+		return
+	}
+	r.fail("variable "+name, fmt.Sprintf("not set, and %s lists it in env", lister),
+		"export "+name+", or take it out of env")
 }

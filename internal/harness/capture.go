@@ -35,7 +35,9 @@ func newRedactor(suite *schema.Suite, further ...redact.Secret) redactor {
 			names[name] = true
 		}
 		for _, v := range task.Verifiers {
-			names[v.KeyVariable()] = true
+			for _, name := range append(v.Secrets(), v.KeyVariable()) {
+				names[name] = true
+			}
 		}
 	}
 	var secrets []redact.Secret

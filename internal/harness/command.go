@@ -101,18 +101,7 @@ func (c *command) argvOf(t *episode, run schema.Command, args []string) []string
 // run starts a process of the candidate's, with its variables and its files in HOME.
 func (c *command) run(ctx context.Context, t *episode, process sandbox.Command) (sandbox.Exit, error) {
 	return t.runAt(ctx, func(home, tmp string) (sandbox.Command, error) {
-		folders := strings.NewReplacer("$HOME", home, "$TMPDIR", tmp, "$EVALGATE_ROOT", t.root())
-		var env []string
-		for name, value := range c.spec.Vars {
-			if value != "" {
-				env = append(env, name+"="+folders.Replace(value))
-			}
-		}
-		for _, name := range c.spec.Secrets() {
-			if value, ok := os.LookupEnv(name); ok {
-				env = append(env, name+"="+value)
-			}
-		}
+		env := variables(c.spec.Vars, c.spec.Secrets(), home, tmp, t.root())
 		env = append(env, "EVALGATE_ROOT="+t.root())
 		if c.build != nil {
 			process.Write = append(process.Write, t.built.To.Work)

@@ -185,7 +185,12 @@ func (t *episode) execVerifier(ctx context.Context, e verify.Exec) (verify.Outpu
 		Env: []string{"TZ=UTC", "PYTHONDONTWRITEBYTECODE=1"},
 	}
 	t.showServices(&command)
-	exit, err := t.inTurn(ctx, func() (sandbox.Exit, error) { return t.run(ctx, command) })
+	exit, err := t.inTurn(ctx, func() (sandbox.Exit, error) {
+		return t.runAt(ctx, func(home, tmp string) (sandbox.Command, error) {
+			command.Env = append(command.Env, variables(e.Vars, e.Env, home, tmp, t.suite.Root)...)
+			return command, nil
+		})
+	})
 	if exit.DiskFull {
 		exit.Code = max(exit.Code, 1)
 		fmt.Fprintln(stderr, t.overDisk())

@@ -174,7 +174,7 @@ func addVerifiers(table map[string]change) {
 	const (
 		path     = `"path": "b"`
 		leniency = `"exact_line_endings": true, "exact_final_newline": true`
-		runs     = `"run": "false", "timeout": "7s", "network": true`
+		runs     = `"run": "false", "timeout": "7s", "network": true, "env": ["A"], "vars": {"A": "b"}`
 	)
 	for kind, fields := range map[string][2]string{ // as it is, and another value for each field
 		"file_equals":     {`"path": "a"`, path + `, "content": "x", ` + leniency},

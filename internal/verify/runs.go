@@ -15,11 +15,14 @@ import (
 
 // runs holds the fields of every verifier that runs a command.
 type runs struct {
-	Run     schema.Command  `json:"run"`
-	Timeout schema.Duration `json:"timeout"`
-	Network bool            `json:"network"`
+	Run     schema.Command    `json:"run"`
+	Timeout schema.Duration   `json:"timeout"`
+	Network bool              `json:"network"`
+	Env     []string          `json:"env"`
+	Vars    map[string]string `json:"vars"`
 
-	name string // for messages, if not the command itself
+	name  string // for messages, if not the command itself
+	stock bool   // it is a test runner, whose exit statuses are its own
 }
 
 func (r runs) shown() string { return cmp.Or(r.name, r.Run.String()) }
@@ -28,6 +31,9 @@ func (r runs) describe(d *Description) {
 	d.Commands = append(d.Commands, r.Run)
 	d.Network = d.Network || r.Network
 }
+
+// exitCannotJudge is the status by which a command declares an error.
+const exitCannotJudge = 75
 
 // feed is a script that runs its other arguments with the file $1 as their
 // input, which it first removes from the workspace.
@@ -43,6 +49,7 @@ func (r runs) run(ctx context.Context, w Workspace, stdin string) (Output, Resul
 // runTo is run for a command whose whole standard output is also written to stream.
 func (r runs) runTo(ctx context.Context, w Workspace, stdin string, stream io.Writer) (Output, Result, error) {
 	e := Exec{Argv: shell.Strict(r.Run), Timeout: r.Timeout.Duration, Network: r.Network, Stream: stream}
+	e.Env, e.Vars = r.Env, r.Vars
 	if program := e.Argv[0]; strings.Contains(program, "/") && program[0] != '/' {
 		if info, err := w.Lstat(program); err != nil || info.IsDir() || info.Mode()&0o100 == 0 {
 			return Output{}, fail(schema.CauseFileMissing, "%s is missing or not executable", program).in(program), nil
@@ -64,6 +71,8 @@ func (r runs) runTo(ctx context.Context, w Workspace, stdin string, stream io.Wr
 		return out, fail(schema.CauseTimedOut, "`%s` timed out after %v\n%s", r.shown(), r.Timeout, printed), nil
 	case missing != "":
 		return out, Result{}, fmt.Errorf("%q is not on PATH; install it, and name it in the task's requires", missing)
+	case out.Code == exitCannotJudge && !r.stock:
+		return out, Result{}, fmt.Errorf("`%s` could not judge: it exited with status %d\n%s", r.shown(), out.Code, printed)
 	case out.Code != 0:
 		exited := fail(schema.CauseExitStatus, "`%s` exited with status %d\n%s", r.shown(), out.Code, printed)
 		return out, exited.raising(printed), nil

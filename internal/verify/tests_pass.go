@@ -65,6 +65,7 @@ func (v *testsPass) prepare(task *schema.Task) (err error) {
 		}
 		return nil
 	}
+	v.stock = true
 	v.Run, v.name = v.runner.command, v.runner.shown.String()
 	return err
 }

@@ -52,6 +52,8 @@ type Exec struct {
 	Argv    []string
 	Timeout time.Duration
 	Network bool
+	Env     []string // the names of secrets to pass on
+	Vars    map[string]string
 	Stream  io.Writer // gets all of the standard output, of which Output may keep only a part
 }
 
