@@ -112,7 +112,7 @@ func committed(ctx context.Context, dir string) bool {
 // placeIn returns a path in a slot's folder that is as long as every other that it returns.
 func (e *Engine) placeIn(dir, kind string) string {
 	const room = len("/evalgate-4294967295/999999.annex/4294967295/agent") // a service's, which is the longest
-	width := (len(filepath.Dir(e.dir)) + room + 15) / 16 * 16 // so that most machines agree
+	width := (len(filepath.Dir(e.dir)) + room + 15) / 16 * 16              // so that most machines agree
 	name := dir + "/" + kind
 	return name + strings.Repeat("_", max(width-len(name), 0))
 }
