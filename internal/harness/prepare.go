@@ -16,6 +16,7 @@ import (
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
 	"evalgate/internal/prepared"
+	"evalgate/internal/redact"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/scratch"
 	"evalgate/internal/shell"
@@ -186,8 +187,9 @@ func (e *Engine) follow(ctx context.Context, r recipe, keep func(prepared.Places
 	if err != nil {
 		return err
 	}
-	defer leave() //nolint:errcheck // the next run sweeps up what is left
-	printed := e.newCapture(maxOutputBytes)
+	defer leave()                                 //nolint:errcheck // the next run sweeps up what is left
+	hider := newRedactor(e.suite, r.secrets()...) // under watch, the engine may be older than the recipe
+	printed := hider.newCapture(maxOutputBytes)
 	command := sandbox.Command{
 		Argv: shell.Strict(r.Run), Env: r.environment(), Timeout: r.Timeout.Duration, Network: r.Network, Stdout: printed,
 	}
@@ -211,7 +213,7 @@ func (e *Engine) follow(ctx context.Context, r recipe, keep func(prepared.Places
 		return keep(at)
 	}
 	output := strings.TrimSpace(printed.String())
-	return fmt.Errorf("prepare %s\n%s%s", failure, e.keep(output, maxLogBytes), t.denials(output, ""))
+	return fmt.Errorf("prepare %s\n%s%s", failure, hider.keep(output, maxLogBytes), t.denials(output, ""))
 }
 
 // home returns what HOME holds at the start: for Go, the setting with which its build cache serves in any folder.
@@ -226,6 +228,13 @@ func (r recipe) home() fileset.Set {
 		}
 	}
 	return nil
+}
+
+func (r recipe) secrets() (secrets []redact.Secret) {
+	for _, name := range r.Env {
+		secrets = append(secrets, redact.Secret{Name: name, Value: os.Getenv(name)})
+	}
+	return secrets
 }
 
 func (r recipe) environment() (env []string) {
