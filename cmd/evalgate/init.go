@@ -114,6 +114,7 @@ Exits 2 if no task was written.`,
 	}
 	cmd.Flags().StringVar(&from.revisions, "from-commit", "", "make the task from the commit `REV`, or from a range")
 	cmd.Flags().StringVar(&from.repo, "repo", "", "the project's `DIR`, if it is not the top of the suite's repository")
+	cmd.Flags().StringVar(&from.prepare, "prepare", "", "install dependencies with `COMMAND`, not the proposed one")
 	return cmd
 }
 

@@ -21,6 +21,7 @@ const shortID = 8
 type commitFlags struct {
 	revisions string
 	repo      string
+	prepare   string
 }
 
 // projectDir returns the folder whose files the tasks start from.
@@ -47,7 +48,9 @@ func (a *app) initFromCommits(ctx context.Context, root, id string, flags commit
 	if err != nil {
 		return err
 	}
-	maker := &fromcommit.Maker{Root: root, Repo: git.Repo{Dir: dir}, Noticef: progress.Reporter{Out: a.stderr}.Noticef}
+	maker := &fromcommit.Maker{
+		Root: root, Repo: git.Repo{Dir: dir}, Prepare: flags.prepare, Noticef: progress.Reporter{Out: a.stderr}.Noticef,
+	}
 	commits, err := maker.Repo.Revisions(ctx, flags.revisions)
 	if err != nil {
 		return fmt.Errorf("--from-commit: %w", err)

@@ -66,6 +66,9 @@ func (d *draft) source() string {
 	b.WriteString(list("tags", []string{d.language}))
 	b.WriteString(list("requires", d.requires))
 	b.WriteString(list("deletes", d.deletes))
+	if d.prepare.run != "" {
+		fmt.Fprintf(&b, "\nprepare: {run: %s, network: %t}\n", quote(d.prepare.run), d.prepare.network)
+	}
 	b.WriteString("\nverifiers: [{\nkind: \"tests_pass\"\ntimeout: \"5m\"\n")
 	if d.runner != "" {
 		fmt.Fprintf(&b, "runner: %s\n", quote(d.runner))

@@ -28,6 +28,7 @@ import (
 type Maker struct {
 	Root    string   // the suite's folder, with links resolved
 	Repo    git.Repo // the project's folder, likewise
+	Prepare string   // a command with the network, in place of the one that is proposed
 	Noticef func(format string, args ...any)
 
 	warned bool // of the sandbox
@@ -57,6 +58,7 @@ func (m *Maker) Make(ctx context.Context, id string, commit git.Revision) (*Task
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), error(Refusal{err}))
 	}
+	m.Noticef("%s: running the tests on both sides", id)
 	err = m.try(ctx, d)
 	err = cmp.Or(context.Cause(ctx), err)
 	if err != nil {
@@ -136,7 +138,14 @@ func (m *Maker) try(ctx context.Context, d *draft) error {
 		return err
 	}
 	defer scratch.Remove(temp) //nolint:errcheck // it is among the system's temporary files
+	if m.Prepare != "" {
+		d.prepare = preparation{run: m.Prepare, network: true}
+	}
 	suite, task, err := m.load(d, temp)
+	if err == nil && m.Prepare == "" && suite.Prepare != nil { // its author knows better than a guess
+		d.prepare = preparation{}
+		suite, task, err = m.load(d, temp)
+	}
 	if err != nil {
 		return err
 	}

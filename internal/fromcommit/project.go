@@ -16,6 +16,7 @@ import (
 // A proposal is how a project's tests are run.
 type proposal struct {
 	requires []string
+	prepare  preparation
 	runner   string // "" for the built-in one
 	args     []string
 	fence    fileset.Set // keeps the project's own test runs out of the task's folder
@@ -53,8 +54,7 @@ func (c change) language() (*language, error) {
 		if l == nil || testData.MatchString(name) {
 			continue
 		}
-		_, found := c.start[l.manifest]
-		if found || l.manifest == "" {
+		if has(c.start, l.manifest) || l.manifest == "" {
 			return l, nil
 		}
 		why = fmt.Errorf("its parent has no %s at the top; if the project is in a subfolder, pass that as --repo",
@@ -63,9 +63,11 @@ func (c change) language() (*language, error) {
 	return nil, why
 }
 
-func proposeGo(fileset.Set) (proposal, error) {
+func proposeGo(files fileset.Set) (proposal, error) {
 	const fence = "// This keeps the task's files out of the module around it.\nmodule task\n"
-	return proposal{requires: []string{"go"}, runner: "go", fence: fileset.Set{"go.mod": {Data: []byte(fence)}}}, nil
+	p := proposal{requires: []string{"go"}, prepare: prepareGo(files), runner: "go"}
+	p.fence = fileset.Set{"go.mod": {Data: []byte(fence)}}
+	return p, nil
 }
 
 func proposeRust(files fileset.Set) (proposal, error) {
@@ -73,6 +75,7 @@ func proposeRust(files fileset.Set) (proposal, error) {
 	if strings.Contains(string(files["Cargo.toml"].Data), "[workspace]") {
 		p.args = []string{"--workspace"}
 	}
+	p.prepare = prepareRust(p.args)
 	return p, nil
 }
 
@@ -82,6 +85,11 @@ func proposePython(files fileset.Set) (proposal, error) {
 	if mentions(files, "pytest") || !mentions(files, "TestCase") {
 		p.runner = "pytest"
 	}
+	prepare, err := preparePython(files, p.runner)
+	if err != nil {
+		return p, fmt.Errorf("pyproject.toml: %w", err)
+	}
+	p.prepare = prepare
 	return p, nil
 }
 
@@ -112,7 +120,7 @@ func proposeNode(files fileset.Set) (proposal, error) {
 	if err != nil {
 		return proposal{}, fmt.Errorf("package.json: %w", err)
 	}
-	p := proposal{requires: []string{"node"}}
+	p := proposal{requires: []string{"node"}, prepare: prepareNode(files, manifest)}
 	p.runner, p.args = manifest.runner()
 	return p, nil
 }
