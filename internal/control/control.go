@@ -105,16 +105,16 @@ func (c *Control) choose(t *tree, read []string) error {
 			c.files = append(c.files, path)
 		case slices.Contains(t.changed, path):
 			return fmt.Errorf("the submodule %s has changed", t.name(path))
-		case spec.Prepare != nil && withinAny(path, own):
+		case spec.Prepare != nil && fileset.WithinAny(path, own):
 			return fmt.Errorf("the submodule %s is among the files that prepare builds", t.name(path))
 		default:
 			c.source.Lent = append(c.source.Lent, path)
 		}
 	}
-	named := slices.DeleteFunc(t.paths(read), func(path string) bool { return !withinAny(path, own) })
-	added := func(path string) bool { return withinAny(path, own) }
+	named := slices.DeleteFunc(t.paths(read), func(path string) bool { return !fileset.WithinAny(path, own) })
+	added := func(path string) bool { return fileset.WithinAny(path, own) }
 	for _, path := range under(slices.Concat(t.ignored, slices.DeleteFunc(slices.Clone(t.untracked), added)), copied) {
-		built := spec.Prepare != nil && added(path) && !withinAny(path, named)
+		built := spec.Prepare != nil && added(path) && !fileset.WithinAny(path, named)
 		if !t.holds(path) && !built {
 			c.source.Lent = append(c.source.Lent, path)
 		}
@@ -148,11 +148,7 @@ func isSubmodule(path string) bool {
 	return err == nil
 }
 
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return fileset.Within(path, dir) })
-}
-
 // under returns those of paths that lie in any of dirs.
 func under(paths, dirs []string) []string {
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !withinAny(path, dirs) })
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !fileset.WithinAny(path, dirs) })
 }

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"path/filepath"
-	"strings"
 )
 
 // Changed returns the absolute paths of the tracked files that differ between a
@@ -19,7 +18,7 @@ func (r Repo) Untracked(ctx context.Context) ([]string, error) {
 
 func (r Repo) paths(ctx context.Context, args ...string) (paths []string, err error) {
 	out, err := r.run(ctx, args...)
-	for name := range strings.FieldsFuncSeq(out, func(c rune) bool { return c == 0 }) {
+	for _, name := range splitNames(out) {
 		paths = append(paths, filepath.Join(r.Dir, name))
 	}
 	return paths, err

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Copy makes dir a repository of its own that holds the work tree around Dir as
@@ -27,7 +26,7 @@ func (r Repo) Copy(ctx context.Context, dir string, edit func(place string) erro
 	if err != nil {
 		return err
 	}
-	for _, name := range strings.FieldsFunc(listed, func(c rune) bool { return c == 0 }) {
+	for _, name := range splitNames(listed) {
 		if err := copyEntry(filepath.Join(top, name), filepath.Join(dir, name)); err != nil {
 			return err
 		}

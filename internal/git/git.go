@@ -45,6 +45,11 @@ func (r Repo) run(ctx context.Context, args ...string) (string, error) {
 	return string(out), nil
 }
 
+// splitNames splits what a command printed under -z.
+func splitNames(out string) []string {
+	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 })
+}
+
 // Head returns the commit that is checked out; "" outside a repository.
 func (r Repo) Head(ctx context.Context) string {
 	out, _ := r.run(ctx, "rev-parse", "--verify", "HEAD")

@@ -61,7 +61,7 @@ func (r Repo) MergeBase(ctx context.Context, commit string) string {
 // Files lists a commit's files, relative to Dir.
 func (r Repo) Files(ctx context.Context, commit string) ([]string, error) {
 	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--name-only", commit)
-	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+	return splitNames(out), err
 }
 
 // Export writes some of a commit's files under dir, as a checkout would. Dir

@@ -97,15 +97,11 @@ func (c *command) covers(task *schema.Task) []string {
 	for _, dir := range c.work.folders {
 		_, named := c.spec.Lay.Workspace[dir]
 		workedIn := slices.ContainsFunc(solved, func(name string) bool { return fileset.Within(name, dir) })
-		if dir != "." && (named || !workedIn) && !withinAny(dir, covers) {
+		if dir != "." && (named || !workedIn) && !fileset.WithinAny(dir, covers) {
 			covers = append(covers, dir)
 		}
 	}
 	return covers
-}
-
-func withinAny(name string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return fileset.Within(name, dir) })
 }
 
 // furnish lays the candidate's files in the workspace and, if it asks, commits all.

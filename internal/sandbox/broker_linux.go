@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"evalgate/internal/fileset"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -85,7 +87,7 @@ func (r *referee) connectPath(q question, socket int, path string) error {
 	defer unix.Close(target)
 	opened := fmt.Sprintf("/proc/self/fd/%d", target)
 	resolved, err := os.Readlink(opened)
-	if err != nil || !filepath.IsAbs(resolved) || !withinAny(resolved, r.writable) && !r.view.isScratch(resolved) {
+	if err != nil || !filepath.IsAbs(resolved) || !fileset.WithinAny(resolved, r.writable) && !r.view.isScratch(resolved) {
 		return unix.EACCES
 	}
 	return unix.Connect(socket, &unix.SockaddrUnix{Name: opened})

@@ -33,10 +33,6 @@ type confinement struct {
 	Namespaces bool // Linux: the supervisor has mount and PID namespaces of its own
 }
 
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return fileset.Within(path, dir) })
-}
-
 // resolve returns the paths that exist, with links resolved.
 func resolve(paths ...string) []string {
 	var resolved []string
@@ -124,7 +120,7 @@ func (g *granter) addNamed(paths []string, own bool) {
 
 // add opens a tree, less what is private or closed in it.
 func (g *granter) add(wanted grant, listable bool) {
-	if withinAny(wanted.Path, g.Private) || g.opens(wanted.Path, wanted.Own) {
+	if fileset.WithinAny(wanted.Path, g.Private) || g.opens(wanted.Path, wanted.Own) {
 		return
 	}
 	inside := func(path string) bool { return fileset.Within(path, wanted.Path) }
@@ -153,7 +149,7 @@ func (g *granter) add(wanted grant, listable bool) {
 
 // addLink notes path if it is a link.
 func (g *granter) addLink(path string) {
-	if _, err := os.Readlink(path); err == nil && !withinAny(path, g.Private) {
+	if _, err := os.Readlink(path); err == nil && !fileset.WithinAny(path, g.Private) {
 		g.Links = append(g.Links, path)
 	}
 }
@@ -167,7 +163,8 @@ func (c *confinement) opens(path string, own bool) bool {
 func (c *confinement) Denies(path string, own bool) bool {
 	for _, resolved := range resolve(path) {
 		holdsGrant := slices.ContainsFunc(c.Grants, func(g grant) bool { return g.Path == resolved && (own || !g.Own) })
-		return !holdsGrant && !c.opens(resolved, own) && !withinAny(resolved, c.Private) && !fileset.Within(resolved, "/dev") && resolved != "/"
+		return !holdsGrant && !c.opens(resolved, own) && !fileset.WithinAny(resolved, c.Private) &&
+			!fileset.Within(resolved, "/dev") && resolved != "/"
 	}
 	return false
 }

@@ -166,7 +166,8 @@ func (r *referee) judgeFile(q question, call fileCall) unix.Errno {
 	defer unix.Close(fd)
 	// What has no path, such as a pipe, is the command's own.
 	resolved, err := os.Readlink(fmt.Sprintf("/proc/self/fd/%d", fd))
-	if err == nil && (!filepath.IsAbs(resolved) || withinAny(resolved, r.writable) || strings.HasPrefix(resolved, "/memfd:") || fileset.Within(resolved, "/dev/shm") && resolved != "/dev/shm") {
+	if err == nil && (!filepath.IsAbs(resolved) || fileset.WithinAny(resolved, r.writable) ||
+		strings.HasPrefix(resolved, "/memfd:") || fileset.Within(resolved, "/dev/shm") && resolved != "/dev/shm") {
 		return 0
 	}
 	return unix.EPERM

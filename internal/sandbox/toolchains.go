@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"evalgate/internal/fileset"
 )
 
 // prefixMarks are files by which a folder is known to hold a toolchain and
@@ -76,7 +78,7 @@ func toolchains(home string) []string {
 		paths = append(paths, dir)
 	}
 	for _, dir := range resolve(searchPath()...) {
-		if dir == "/usr/local/bin" || !withinAny(dir, systemPaths) {
+		if dir == "/usr/local/bin" || !fileset.WithinAny(dir, systemPaths) {
 			paths = append(paths, programFolder(dir, home)...)
 		}
 	}

@@ -54,7 +54,7 @@ func newView(s setup) (*view, error) {
 		trees[v.annex] = annex
 	}
 	for _, g := range s.Confine.Grants {
-		if _, cloned := trees[g.Path]; !cloned && !g.ListOnly && withinAny(g.Path, v.private) {
+		if _, cloned := trees[g.Path]; !cloned && !g.ListOnly && fileset.WithinAny(g.Path, v.private) {
 			if trees[g.Path], err = unix.OpenTree(unix.AT_FDCWD, g.Path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE); err != nil {
 				delete(trees, g.Path) // it has gone since it was granted
 			}
@@ -105,7 +105,7 @@ func (v *view) pave(root string, links map[string]string) error {
 	for link, target := range links {
 		dir := filepath.Dir(link)
 		// One that lay directly in a private folder would be a command's to replace.
-		if !withinAny(dir, v.private) || slices.Contains(v.private, dir) || exists(link) {
+		if !fileset.WithinAny(dir, v.private) || slices.Contains(v.private, dir) || exists(link) {
 			continue
 		}
 		if err := v.makeFolder(dir); err != nil {
@@ -132,7 +132,7 @@ func (v *view) seal() error {
 
 // makeMountPoint makes path if a private folder has covered it.
 func (v *view) makeMountPoint(path string, dir bool) error {
-	if !withinAny(path, v.private) || exists(path) {
+	if !fileset.WithinAny(path, v.private) || exists(path) {
 		return nil
 	}
 	parent := filepath.Dir(path)
@@ -259,7 +259,7 @@ func (v *view) scratch() (paths []string) {
 
 // isScratch reports whether a path is in a private folder, and was not carried in from the host's.
 func (v *view) isScratch(path string) bool {
-	return v != nil && withinAny(path, v.private) && !withinAny(path, v.carriers)
+	return v != nil && fileset.WithinAny(path, v.private) && !fileset.WithinAny(path, v.carriers)
 }
 
 // showAnnex uncovers or covers the annex. Landlock alone would not close one that lies under a private folder.
