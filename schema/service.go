@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"path"
 	"path/filepath"
@@ -25,6 +26,14 @@ type Services map[string]Service
 
 // Names returns the names in the order in which the services start.
 func (s Services) Names() []string { return slices.Sorted(maps.Keys(s)) }
+
+// Hash writes what the services' files hold, and nothing if there are no services.
+func (s Services) Hash(w io.Writer) {
+	for _, name := range s.Names() {
+		fmt.Fprintf(w, "service %s, %d files\n", name, len(s[name].Content))
+		s[name].Content.Hash(w)
+	}
+}
 
 // Read returns the services with their Content, whose paths are relative to dir.
 func (s Services) Read(dir string) (Services, error) {

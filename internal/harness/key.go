@@ -5,10 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 
-	"evalgate/internal/fileset"
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
@@ -85,7 +85,7 @@ func (e *Engine) agentHalf(c *Candidate, task *schema.Task) string {
 		parts = append(parts, e.imageOf(image), image.CPUs, image.MemoryMB, image.Processes)
 	}
 	if len(task.Services) > 0 {
-		parts = append(parts, hashServices(task.Services))
+		parts = append(parts, task.Services, hashFiles(task.Services))
 	}
 	if task.Prepare != nil { // where work is expected says which of its outputs can be edited
 		worked, _ := workedPaths(task)
@@ -126,7 +126,7 @@ func judgeHalf(task *schema.Task) string {
 	return hashOf(parts...)
 }
 
-func hashFiles(files fileset.Set) string {
+func hashFiles(files interface{ Hash(io.Writer) }) string {
 	h := sha256.New()
 	files.Hash(h)
 	return fmt.Sprintf("%x", h.Sum(nil))

@@ -200,12 +200,3 @@ func (t *episode) closeServices() string {
 	}
 	return logs.String()
 }
-
-// hashServices stands for a task's services in a key.
-func hashServices(services schema.Services) string {
-	parts := []any{services}
-	for _, name := range services.Names() {
-		parts = append(parts, hashFiles(services[name].Content))
-	}
-	return hashOf(parts...)
-}

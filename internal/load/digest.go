@@ -38,7 +38,7 @@ func digest(t *schema.Task, authored []byte) (string, error) {
 	if t.Image != nil {
 		fmt.Fprintf(h, "image %s\n", t.Image.Ref)
 	}
-	hashServices(h, t.Services)
+	t.Services.Hash(h)
 	return fmt.Sprintf("sha256:%x", h.Sum(nil)), nil
 }
 

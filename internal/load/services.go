@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -50,14 +49,6 @@ func (c *checker) loadServices(user cue.Value, services *schema.Services, dir st
 	return sources
 }
 
-// hashServices writes what the services' files hold, and nothing if there are no services.
-func hashServices(w io.Writer, services schema.Services) {
-	for _, name := range services.Names() {
-		fmt.Fprintf(w, "service %s, %d files\n", name, len(services[name].Content))
-		services[name].Content.Hash(w)
-	}
-}
-
 // applyServices gives each task the services that the suite declares at user, digest
 // and all, but for those that it has by the same name. Tasks are copied, since a Cache may hold them.
 func (c *checker) applyServices(user cue.Value, s *schema.Suite) {
@@ -72,7 +63,7 @@ func (c *checker) applyServices(user cue.Value, s *schema.Suite) {
 		}
 		h := sha256.New()
 		h.Write(authored)
-		hashServices(h, schema.Services{name: s.Services[name]})
+		schema.Services{name: s.Services[name]}.Hash(h)
 		for i, task := range s.Tasks {
 			if _, own := task.Services[name]; own {
 				continue
