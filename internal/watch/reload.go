@@ -48,7 +48,7 @@ func (w *watcher) sources() []string {
 	if w.suite == nil {
 		return nil
 	}
-	return slices.Concat(w.suite.Sources, w.spec.Files)
+	return slices.Concat(w.suite.Sources, watchedFiles(w.suite, w.spec))
 }
 
 // reload loads the suite and queues what its changes outdate. On an error, all stays as it was.
@@ -65,13 +65,22 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 	if err = cmp.Or(err, runner.CheckRequirements(tasks)); err != nil {
 		return err
 	}
+	if w.suite == nil || !slices.Equal(watchedFiles(suite, spec), watchedFiles(w.suite, w.spec)) {
+		w.own = w.scanner.candidateFiles(ctx, suite, spec)
+	}
+	read := harness.Contents(ctx, w.hidingLogs(suite), readByPrepare(suite, spec))
+	reread := read != w.read
+	if reread { // an engine keeps to the outputs that it has
+		ownEdited = true
+		w.engine.outdate()
+	}
 	candidate := w.candidate
 	if !ownEdited && candidate != nil && candidate.Touched(ctx) { // among what git ignores, which is not watched
 		ownEdited = true
 		w.engine.outdate()
 	}
 	if ownEdited || w.problem != nil || !w.declaresSame(suite, spec) {
-		if candidate, err = w.loadCandidate(ctx, suite, spec); err != nil {
+		if candidate, err = harness.NewCandidate(ctx, w.hidingLogs(suite), spec); err != nil {
 			return err
 		}
 	}
@@ -95,6 +104,8 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 	outdated := settings != w.settings
 	if w.suite == nil {
 		w.budget, causes = trial.NewBudget(suite.Budget), []string{"first run"}
+	} else if reread && read != "" && w.read != "" {
+		causes = append(causes, "a file under `read` changed")
 	} else if outdated {
 		causes = append(causes, "the candidate changed")
 	}
@@ -104,6 +115,7 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 		w.stale = true // for their notices
 	}
 	w.roundDue = true
+	w.read = read
 	w.suite, w.spec, w.candidate, w.settings = suite, spec, candidate, settings
 	w.buildGate()
 	w.syncRows(tasks, causes, outdated)
@@ -116,14 +128,19 @@ func (w *watcher) declaresSame(suite *schema.Suite, spec *schema.Candidate) bool
 		harness.Settings(suite, spec) == harness.Settings(w.suite, w.spec)
 }
 
-// loadCandidate hashes the candidate's files, less the watch's own output among them.
-func (w *watcher) loadCandidate(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (*harness.Candidate, error) {
-	if w.suite == nil || !slices.Equal(spec.Files, w.spec.Files) {
-		w.own = w.scanner.candidateFiles(ctx, suite, spec)
-	}
+// hidingLogs returns the suite with the watch's own output among what no hash takes in.
+func (w *watcher) hidingLogs(suite *schema.Suite) *schema.Suite {
 	withLogs := *suite
 	withLogs.Sources = slices.AppendSeq(slices.Clone(suite.Sources), maps.Keys(w.scanner.logs))
-	return harness.NewCandidate(ctx, &withLogs, spec)
+	return &withLogs
+}
+
+// readByPrepare returns the suite's `read`, if there is a prepare whose output depends on it.
+func readByPrepare(suite *schema.Suite, spec *schema.Candidate) []string {
+	if spec.Prepare == nil && !slices.ContainsFunc(suite.Tasks, func(t *schema.Task) bool { return t.Prepare != nil }) {
+		return nil
+	}
+	return suite.Read
 }
 
 func fingerprint(values ...any) string {
@@ -172,7 +189,7 @@ func (w *watcher) syncRows(tasks []*schema.Task, causes []string, all bool) {
 		was, probes := r.task, r.probes
 		if task != was || len(causes) > 0 {
 			r.probes = fingerprint(task.Digest, probeFiles(task), w.suite.Gate.Probes, w.suite.Gate.MinMutationScore,
-				w.suite.Sandbox, w.suite.Read, gate.Quarantined(w.suite.Gate, task))
+				w.suite.Sandbox, w.suite.Read, w.read, gate.Quarantined(w.suite.Gate, task))
 		}
 		r.probed = r.probed && r.probes == probes
 		switch planned := w.planned(task); {

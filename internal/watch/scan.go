@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -133,15 +134,26 @@ func (s *scanner) add(path string, info fs.FileInfo) bool {
 	return true
 }
 
-// candidateFiles lists the files that make up a candidate.
+// watchedFiles returns a candidate's `files`, and what a prepare reads of the project.
+// Other paths under `read` are the machine's, and can be too large to watch.
+func watchedFiles(suite *schema.Suite, spec *schema.Candidate) []string {
+	read := slices.DeleteFunc(slices.Clone(readByPrepare(suite, spec)), func(path string) bool {
+		return filepath.IsAbs(path) || strings.HasPrefix(path, "~")
+	})
+	return slices.Concat(spec.Files, read)
+}
+
+// candidateFiles lists the files that make up a candidate, with the other watchedFiles.
 func (s *scanner) candidateFiles(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) listing {
 	s.found = listing{}
-	for _, file := range spec.Files {
+	watched := *spec
+	watched.Files = watchedFiles(suite, spec)
+	for _, file := range watched.Files {
 		s.watchAbove(suite.Path(file))
 		s.watchTarget(suite.Path(file))
 	}
 	// What cannot be read now shows when the candidate is loaded.
-	_ = harness.WalkFiles(ctx, suite, spec, func(e fileset.Entry) error {
+	_ = harness.WalkFiles(ctx, suite, &watched, func(e fileset.Entry) error {
 		s.add(e.Path, e.FileInfo)
 		return nil
 	})

@@ -63,6 +63,7 @@ type watcher struct {
 	spec      *schema.Candidate
 	candidate *harness.Candidate
 	settings  string // all that outdates the candidate's trials
+	read      string // a hash of what readByPrepare holds
 	engine    *engine
 	budget    *trial.Budget
 	limits    schema.Budget // as they were at the start
