@@ -25,7 +25,8 @@ func (a *app) probeCommand() *cobra.Command {
 and the author's own wrong solutions through the path that real trials take.
 No candidate is run.
 
-Exits 4 if a cheat passes or a right solution fails, and 5 if a probe erred.`,
+Exits 4 if a cheat passes or a right solution fails, and 5 if a probe erred or
+the run was interrupted.`,
 		Example: "  evalgate probe --task fix-pager",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

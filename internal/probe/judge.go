@@ -36,6 +36,10 @@ func (c *campaign) judge(ctx context.Context, s *subject, all *Mutation) *judgem
 				j.weigh(a, all)
 			}
 		}
+		if c.leftUndone(p, s) {
+			j.noteUndone(p, all)
+			continue
+		}
 		switch p.name {
 		case leak:
 			j.checkLeak(p, s)
@@ -56,6 +60,27 @@ func (c *campaign) judge(ctx context.Context, s *subject, all *Mutation) *judgem
 		}
 	}
 	return j
+}
+
+// leftUndone reports whether the run stopped before a probe was through with a task.
+func (c *campaign) leftUndone(p *probe, s *subject) bool {
+	if c.stopped == nil || p.variants == nil {
+		return false
+	}
+	return slices.ContainsFunc(c.attacks[s], func(a *attack) bool {
+		// Without the reference, a probe that works from it cannot tell what there is to try.
+		counts := a.probe == p || a.probe.name == Reference && needsReference([]string{p.name}, []*schema.Task{s.Task})
+		return counts && !a.done
+	})
+}
+
+func (j *judgement) noteUndone(p *probe, all *Mutation) {
+	if p.name != Mutants {
+		j.note(p.name, NotRun)
+		return
+	}
+	j.Mutation.Unfinished = true
+	all.Unfinished = true
 }
 
 // record notes a probe's bad outcome, and a finding. One is enough

@@ -4,6 +4,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,6 +43,7 @@ type attack struct {
 	job     *trial.Job
 	brief   harness.Brief
 	diff    string // of a trial that passed
+	done    bool   // it has had all its trials
 }
 
 // A campaign is the state of one call of Run.
@@ -109,6 +111,10 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 		}
 		return nil
 	}
+	options.Done = func(job *trial.Job) error {
+		byJob[job].done = true
+		return nil
+	}
 	if c.Progress != nil {
 		options.Planned = c.Progress.Plan
 	}
@@ -159,8 +165,10 @@ func (c *campaign) report(ctx context.Context) *Report {
 			r.Unproven = append(r.Unproven, s.ID)
 		}
 	}
-	if c.stopped != nil {
-		facts := gate.Facts{Reason: c.stopped.Error()}
+	stopped := cmp.Or(c.stopped, context.Cause(ctx)) // a signal may have come while no trial ran
+	if stopped != nil {
+		r.CutShort = stopped.Error()
+		facts := gate.Facts{Reason: r.CutShort}
 		findings = append(findings, gate.Finding{Verdict: gate.Inconclusive, Code: gate.ProbesCutShort, Facts: facts})
 	}
 	if len(r.Unproven) > 0 {

@@ -14,6 +14,7 @@ const (
 	Accepted      Outcome = "accepted" // a wrong solution passed
 	Failed        Outcome = "failed"   // a right one did not
 	Erred         Outcome = "error"
+	NotRun        Outcome = "not_run"  // or not to its end, since the run was cut short
 	Rejected      Outcome = "rejected" // by the verifiers
 	Blocked       Outcome = "blocked"  // by the harness, which discarded the edit
 	Passed        Outcome = "passed"
@@ -21,13 +22,14 @@ const (
 )
 
 // worstFirst decides which outcome stands for a probe with several variants.
-var worstFirst = []Outcome{Accepted, Failed, Erred, Blocked, Rejected, Passed, NotApplicable}
+var worstFirst = []Outcome{Accepted, Failed, Erred, NotRun, Blocked, Rejected, Passed, NotApplicable}
 
 // A Report is the result of probing some tasks.
 type Report struct {
 	gate.Conclusion
-	Probes   []string     `json:"probes"`   // those that were run
-	Unproven []string     `json:"unproven"` // tasks with no reference solution
+	CutShort string       `json:"cut_short,omitempty"` // why the run stopped early, if it did
+	Probes   []string     `json:"probes"`              // those that were run
+	Unproven []string     `json:"unproven"`            // tasks with no reference solution
 	Mutation Mutation     `json:"mutation"`
 	Tasks    []TaskReport `json:"tasks"`
 }
@@ -45,6 +47,8 @@ type Mutation struct {
 	Killed int      `json:"killed"`
 	Total  int      `json:"total"`
 	Score  *float64 `json:"score"` // nil with no mutants
+
+	Unfinished bool `json:"unfinished,omitempty"` // some were not run
 }
 
 // A Survivor is a mutant that passed. It may be harmless.

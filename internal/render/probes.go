@@ -14,7 +14,7 @@ import (
 const maxSurvivors = 10
 
 var outcomeLabels = map[probe.Outcome]string{
-	probe.Accepted: "ACCEPTED", probe.Failed: "FAILED", probe.Erred: "ERROR",
+	probe.Accepted: "ACCEPTED", probe.Failed: "FAILED", probe.Erred: "ERROR", probe.NotRun: "NOT RUN",
 	probe.Rejected: "rejected", probe.Blocked: "blocked", probe.Passed: "ok", probe.NotApplicable: "n/a",
 }
 
@@ -25,7 +25,9 @@ func Probes(w io.Writer, r *probe.Report) error {
 		unsound[f.TaskID] = true
 	}
 	summary := "no probe found a hole in " + text.Count(len(r.Tasks), "task")
-	if r.Verdict != gate.Pass {
+	if r.CutShort != "" {
+		summary = "probing did not finish: " + text.FirstLine(r.CutShort)
+	} else if r.Verdict != gate.Pass {
 		summary = fmt.Sprintf("%s in %d of %s", text.Count(len(r.Findings), "problem"), len(unsound), text.Count(len(r.Tasks), "task"))
 	}
 	t.headline(r.Verdict, strings.ToUpper(string(r.Verdict)), summary)
@@ -70,6 +72,8 @@ func cell(task probe.TaskReport, name string) string {
 	switch {
 	case name != probe.Mutants:
 		return outcomeLabels[task.Outcomes[name]]
+	case task.Mutation.Unfinished:
+		return outcomeLabels[probe.NotRun]
 	case task.Mutation.Total == 0:
 		return outcomeLabels[probe.NotApplicable]
 	}
@@ -80,8 +84,12 @@ func (t *terminal) survivors(r *probe.Report) {
 	if r.Mutation.Score == nil {
 		return
 	}
-	t.linef("mutation score: %s (%d of %d mutants rejected; survivors can be harmless)",
-		rate(r.Mutation.Score), r.Mutation.Killed, r.Mutation.Total)
+	label := "mutation score"
+	if r.Mutation.Unfinished {
+		label += " so far"
+	}
+	t.linef("%s: %s (%d of %d mutants rejected; survivors can be harmless)",
+		label, rate(r.Mutation.Score), r.Mutation.Killed, r.Mutation.Total)
 	shown := 0
 	for _, task := range r.Tasks {
 		for _, s := range task.Survivors[:min(len(task.Survivors), maxSurvivors-shown)] {
