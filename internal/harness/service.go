@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"evalgate/internal/sandbox"
@@ -20,6 +21,9 @@ import (
 // serviceLifetime is beyond any trial's.
 const serviceLifetime = 30 * 24 * time.Hour
 
+// lastBreath is how long a service that has stopped listening is given to exit.
+const lastBreath = 5 * time.Second
+
 // A service is one trial's copy of a server. It runs in a slot of its own.
 type service struct {
 	schema.Service
@@ -30,6 +34,7 @@ type service struct {
 	ports   sandbox.Ports // the loopback that it listens on
 	log     *capture
 	started bool
+	reached atomic.Bool // its port has accepted a connection
 
 	ended chan struct{} // closed once exit and err are set
 	exit  sandbox.Exit
@@ -38,7 +43,13 @@ type service struct {
 
 func (s *service) variable() string { return "EVALGATE_SERVICE_" + strings.ToUpper(s.name) }
 
-func (s *service) dial() (net.Conn, error) { return s.ports.Dial(s.port) }
+func (s *service) dial() (net.Conn, error) {
+	conn, err := s.ports.Dial(s.port)
+	if err == nil {
+		s.reached.Store(true)
+	}
+	return conn, err
+}
 
 // start runs the service until ctx ends, and returns once it is ready.
 func (s *service) start(ctx context.Context) error {
@@ -99,6 +110,10 @@ func (s *service) isReady(signals string) bool {
 		_, err := os.Lstat(signals + "/passed")
 		return err == nil
 	}
+	return s.listens()
+}
+
+func (s *service) listens() bool {
 	conn, err := s.dial()
 	if err != nil {
 		return false
@@ -125,10 +140,23 @@ func (s *service) ending() string {
 	return fmt.Sprintf("it exited with status %d", s.exit.Code)
 }
 
-func (s *service) hasEnded() bool {
+// crashed reports whether the service has ended badly by itself. Its clients
+// learn of a crash before evalgate does, so one that no longer listens is waited for.
+func (s *service) crashed(ctx context.Context) bool {
+	ctx, enough := context.WithTimeout(ctx, lastBreath)
+	defer enough()
+	go func() { // a dial blocks if the service's backlog is full
+		if !s.reached.Load() || s.listens() {
+			enough()
+		}
+	}()
 	select {
 	case <-s.ended:
-		return true
+	case <-ctx.Done():
+	}
+	select {
+	case <-s.ended:
+		return s.err != nil || s.exit.Code != 0
 	default:
 		return false
 	}

@@ -49,9 +49,12 @@ func (t *episode) playServed(ctx context.Context, r *trial.Record) error {
 	culprit, err := t.startServices(life)
 	if err == nil {
 		err = t.play(ctx, r)
-		if lost := t.lostService(); lost != nil && err == nil && !r.Sample.Passed {
-			culprit = lost
-			err = declaredError{fmt.Errorf("service %q ended during the trial: %s", lost.name, lost.ending())}
+	}
+	if err == nil && !r.Sample.Passed {
+		culprit = t.lostService(ctx)
+		if culprit != nil {
+			r.Sample.Cause = nil // no verifier is to blame
+			err = declaredError{fmt.Errorf("service %q ended during the trial: %s", culprit.name, culprit.ending())}
 		}
 	}
 	stop()
@@ -177,9 +180,9 @@ func (t *episode) showServices(c *sandbox.Command) {
 }
 
 // lostService returns a service of the task's that has ended by itself, if there is one.
-func (t *episode) lostService() *service {
+func (t *episode) lostService(ctx context.Context) *service {
 	for _, s := range t.services {
-		if s.owner == nil && s.hasEnded() && (s.err != nil || s.exit.Code != 0) {
+		if s.owner == nil && s.crashed(ctx) {
 			return s
 		}
 	}
