@@ -55,12 +55,20 @@ func (e *Engine) runTrial(ctx context.Context, s *slot, request trial.Request, b
 		_, declared := errors.AsType[declaredError](err)
 		r.Sample.Passed, r.Sample.Error, r.Sample.Declared, r.Message = false, true, declared, err.Error()
 	}
-	r.Message = t.redact(strings.ReplaceAll(r.Message, string(t.work)+"/", ""))
+	r.Message = t.redact(t.relative(r.Message))
 	r.Sample.Detail = t.keep(strings.TrimSpace(r.Message), maxDetailBytes)
 	r.Output, r.Diff, r.Message = t.redact(r.Output), t.keep(r.Diff, maxLogBytes), t.keep(r.Message, maxLogBytes)
 	r.Commands, r.VerifierOutput = t.commands, t.verifierOutput()
 	r.Denied = t.denied
 	return r
+}
+
+// relative shortens the paths in a text that lie in the workspace, if the trial got as far as having one.
+func (t *episode) relative(text string) string {
+	if t.work == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, string(t.work)+"/", "")
 }
 
 func (t *episode) verifierOutput() string {
@@ -72,7 +80,7 @@ func (t *episode) verifierOutput() string {
 			}
 		}
 	}
-	return t.keep(strings.ReplaceAll(printed.String(), string(t.work)+"/", ""), maxLogBytes)
+	return t.keep(t.relative(printed.String()), maxLogBytes)
 }
 
 func (t *episode) play(ctx context.Context, r *trial.Record) error {
