@@ -93,29 +93,6 @@ func (r *referee) connectPath(q question, socket int, path string) error {
 	return unix.Connect(socket, &unix.SockaddrUnix{Name: opened})
 }
 
-// openPeer gives the caller the other end of a pseudo-terminal that it holds.
-// Landlock could open that only with every other terminal of the user's.
-func (r *referee) openPeer(q question) (int64, error) {
-	master, err := r.borrow(q)
-	if err != nil {
-		return 0, err
-	}
-	defer unix.Close(master)
-	flags := uintptr(q.args[2]) | unix.O_NOCTTY | unix.O_CLOEXEC
-	peer, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(master), unix.TIOCGPTPEER, flags)
-	if errno != 0 {
-		return 0, errno
-	}
-	defer unix.Close(int(peer))
-	add := struct { // the kernel's seccomp_notif_addfd
-		id                     uint64
-		_, source, _, newFlags uint32
-	}{id: q.id, source: uint32(peer), newFlags: uint32(q.args[2]) & unix.O_CLOEXEC}
-	fd, _, errno := unix.Syscall(
-		unix.SYS_IOCTL, uintptr(r.listener), unix.SECCOMP_IOCTL_NOTIF_ADDFD, uintptr(unsafe.Pointer(&add)))
-	return int64(fd), errno
-}
-
 // actFor makes a call for its caller, and answers with the result.
 func (r *referee) actFor(q question) {
 	a := answer{id: q.id}

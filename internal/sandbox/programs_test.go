@@ -26,6 +26,14 @@ print(server.accept()[0].recv(5))
 
 const terminal = `import os; a, b = os.openpty(); os.write(b, b"x"); print(os.read(a, 1))`
 
+// terminalByName opens the second of two terminals as musl does.
+const terminalByName = `
+import os
+_, (a, b) = os.openpty(), os.openpty()
+os.write(os.open(os.ttyname(b), os.O_RDWR | os.O_NOCTTY), b"y")
+print(os.read(a, 1))
+`
+
 const everyday = `
 echo a > a; chmod +x a; touch -t 200101010000 a; ln -s a b; cp -p a "$TMPDIR/c"; mv "$TMPDIR/c" "$HOME/c"
 mkdir d; tar cf d/t.tar a b; (cd d; tar xpf t.tar); echo > /dev/null; echo e > /dev/stderr
@@ -51,6 +59,7 @@ func TestConformancePrograms(t *testing.T) {
 		}
 		if b.abi > 0 || b.container {
 			c.succeed(commandIn(c.dir, python(), "-S", "-c", terminal), "b'x'")
+			c.succeed(commandIn(c.dir, python(), "-S", "-c", terminalByName), "b'y'")
 			c.succeed(commandIn(c.dir, python(), "-S", "-c",
 				"from socket import *; s = socket(AF_UNIX); s.bind('s'); s.listen(); socket(AF_UNIX).connect('s'); print('ok')"), "ok")
 		}

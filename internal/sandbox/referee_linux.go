@@ -96,6 +96,7 @@ func (r *referee) serve() {
 		if r.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&q)) != 0 {
 			continue // the caller was interrupted
 		}
+		q = r.asPeerRequest(q)
 		if q.number == unix.SYS_CONNECT || q.number == unix.SYS_IOCTL {
 			acting.Go(func() { r.actFor(q) }) // it may block
 			continue
@@ -118,6 +119,9 @@ func (r *referee) judge(q question) unix.Errno {
 	name := callNames()[q.number]
 	if call, ok := fileCalls[name]; ok {
 		return r.judgeFile(q, call)
+	}
+	if _, opens := pathArgument[name]; opens {
+		return 0 // Landlock decides
 	}
 	position := processCalls[name]
 	oneProcess := uint64(unix.PRIO_PROCESS)

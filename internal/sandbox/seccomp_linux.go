@@ -89,7 +89,7 @@ func (j *jail) hostRules() []syscallRule {
 		{action: askReferee, names: slices.Sorted(maps.Keys(fileCalls))},
 	}
 	if j.borrows {
-		rules = append(rules, on("ioctl", askReferee, arg(1, unix.TIOCGPTPEER)))
+		rules = append(rules, terminalRules()...)
 	}
 	if j.ABI < abiScopes {
 		rules = append(rules, on("pidfd_send_signal", unsupported),
