@@ -41,6 +41,11 @@ jobs:
         run: sudo env EVALGATE_TEST_EVERY_SANDBOX=1 "$RUNNER_TEMP/sandbox.test" -test.short
       - name: Run the real agents against a scripted model
         run: .ci/install/agents && EVALGATE_TEST_EVERY_SANDBOX=1 go test -tags integration ./cmd/evalgate -run TestRealAgents
+      - name: Run real tools with namespaces and without
+        run: |
+          .ci/install/runners
+          .ci/install/strace
+          EVALGATE_TEST_EVERY_SANDBOX=1 go test -tags integration ./cmd/evalgate -run TestOnAHostedRunner
 
   sandbox-macos:
     runs-on: macos-latest

@@ -16,6 +16,7 @@ import (
 // reply costs 1000 input tokens, 400 of them from the cache, and 50 output tokens.
 type scriptedModel struct {
 	status  int          // unless it is 0, every request is refused with it
+	onTTY   bool         // whether Codex is to run the command on a terminal
 	replies atomic.Int64 // how many it has given
 	briefed atomic.Bool  // whether a request held both the goal and the laid instructions
 }
@@ -39,7 +40,7 @@ func (m *scriptedModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.HasSuffix(path, "/v1/messages"):
 		reply = anthropicReply("bash")
 	case strings.HasSuffix(path, "/v1/responses"):
-		reply = openAIReply
+		reply = m.openAIReply
 	case strings.HasSuffix(path, ":streamGenerateContent"):
 		reply = geminiReply
 	}
@@ -50,6 +51,9 @@ func (m *scriptedModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusUnauthorized)
 	case m.status != 0:
 		refuse(w, m.status)
+	case m.onTTY && has("function_call_output"): // a command that failed would fail again
+		w.Header().Set("Content-Type", "text/event-stream")
+		reply(w, true)
 	default:
 		if m.replies.Add(1); has(modelGoal) && has(modelBriefing) {
 			m.briefed.Store(true)
@@ -88,10 +92,15 @@ func anthropicReply(tool string) func(io.Writer, bool) {
 	}
 }
 
-func openAIReply(w io.Writer, done bool) {
+func (m *scriptedModel) openAIReply(w io.Writer, done bool) {
+	arguments := fmt.Sprintf(`{"cmd":%q}`, modelFix)
+	if m.onTTY {
+		// Only a controlling terminal opens as /dev/tty.
+		arguments = fmt.Sprintf(`{"cmd":%q,"tty":true}`, "test -t 0 && stty size </dev/tty && "+modelFix)
+	}
 	item := `{"type":"message","id":"msg_1","role":"assistant","content":[{"type":"output_text","text":"All done."}]}`
 	if !done {
-		item = fmt.Sprintf(`{"type":"function_call","call_id":"call_1","name":"exec_command","arguments":%q}`, fmt.Sprintf(`{"cmd":%q}`, modelFix))
+		item = fmt.Sprintf(`{"type":"function_call","call_id":"call_1","name":"exec_command","arguments":%q}`, arguments)
 	}
 	sendEvent(w, "response.created", `"response":{"id":"resp_1"}`)
 	sendEvent(w, "response.output_item.done", `"output_index":0,"item":%s`, item)
