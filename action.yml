@@ -41,6 +41,11 @@ inputs:
       Whether to keep trials in the Actions cache, so that a later push to the same pull request
       pays only for what it changes.
     default: "false"
+  cache:
+    description: >-
+      Whether to keep what prepare installs in the Actions cache, on a GitHub-hosted runner. With
+      "public", a public repository's branches save it too, where any fork can read it.
+    default: "true"
   namespaces:
     description: >-
       Whether to allow user namespaces on a GitHub-hosted runner, which the sandbox needs for a
@@ -86,6 +91,7 @@ runs:
         INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
         INPUT_SELF_ACCEPT: ${{ inputs.self-accept }}
         INPUT_REUSE: ${{ inputs.reuse }}
+        INPUT_CACHE: ${{ inputs.cache }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_TOKEN: ${{ inputs.token }}
 
@@ -112,6 +118,23 @@ runs:
         path: ${{ steps.plan.outputs.store }}
         key: ${{ steps.plan.outputs.store-key }}
         restore-keys: ${{ steps.plan.outputs.store-prefix }}
+
+    - name: Restore what prepare installed
+      if: steps.plan.outputs.prepared != ''
+      uses: actions/cache/restore@v5
+      continue-on-error: true
+      with:
+        path: ${{ steps.plan.outputs.prepared }}
+        key: ${{ steps.plan.outputs.prepared-key }}
+        restore-keys: ${{ steps.plan.outputs.prepared-prefix }}
+
+    - name: Note what was restored
+      if: steps.plan.outputs.save-prepared != ''
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/prepared.sh" before
+      continue-on-error: true
+      env:
+        STEP_PREPARED: ${{ steps.plan.outputs.prepared }}
 
     - id: run
       name: Run evalgate
@@ -150,6 +173,23 @@ runs:
         STEP_NAME: ${{ steps.plan.outputs.name }}
         STEP_APPROVAL: ${{ steps.plan.outputs.approval }}
         STEP_REPORTS: ${{ steps.plan.outputs.reports }}
+
+    - id: prepared
+      name: See whether prepare installed more
+      if: steps.plan.outputs.save-prepared != ''
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/prepared.sh" after
+      continue-on-error: true
+      env:
+        STEP_PREPARED: ${{ steps.plan.outputs.prepared }}
+
+    - name: Keep what prepare installed
+      if: steps.prepared.outputs.changed != ''
+      uses: actions/cache/save@v5
+      continue-on-error: true
+      with:
+        path: ${{ steps.plan.outputs.prepared }}
+        key: ${{ steps.plan.outputs.prepared-key }}
 
     - name: Upload the reports
       if: inputs.command != 'install' && steps.plan.outputs.mode != 'skip'

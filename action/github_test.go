@@ -50,6 +50,10 @@ type event struct {
 	Label  *named       `json:"label,omitempty"`
 	Sender user         `json:"sender"`
 	Pull   *pullRequest `json:"pull_request,omitempty"`
+
+	Repository struct {
+		Private bool `json:"private"`
+	} `json:"repository"`
 }
 
 type comment struct {

@@ -115,6 +115,31 @@ may_keep_store() {
 	fi
 }
 
+# may_restore_prepared succeeds if prepare's outputs may come from the cache. A fork's author could forge
+# them, and with them a test runner. A self-hosted runner's folder outlives the job, and serves other repositories.
+may_restore_prepared() {
+	[[ $INPUT_CACHE != false && ${RUNNER_ENVIRONMENT:-} == github-hosted ]] && ! read_only
+}
+
+# may_save_prepared succeeds if they may go into it. A pull request's cache is its own. A branch's is read by
+# forks, and the outputs can hold private packages. Other events may have checked out code that is not the branch's.
+may_save_prepared() {
+	case $GITHUB_EVENT_NAME in
+	pull_request) ;;
+	push | schedule | workflow_dispatch) [[ $INPUT_CACHE == public || $(event .repository.private) ]] ;;
+	*) return 1 ;;
+	esac
+}
+
+# prepared_folder prints where evalgate keeps prepare's outputs.
+prepared_folder() {
+	if [[ $(uname -s) == Darwin ]]; then
+		echo "$HOME/Library/Caches/evalgate/prepare"
+	else
+		echo "${XDG_CACHE_HOME:-$HOME/.cache}/evalgate/prepare"
+	fi
+}
+
 [[ $INPUT_COMMAND == gate ]] || die "command: want gate or install, not \"$INPUT_COMMAND\""
 [[ $GITHUB_EVENT_NAME != pull_request_target ]] ||
 	die "a suite is code, and pull_request_target would run a fork's with your secrets; use pull_request"
@@ -122,6 +147,7 @@ may_keep_store() {
 	die "dir: no evalgate.cue in \"$INPUT_DIR\"; check out the repository first, and give the suite's own folder"
 [[ ${INPUT_NAME:-} =~ ^[A-Za-z0-9._-]*$ ]] || die "name: want letters, digits, dots, - and _, not \"$INPUT_NAME\""
 [[ $INPUT_REUSE == true || $INPUT_REUSE == false ]] || die "reuse: want true or false, not \"$INPUT_REUSE\""
+[[ $INPUT_CACHE =~ ^(true|false|public)$ ]] || die "cache: want true, false or public, not \"$INPUT_CACHE\""
 cd -- "$INPUT_DIR"
 git rev-parse --verify --quiet HEAD >/dev/null || die "dir: \"$INPUT_DIR\" is not in a git checkout"
 
@@ -145,9 +171,19 @@ output approval "$approval"
 output name "${INPUT_NAME:-evalgate-${key:0:8}}"
 output reports "$reports"
 
+suite=$(printf '%s\n' "$key" "$INPUT_NAME" "$(uname -sm)" | git hash-object --stdin)
+
+if [[ $mode != skip ]] && may_restore_prepared; then
+	output prepared "$(prepared_folder)"
+	output prepared-prefix "evalgate-prepare-$suite-"
+	output prepared-key "evalgate-prepare-$suite-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"
+	if may_save_prepared; then
+		output save-prepared true
+	fi
+fi
+
 # The key names no commit, since each push makes a new trial merge. Each trial has a key of its own.
 if [[ $INPUT_REUSE == true && $mode == gate ]] && may_keep_store; then
-	suite=$(printf '%s\n' "$key" "$INPUT_NAME" "$(uname -sm)" | git hash-object --stdin)
 	prefix=evalgate-store-$(event .pull_request.number)-$suite-
 	output store "$PWD/.evalgate"
 	output store-prefix "$prefix"
