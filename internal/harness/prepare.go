@@ -216,18 +216,22 @@ func (e *Engine) follow(ctx context.Context, r recipe, keep func(prepared.Places
 	return fmt.Errorf("prepare %s\n%s%s", failure, hider.keep(output, maxLogBytes), t.denials(output, ""))
 }
 
-// home returns what HOME holds at the start: for Go, the setting with which its build cache serves in any folder.
+// home returns what HOME holds at the start: what makes a build's cache serve in any folder.
 func (r recipe) home() fileset.Set {
 	settings := ".config/go/env"
 	if runtime.GOOS == "darwin" && r.image == nil {
 		settings = "Library/Application Support/go/env"
 	}
+	home := fileset.Set{}
 	for name := range r.files {
-		if filepath.Base(name) == "go.mod" {
-			return fileset.Set{settings: {Data: []byte("GOFLAGS=-trimpath\n")}}
+		switch filepath.Base(name) {
+		case "go.mod":
+			home[settings] = fileset.File{Data: []byte("GOFLAGS=-trimpath\n")}
+		case "Cargo.toml":
+			home[".cargo/.keep"] = fileset.File{} // the sandbox gives this folder a fixed path
 		}
 	}
-	return nil
+	return home
 }
 
 func (r recipe) secrets() (secrets []redact.Secret) {

@@ -73,6 +73,7 @@ func (j *jail) start(c *Command, attr *syscall.ProcAttr) (pid int, err error) {
 	if !j.Namespaces {
 		attr.Env = withJavaTemp(attr.Env)
 	}
+	attr.Env = j.view.withCargoHome(attr.Env)
 	listener := -1
 	ownNetwork := j.Namespaces && (j.Offline || !c.Network)
 	onSpareThread(func() {
