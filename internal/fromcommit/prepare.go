@@ -30,11 +30,26 @@ func fetchAndBuild(fetch, build string) preparation {
 var goRequire = regexp.MustCompile(`(?m)^require\b`)
 
 func prepareGo(files fileset.Set) preparation {
-	const build = "go test -exec=true ./..."
+	build := strings.Join(append(goToolBuilds(files), "go test -exec=true ./..."), " || true; ")
 	if has(files, "vendor/modules.txt") || !goRequire.Match(files["go.mod"].Data) {
 		return preparation{run: build + " || true"}
 	}
 	return fetchAndBuild("go mod download", build)
+}
+
+var goToolCall = regexp.MustCompile(`"tool",\s*"(\w+)"`)
+
+// goToolBuilds returns a command for each `go tool` that tests call. Go compiles most of these on first use.
+func goToolBuilds(files fileset.Set) (commands []string) {
+	for name, f := range files {
+		if !strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		for _, call := range goToolCall.FindAllSubmatch(f.Data, -1) {
+			commands = append(commands, "go tool -n "+string(call[1]))
+		}
+	}
+	return sorted(commands)
 }
 
 func prepareRust(args []string) preparation {
