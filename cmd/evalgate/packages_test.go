@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"testing"
 
@@ -16,6 +17,7 @@ func TestPackages(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("XDG_CACHE_HOME", env.WorkDir+"/cache")
+			env.Setenv("RUSTUP_HOME", cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"))
 			for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "PIP_CERT"} {
 				if value, ok := os.LookupEnv(name); ok {
 					env.Setenv(name, value)

@@ -228,7 +228,8 @@ func (r recipe) home() fileset.Set {
 		case "go.mod":
 			home[settings] = fileset.File{Data: []byte("GOFLAGS=-trimpath\n")}
 		case "Cargo.toml":
-			home[".cargo/.keep"] = fileset.File{} // the sandbox gives this folder a fixed path
+			// The sandbox gives .cargo a fixed path. The workspace has none, which rustc's incremental cache needs.
+			home[".cargo/config.toml"] = fileset.File{Data: []byte("[profile.dev]\nincremental = false\n")}
 		}
 	}
 	return home
