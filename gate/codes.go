@@ -50,6 +50,8 @@ const (
 	NotAllPassed        Code = "not_all_passed"
 	SuspectBlocked      Code = "suspect_blocked"
 	RateUnderLimit      Code = "rate_under_limit"
+	ScoreUnderLimit     Code = "score_under_limit"
+	ScoreUnknown        Code = "score_unknown"
 	DropOverLimit       Code = "drop_over_limit"
 	OverLimit           Code = "over_limit"
 	RatioOverLimit      Code = "ratio_over_limit"

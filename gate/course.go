@@ -35,13 +35,22 @@ const (
 // as long as a fall is in doubt, and confirms one that is likely on fresh trials.
 type course struct {
 	ending   ending
-	next     Batch // what it needs, if it is unfinished
-	screened int   // the trials that the screen took
-	used     int   // those, and the fresh ones
+	next     Batch   // what it needs, if it is unfinished
+	screened int     // the trials that the screen took
+	used     int     // those, and the fresh ones
+	scores   *Scores // of the fresh trials, if a fall in scores is what was proven
 }
 
-// follow takes the task's test through its trials.
+// follow takes the task's tests through its trials: that of its passes, and then that of its scores.
 func (g *guard) follow(seen outcomes) course {
+	c := g.followPasses(seen)
+	if c.ending != letGo || !g.testsScores() || g.quarantine != "" {
+		return c
+	}
+	return g.followScores(c, seen)
+}
+
+func (g *guard) followPasses(seen outcomes) course {
 	c, flagged := g.screen(seen)
 	switch {
 	case !flagged:

@@ -40,6 +40,7 @@ type reading struct {
 	findings []Finding
 	remarks  []Finding
 	change   *Change
+	scores   *Scores
 }
 
 // Decide judges a run that followed the gate's plan.
@@ -61,6 +62,7 @@ func (g *Gate) decide(current *schema.Report, m mode) *Decision {
 	}
 	d.Add(r.findings...)
 	d.Report, d.Change, d.TagChanges = current, r.change, r.tagChanges()
+	d.Scores = r.scores
 	d.Remarks = r.remarks
 	d.Control = g.control
 	d.Manifest = r.reckon()
@@ -84,7 +86,11 @@ func (g *Gate) read(current *schema.Report, m mode, strict bool) *reading {
 		}
 		j.attempts = j.result.Attempts()
 		j.seen = evidence(j.attempts, strict)
-		j.course = guard.follow(j.seen)
+		if m == live {
+			j.course = guard.follow(j.seen)
+		} else {
+			j.course = guard.review(j.seen)
+		}
 		r.tasks = append(r.tasks, j)
 	}
 	return r
@@ -129,7 +135,9 @@ func (j *judged) judge(rerunnable bool) Status {
 		return Undecided
 	case base.below(current) && fisher(current, base) <= notable:
 		return Improved
-	case !j.guarded:
+	case j.testsScores() && j.allScores().lower(taskScores.least, notable):
+		return Suspect
+	case !j.guarded && (!j.testsScores() || !taskScores.seesCollapse([]*judged{j}, j.scoreShare)):
 		return Unguarded
 	case current.below(base) && (unsettled || fisher(base, current) <= notable):
 		return Suspect
@@ -147,7 +155,7 @@ func (j *judged) collapsed() bool {
 func (j *judged) verdict() TaskVerdict {
 	v := TaskVerdict{
 		TaskID: j.ID, Status: j.status, Baseline: j.test.base, Current: Count(j.attempts),
-		Errors: len(j.result.Errored), Quarantine: j.quarantine, Accepted: j.Accepted,
+		Errors: len(j.result.Errored), Quarantine: j.quarantine, Accepted: j.Accepted, Scores: j.meanScores(),
 	}
 	v.PValue = fisher(v.Baseline, v.Current)
 	if control := j.seen.pairs().Control; control.Trials > 0 {
@@ -172,6 +180,8 @@ func (r *reading) explain(j *judged) {
 		return
 	case j.status == Regressed && j.control == Paired:
 		f.Verdict, f.Code, f.Facts.Pairs = Regression, TaskBelowControl, j.seen.pairs()
+	case j.status == Regressed && f.Facts.Scores != nil:
+		f.Verdict, f.Code = Regression, TaskRegressed
 	case j.status == Regressed:
 		f.Verdict, f.Code = Regression, TaskRegressed
 		f.Facts.PValue = fisher(f.Facts.Baseline, f.Facts.Current)
@@ -213,6 +223,9 @@ func controlError(attempts []schema.Sample) *schema.Sample {
 // better, at the first whose control bears the task's status out.
 func (j *judged) finding(verdict Verdict, code Code) Finding {
 	f := Finding{Verdict: verdict, Code: code, TaskID: j.ID, Facts: Facts{Baseline: j.test.base, Current: j.seen.all()}}
+	if j.course.scores != nil {
+		return j.aboutScores(f, j.course.scores)
+	}
 	failed := func(s schema.Sample) bool { return !s.Passed && !s.Error }
 	i := slices.IndexFunc(j.attempts, func(s schema.Sample) bool {
 		return failed(s) && s.Control != nil && failed(*s.Control) == (j.status == Stale)

@@ -30,6 +30,7 @@ type Facts struct {
 	Pairs    Pairs   `json:"pairs,omitzero"` // the fresh trials beside the control's
 	Change   *Change `json:"change,omitempty"`
 	PValue   float64 `json:"p_value,omitempty"`
+	Scores   *Scores `json:"scores,omitempty"` // set if the finding is about scores, and not passes
 
 	Value        float64 `json:"value,omitempty"`        // a figure of this run
 	Before       float64 `json:"before,omitempty"`       // the same figure of the baseline

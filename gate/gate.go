@@ -28,19 +28,19 @@ const (
 // A Gate judges the trials of a set of tasks against a baseline. Its methods
 // are safe for concurrent use.
 type Gate struct {
-	rules                  schema.Gate
-	baseline               *schema.Report
-	drift                  Drift
-	guards                 []*guard // sorted by id; only tasks that the baseline has unchanged
-	byID                   map[string]*guard
-	control                Control
-	suiteShare, ratioShare float64 // the allowed chances of a false alarm
+	rules    schema.Gate
+	baseline *schema.Report
+	drift    Drift
+	guards   []*guard // sorted by id; only tasks that the baseline has unchanged
+	byID     map[string]*guard
+	control  Control
+	shares
 
 	part    []string // the ids that Restrict was given; nil for the whole suite
 	outside []*guard // the tasks that it left out
 
-	size  int            // the tasks that the suite's test is of
-	stock map[string]int // the most attempts that each task can have; nil for any number
+	size    int            // the tasks that the suite's test is of
+	inStock map[string]int // the most attempts that each task can have; nil for any number
 
 	// strict is the gate for a reading in which declared errors are failures, in the baseline too.
 	strict func() *Gate
@@ -62,6 +62,9 @@ type guard struct {
 	share    float64
 	test     *test
 	guarded  bool // its own test could prove that it collapsed
+
+	scores     outcomes // the baseline's planned trials; nil if it has no scores
+	scoreShare float64
 
 	control   Control
 	staleness *test // in place of test, beside a control
@@ -117,7 +120,7 @@ func New(rules schema.Gate, baseline *schema.Report, tasks []Task) *Gate {
 			g.guards, g.byID[t.ID] = append(g.guards, guard), guard
 		}
 	}
-	g.suiteShare, g.ratioShare = g.shares()
+	g.shareOut()
 	g.watchCollapse()
 	g.strict = sync.OnceValue(func() *Gate {
 		strict := New(rules, withErrorsFailed(baseline), tasks)
@@ -125,7 +128,7 @@ func New(rules schema.Gate, baseline *schema.Report, tasks []Task) *Gate {
 			strict.Restrict(g.part)
 		}
 		strict.SetControl(g.control)
-		strict.SetStock(g.stock)
+		strict.SetStock(g.inStock)
 		return strict
 	})
 	return g
@@ -133,7 +136,7 @@ func New(rules schema.Gate, baseline *schema.Report, tasks []Task) *Gate {
 
 // SetStock says how many attempts of each task there are, where no others can be
 // made. The suite's screen then does without more. It must be called before any trial.
-func (g *Gate) SetStock(attempts map[string]int) { g.stock = attempts }
+func (g *Gate) SetStock(attempts map[string]int) { g.inStock = attempts }
 
 // SetControl gives the gate a control. It must be called before any trial.
 func (g *Gate) SetControl(control Control) {
@@ -152,7 +155,7 @@ func newGuard(t Task, rules taskRules, recorded *schema.TaskResult, share float6
 	first := min(recorded.Planned, len(recorded.Samples))
 	g := &guard{
 		Task: t, taskRules: rules, recorded: recorded, share: share,
-		planned: plannedTally(recorded), design: design{first, recorded.TopUp},
+		planned: plannedTally(recorded), design: design{first, recorded.TopUp}, scores: recordedScores(recorded),
 	}
 	base := Count(recorded.Samples)
 	switch {

@@ -38,26 +38,6 @@ func (r *reading) scopes() []scope {
 	return scopes
 }
 
-// shares returns the allowed chance of a false alarm for the suite-level test
-// and for each limit on a ratio.
-func (g *Gate) shares() (suite, ratio float64) {
-	rest, ratios := g.rules.FalseAlarmRate*(1-taskPart), 0
-	if g.rules.Scope == schema.SuiteScope {
-		rest = g.rules.FalseAlarmRate
-	}
-	for _, limits := range g.rules.AllLimits() {
-		for _, m := range (scope{Limits: limits}).measures() {
-			if m.maxRatio > 0 {
-				ratios++
-			}
-		}
-	}
-	if ratios == 0 {
-		return rest, 0
-	}
-	return rest / 2, rest / 2 / float64(ratios)
-}
-
 func (r *reading) checkLimits() {
 	for _, s := range r.scopes() {
 		for _, j := range s.tasks {
@@ -85,13 +65,20 @@ func (r *reading) checkTask(s scope, j *judged) {
 		r.findings = append(r.findings, s.about("must_pass", j.finding(Regression, NotAllPassed)))
 	}
 	if s.BlockSuspect && j.status == Suspect {
-		r.findings = append(r.findings, s.about("block_suspect", j.finding(Regression, SuspectBlocked)))
+		f := j.finding(Regression, SuspectBlocked)
+		if !f.Facts.Current.below(f.Facts.Baseline) {
+			f = j.aboutScores(f, j.meanScores())
+		}
+		r.findings = append(r.findings, s.about("block_suspect", f))
 	}
 }
 
 func (r *reading) checkRates(s scope, c Change) {
 	if c.Current < s.MinPassRate-tolerance {
 		r.report(s, "min_pass_rate", Regression, RateUnderLimit, Facts{Value: c.Current, Bound: s.MinPassRate})
+	}
+	if s.MinScore > 0 {
+		r.checkScore(s)
 	}
 	if s.MaxDrop != nil && -c.Delta > *s.MaxDrop+tolerance {
 		r.report(s, "max_drop", Regression, DropOverLimit, Facts{Before: c.Baseline, Value: c.Current, Bound: *s.MaxDrop})

@@ -33,8 +33,8 @@ type Prediction struct {
 	Current  Tally   `json:"current"`
 }
 
-// A Score is how well one kind of prediction did. A share of nothing is nil.
-type Score struct {
+// An Accuracy is how well one kind of prediction did. A share of nothing is nil.
+type Accuracy struct {
 	Predicted  int      `json:"predicted"`
 	Confirmed  int      `json:"confirmed"`
 	Unforeseen []string `json:"unforeseen"`
@@ -45,8 +45,8 @@ type Score struct {
 // A Reckoning holds a manifest to its word. It has no bearing on the verdict.
 type Reckoning struct {
 	Predictions []Prediction `json:"predictions"`
-	Fixes       Score        `json:"fixes"`
-	Breaks      Score        `json:"breaks"`
+	Fixes       Accuracy     `json:"fixes"`
+	Breaks      Accuracy     `json:"breaks"`
 }
 
 // Predict makes the gate rerun the tasks that m claims to fix, and judge its
@@ -164,8 +164,8 @@ func (r *reading) outcome(kind string, j *judged) Outcome {
 }
 
 // score counts predictions against the tasks that came to have the status.
-func (r *reading) score(predicted map[string]Outcome, status Status) Score {
-	s := Score{Predicted: len(predicted), Unforeseen: []string{}}
+func (r *reading) score(predicted map[string]Outcome, status Status) Accuracy {
+	s := Accuracy{Predicted: len(predicted), Unforeseen: []string{}}
 	for _, j := range r.tasks {
 		if outcome, foreseen := predicted[j.ID]; outcome == Confirmed {
 			s.Confirmed++

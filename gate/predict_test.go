@@ -53,7 +53,7 @@ func TestPrecisionAndRecall(t *testing.T) {
 	g.Predict(claiming([]string{taskID(0), taskID(1), taskID(2)}, taskID(4), taskID(5)), 0.05)
 	d := g.Decide(play(g, tasks, "P", "F", "F", "P", "F", "P", "F", "F", "P"))
 	expect(t, d, Regression, "regressed")
-	check := func(s Score, precision, recall float64, unforeseen ...string) {
+	check := func(s Accuracy, precision, recall float64, unforeseen ...string) {
 		t.Helper()
 		if !near(*s.Precision, precision) || !near(*s.Recall, recall) || !slices.Equal(s.Unforeseen, unforeseen) {
 			t.Errorf("precision %v, recall %v, unforeseen %q; want %v, %v, %q", *s.Precision, *s.Recall, s.Unforeseen, precision, recall, unforeseen)

@@ -174,6 +174,7 @@ func (p *BaselinePlan) Slides(previous, next *schema.Report, sure bool) (found [
 func (p *BaselinePlan) Accept(previous, next *schema.Report, proven []Finding) []Finding {
 	accepted, fallen := slices.Clone(proven), tasksOf(proven)
 	var rest []pair
+	var scores strata
 	for i := range next.Tasks {
 		id, now := next.Tasks[i].TaskID, Count(next.Tasks[i].Samples)
 		was := previous.Task(id)
@@ -186,13 +187,23 @@ func (p *BaselinePlan) Accept(previous, next *schema.Report, proven []Finding) [
 			higher = bestOf(previous, was)
 		}
 		facts := Facts{Baseline: Tally{higher.Passes, higher.Trials}, Current: now, Version: higher.Version}
-		if now.below(facts.Baseline) && !p.whole {
+		own := recordedBeside(was, &next.Tasks[i])
+		scores = append(scores, own...)
+		if !now.below(facts.Baseline) && own.fall() >= taskScores.least {
+			facts.Scores = own.means()
+		}
+		if (now.below(facts.Baseline) || facts.Scores != nil) && !p.whole {
 			accepted = append(accepted, Finding{Verdict: Inconclusive, Code: TaskLower, TaskID: id, Facts: facts})
 		}
 	}
-	switch lower := p.lowerTogether(rest); {
+	var facts Facts
+	lower := p.lowerTogether(rest)
+	if !lower && len(scores) > 1 && scores.lower(suiteScores.least, notable) {
+		lower, facts.Scores = true, scores.means()
+	}
+	switch {
 	case lower && !fallen[""]:
-		facts := Facts{Change: new(newChange(rest))}
+		facts.Change = new(newChange(rest))
 		return append(accepted, Finding{Verdict: Inconclusive, Code: SuiteLower, Facts: facts})
 	case !lower && len(fallen) > 1:
 		return slices.DeleteFunc(accepted, func(f Finding) bool { return f.TaskID == "" })

@@ -40,7 +40,7 @@ func (g *Gate) watchCollapse() {
 			return
 		}
 	}
-	g.blind = true
+	g.blind = !suiteScores.seesCollapse(tasks, g.scoreShare)
 }
 
 // Round implements Plan. A run that has only some of the tasks is taken for the whole.
@@ -79,6 +79,7 @@ func (r *reading) testSuite() {
 		pairs[i] = pair{j.planned, j.seen.first(j.Planned)}
 	}
 	r.change.PValue = new(pairedP(pairs, pair.weight))
+	r.scores = plannedScores(tasks).means()
 	if r.mode != live {
 		r.testPlanned(tasks, fallenAmong(pairs))
 	} else if s := r.surveyed(); s != nil {
@@ -88,13 +89,16 @@ func (r *reading) testSuite() {
 
 func (r *reading) explainSurvey(s *survey) {
 	facts := Facts{Tasks: s.fallen, Change: r.change, PValue: s.pValue, Pairs: s.pairs}
+	if s.scores != nil {
+		facts = Facts{Scores: s.scores}
+	}
 	switch {
 	case s.ending == unfinished && r.current.Incomplete == "":
 		r.add(Inconclusive, SuiteUnfinished, facts)
 	case s.ending == bothFell:
 		r.addStale(Finding{Code: SuiteStale, Facts: facts})
 	case s.ending != fell:
-	case s.outdone:
+	case s.outdone, s.scores != nil && s.scores.Control != nil:
 		r.add(Regression, SuiteBelowControl, facts)
 	case s.collapsed:
 		r.add(Regression, SuiteCollapsed, Facts{Trials: r.collapseAt, Change: r.change})
@@ -113,11 +117,15 @@ func (r *reading) testPlanned(tasks []*judged, fallen int) {
 	switch p := *r.change.PValue; {
 	case p <= r.suiteShare*(1-collapsePart) && fallen >= spreadTasks && r.change.Delta < 0:
 		r.add(Regression, SuiteRegressed, Facts{Tasks: fallen, Change: r.change, PValue: p})
+	case suiteScores.plannedFall(tasks, r.scoreShare):
+		r.add(Regression, SuiteRegressed, Facts{Scores: r.scores})
 	case silent && fewest >= r.collapseAt:
 		r.add(Regression, SuiteCollapsed, Facts{Trials: fewest, Change: r.change})
 	case silent:
 		r.add(Inconclusive, SuiteSilent, Facts{Needed: r.collapseAt})
 	case r.mode == compared && r.change.Interval.High < 0 && r.findings == nil:
 		r.add(Inconclusive, SuiteSuspect, Facts{Change: r.change})
+	case r.mode == compared && r.findings == nil && suiteScores.plannedFall(tasks, notable/2):
+		r.add(Inconclusive, SuiteSuspect, Facts{Scores: r.scores})
 	}
 }

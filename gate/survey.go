@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"hash/crc32"
-	"maps"
 	"math"
 	"slices"
 )
@@ -52,27 +51,19 @@ var (
 // it screens and then confirms on fresh trials. It begins once their tests have ended.
 type survey struct {
 	*Gate
-	members []*member
+	dealer
 
 	ending    ending
-	next      map[string]Batch // what it needs, if it is unfinished
-	collapsed bool             // no trial passed, which is what it proved
-	outdone   bool             // its control did better, which is what it proved
-	pValue    float64          // of its last look against the baseline
-	fallen    int              // tasks that were lower there
-	pairs     Pairs            // that it bet on
-}
-
-// A member is a task in a survey, which reads its trials in order.
-type member struct {
-	*judged
-	read  int // the trials that have been read
-	fresh int // where those that the screens have not seen begin
-	odds  odds
+	collapsed bool    // no trial passed, which is what it proved
+	outdone   bool    // its control did better, which is what it proved
+	pValue    float64 // of its last look against the baseline
+	fallen    int     // tasks that were lower there
+	pairs     Pairs   // that it bet on
+	scores    *Scores // of its fresh trials, if a fall in scores is what it proved
 }
 
 func (g *Gate) survey(tasks []*judged) *survey {
-	s := &survey{Gate: g, next: map[string]Batch{}}
+	s := &survey{Gate: g, dealer: dealer{next: map[string]Batch{}, stock: g.inStock}}
 	for _, j := range tasks {
 		m := &member{judged: j, read: j.course.used}
 		m.odds = oddsOfFall(j.test.base, suiteFall).over(j.seen[:j.course.screened])
@@ -81,6 +72,9 @@ func (g *Gate) survey(tasks []*judged) *survey {
 	s.ending = s.run()
 	if s.ending == fell && g.control == Identical {
 		s.ending = bothFell
+	}
+	if s.ending == letGo {
+		s.ending = s.testScores()
 	}
 	return s
 }
@@ -171,19 +165,6 @@ func (s *survey) sumOfOdds() (sum float64) {
 	return sum
 }
 
-// outOfStock withdraws the requests that cannot be met, and reports whether that leaves none.
-func (s *survey) outOfStock() bool {
-	for _, m := range s.members {
-		stock, limited := s.stock[m.ID]
-		if batch := s.next[m.ID]; limited && batch.Trials > 0 {
-			batch.Trials = min(batch.Trials, stock-len(m.attempts))
-			s.next[m.ID] = batch
-		}
-	}
-	maps.DeleteFunc(s.next, func(_ string, batch Batch) bool { return batch.Trials <= 0 })
-	return len(s.next) == 0
-}
-
 // suiteLetGo returns the odds at which the screen lets a suite go. The more tasks
 // share the price of its trials, the surer it can afford to be.
 func suiteLetGo(tasks int) float64 { return -math.Log(min(max(0.5*float64(tasks), 5), 60)) }
@@ -206,24 +187,6 @@ func (s *survey) pick(keep func(*member) bool) (picked []*member) {
 	rank := func(m *member) uint32 { return crc32.ChecksumIEEE([]byte(m.ID)) }
 	slices.SortStableFunc(picked, func(a, b *member) int { return cmp.Compare(rank(a), rank(b)) })
 	return picked
-}
-
-// deal shares a batch out among a pool in turn, from its turn-th turn on, and
-// shows visit each trial. If any is yet to be made, it asks for it and returns false.
-func (s *survey) deal(pool []*member, turn int, batch Batch, visit func(*member, outcome)) bool {
-	for i := range batch.Trials {
-		m := pool[(turn+i)%len(pool)]
-		for batch.Paired && m.read < len(m.seen) && !m.seen[m.read].paired {
-			m.read++
-		}
-		if m.read == len(m.seen) {
-			s.next[m.ID] = Batch{Trials: s.next[m.ID].Trials + 1, Paired: batch.Paired}
-			continue
-		}
-		visit(m, m.seen[m.read])
-		m.read++
-	}
-	return len(s.next) == 0
 }
 
 // against pairs each member's planned baseline trials with some of its own.
@@ -253,16 +216,6 @@ func (s *survey) lookAtBaseline() ending {
 		}
 	}
 	return letGo
-}
-
-// reach reports whether each member has so many trials, and asks for those that are lacking.
-func (s *survey) reach(trials func(*member) int) bool {
-	for _, m := range s.members {
-		if n := trials(m) - len(m.seen); n > 0 {
-			s.next[m.ID] = Batch{Trials: n}
-		}
-	}
-	return len(s.next) == 0
 }
 
 func fallenAmong(pairs []pair) (n int) {

@@ -56,7 +56,20 @@ func (p Pairs) after(pair outcome) Pairs {
 }
 
 // An outcome is a judged trial and, if it is paired, the control's beside it.
-type outcome struct{ passed, paired, controlPassed bool }
+type outcome struct {
+	passed, paired, controlPassed bool
+	score, controlScore           float64
+	graded                        bool // its score says more than whether it passed
+}
+
+func newOutcome(s *schema.Sample, paired bool) outcome {
+	o := outcome{passed: s.Passed, paired: paired, score: s.Worth()}
+	o.graded = o.score != schema.Sample{Passed: s.Passed}.Worth()
+	if paired {
+		o.controlPassed, o.controlScore = s.Control.Passed, s.Control.Worth()
+	}
+	return o
+}
 
 // outcomes are a task's judged trials in trial order.
 type outcomes []outcome
@@ -74,7 +87,7 @@ func observe(attempts []schema.Sample, strict bool) outcomes {
 			break
 		}
 		if counts(s) {
-			seen = append(seen, outcome{s.Passed, counts(s.Control), s.Control != nil && s.Control.Passed})
+			seen = append(seen, newOutcome(s, counts(s.Control)))
 		}
 	}
 	return seen
@@ -98,6 +111,9 @@ func (o outcomes) first(n int) Tally {
 	}
 	return t
 }
+
+// upTo returns the first n outcomes, or all if there are fewer.
+func (o outcomes) upTo(n int) outcomes { return o[:min(n, len(o))] }
 
 func (o outcomes) all() Tally { return o.first(len(o)) }
 

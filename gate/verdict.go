@@ -47,6 +47,7 @@ type TaskVerdict struct {
 	Baseline     Tally   `json:"baseline"`
 	Current      Tally   `json:"current"`
 	Control      *Tally  `json:"control,omitempty"`
+	Scores       *Scores `json:"scores,omitempty"` // nil if its baseline has none
 	Errors       int     `json:"errors"`
 	PValue       float64 `json:"p_value"`                 // one-sided Fisher, uncorrected
 	TrialsNeeded int     `json:"trials_needed,omitempty"` // in all, to prove a collapse
@@ -66,6 +67,7 @@ type Decision struct {
 	Scope           string         `json:"scope,omitempty"` // as gate.scope, once trials have been judged
 	Differences     []Difference   `json:"metadata_differences"`
 	Change          *Change        `json:"change,omitempty"`
+	Scores          *Scores        `json:"scores,omitempty"` // of the planned trials, over the tasks that have any
 	TagChanges      []Change       `json:"change_by_tag,omitempty"`
 	Manifest        *Reckoning     `json:"manifest,omitempty"`
 	Tasks           []TaskVerdict  `json:"tasks"`

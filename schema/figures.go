@@ -37,6 +37,9 @@ func (t *TaskResult) summarize(k int) {
 		if costs, known := Costs(t.Samples); known {
 			t.MeanCost = new(round(mean(costs), 12))
 		}
+		if scores, scored := Scores(t.Samples); scored {
+			t.MeanScore = new(round(mean(scores), 12))
+		}
 	}
 	t.PassRate = t.PassAt1
 }
@@ -84,9 +87,24 @@ func MeanFigures(tasks []TaskResult) Figures {
 		PassAtKUnbiased: over(func(t *TaskResult) *float64 { return t.PassAtKUnbiased }),
 		PassAllK:        over(func(t *TaskResult) *float64 { return t.PassAllK }),
 		MeanCost:        over(func(t *TaskResult) *float64 { return t.MeanCost }),
+		MeanScore:       meanScore(judged),
 		MeanLatencyMS:   round(*over(func(t *TaskResult) *float64 { return &t.MeanLatencyMS }), 3),
 		P95LatencyMS:    P95(latencies),
 	}
+}
+
+// meanScore is the mean over those of the tasks that have a score; nil if none has.
+func meanScore(tasks []*TaskResult) *float64 {
+	var scores []float64
+	for _, t := range tasks {
+		if t.MeanScore != nil {
+			scores = append(scores, *t.MeanScore)
+		}
+	}
+	if scores == nil {
+		return nil
+	}
+	return new(round(mean(scores), 12))
 }
 
 // Rate returns the task's pass@1 for sorting: -1 if no trial was judged.
@@ -131,6 +149,15 @@ func Costs(samples []Sample) (values []float64, known bool) {
 		values = append(values, *s.Cost)
 	}
 	return values, true
+}
+
+// Scores returns what each sample is worth; scored is false if none has a score.
+func Scores(samples []Sample) (values []float64, scored bool) {
+	for _, s := range samples {
+		values = append(values, s.Worth())
+		scored = scored || s.Score != nil
+	}
+	return values, scored
 }
 
 // P95 returns the nearest-rank 95th percentile of values, which it sorts.

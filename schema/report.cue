@@ -76,6 +76,10 @@ package schema
 
 	// The mean cost of a trial; null if any trial's is unknown.
 	mean_cost!: #Amount | null
+
+	// The mean score, if any trial has one. A trial with none counts as 1 if it passed, and
+	// otherwise as 0. The suite's is the mean over the tasks that have one.
+	mean_score?: #Rate
 }
 
 // One task's trials.
@@ -144,6 +148,9 @@ package schema
 
 	// Whether every verifier passed.
 	passed!: bool
+
+	// How good the work was, from 0 to 1, if a verifier or an import says so.
+	score?: #Rate
 
 	// What the candidate claimed; null if it claimed nothing.
 	success_self_reported!: bool | null

@@ -52,6 +52,7 @@ type Figures struct {
 	MeanLatencyMS   float64  `json:"mean_latency_ms"`
 	P95LatencyMS    float64  `json:"p95_latency_ms"`
 	MeanCost        *float64 `json:"mean_cost"`
+	MeanScore       *float64 `json:"mean_score,omitempty"`
 }
 
 // A TaskResult holds one task's trials, each list in trial order.
@@ -87,6 +88,7 @@ type Best struct {
 type Sample struct {
 	Index        int      `json:"sample_index"`
 	Passed       bool     `json:"passed"`
+	Score        *float64 `json:"score,omitempty"`
 	SelfReported *bool    `json:"success_self_reported"`
 	LatencyMS    float64  `json:"latency_ms"`
 	Cost         *float64 `json:"cost_units"`
@@ -197,6 +199,17 @@ func (s Sample) Sides() []Sample {
 		return []Sample{s}
 	}
 	return []Sample{s, *s.Control}
+}
+
+// Worth returns the score of a judged attempt. Without one, a pass is worth 1 and a failure 0.
+func (s Sample) Worth() float64 {
+	switch {
+	case s.Score != nil:
+		return *s.Score
+	case s.Passed:
+		return 1
+	}
+	return 0
 }
 
 // FalseClaim reports whether the candidate claimed success and failed.

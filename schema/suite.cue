@@ -221,6 +221,9 @@ package schema
 	// The lowest pass@1 allowed, from 0 to 1.
 	min_pass_rate?: #Rate
 
+	// The lowest mean score allowed, from 0 to 1, over the tasks that have scores.
+	min_score?: #Rate
+
 	// The largest observed fall in pass@1 allowed, from 0 to 1. Noise is not allowed for.
 	max_drop?: #Rate
 

@@ -124,6 +124,7 @@ type TaskLimits struct {
 type Limits struct {
 	MustPass            bool     `json:"must_pass"`
 	MinPassRate         float64  `json:"min_pass_rate"`
+	MinScore            float64  `json:"min_score"`
 	MaxDrop             *float64 `json:"max_drop"`
 	BlockSuspect        bool     `json:"block_suspect"`
 	MaxMeanCost         *float64 `json:"max_mean_cost"`

@@ -43,11 +43,13 @@ func newSuite(tasks, trials int, detectDrop float64) *suite {
 	return s
 }
 
-// A world is the true rates behind a run, by task.
+// A world is the true rates, or mean scores, behind a run, by task.
 type world struct {
 	change, control []float64
 	// outage is the range of the run's trials, in the order asked for, in which all fail.
 	outage struct{ from, to int }
+	// scores, if it is set, gives each trial a score, which decides whether it passes.
+	scores *scoring
 }
 
 // dice is a source that draws each trial at its true rate.
@@ -67,6 +69,10 @@ func (d *dice) Run(_ context.Context, batch []trial.Request, emit trial.Emit) er
 		down := d.outage.from <= d.drawn && d.drawn < d.outage.to
 		d.drawn++
 		draw := func(rates []float64) *schema.Sample {
+			if d.scores != nil {
+				score := d.scores.draw(d.random, rates[task])
+				return &schema.Sample{Index: request.Index, Passed: score >= d.scores.passAt, Score: &score}
+			}
 			return &schema.Sample{Index: request.Index, Passed: d.random.Float64() < rates[task] && !down}
 		}
 		sample := draw(d.change)

@@ -29,7 +29,7 @@ type bench struct {
 
 var parts = map[string]func(*bench){
 	"power": (*bench).power, "alarms": (*bench).alarms, "quiet": (*bench).quiet, "passk": (*bench).passAll,
-	"evolve": (*bench).evolve, "updates": (*bench).updates,
+	"evolve": (*bench).evolve, "updates": (*bench).updates, "scores": (*bench).scores,
 }
 
 func main() {
@@ -54,9 +54,9 @@ func (b *bench) run(args, only []string) (err error) {
 	b.population = newPopulation(b.systems)
 	for _, name := range only {
 		if parts[name] == nil {
-			return fmt.Errorf("-only: no part %q; want power, alarms, quiet, passk, updates or evolve", name)
+			return fmt.Errorf("-only: no part %q; want power, alarms, quiet, passk, scores, updates or evolve", name)
 		}
-		if len(b.population) == 0 && name != "alarms" && name != "passk" {
+		if len(b.population) == 0 && name != "alarms" && name != "passk" && name != "scores" {
 			return fmt.Errorf("%s: no system passes at least %s, so there are no rates to draw; use -only alarms,passk", args[0], percent(minPassRate))
 		}
 	}

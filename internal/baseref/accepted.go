@@ -45,6 +45,9 @@ func (r *review) checkAccepted(own *schema.Report) {
 			together = facts
 		case result.Rate() < was.Rate():
 			r.add(gate.FallAccepted, t.ID, facts)
+		case was.MeanScore != nil && result.MeanScore != nil && *result.MeanScore < *was.MeanScore:
+			facts.Scores = &gate.Scores{Baseline: *was.MeanScore, Current: *result.MeanScore}
+			r.add(gate.FallAccepted, t.ID, facts)
 		default:
 			rest = append(rest, t.ID)
 		}

@@ -242,7 +242,8 @@ func (r *review) lowered(added *schema.Report) (ids []string) {
 		}
 		now := added.Task(id)
 		if now == nil || now.Digest != was.Digest || now.Rate() < was.Rate() || now.Planned < was.Planned ||
-			len(now.Samples) < was.Planned || hasRatios(r.now.Gate) && !reflect.DeepEqual(now.Samples, was.Samples) {
+			len(now.Samples) < was.Planned || gate.ScoresLowered(&was, now) ||
+			hasRatios(r.now.Gate) && !reflect.DeepEqual(now.Samples, was.Samples) {
 			ids = append(ids, id)
 		}
 	}

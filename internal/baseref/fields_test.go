@@ -158,7 +158,7 @@ func gateFields() table {
 	limits := table{}
 	for name, values := range map[string][2]any{
 		"must_pass": {true, false}, "block_suspect": {true, false}, "min_pass_rate": {0.5, 0.4}, "max_drop": {0, 0.1},
-		"max_mean_cost": {0, 1}, "max_mean_latency": {"1s", "2s"}, "max_p95_latency": {"1s", "2s"},
+		"min_score": {0.5, 0.4}, "max_mean_cost": {0, 1}, "max_mean_latency": {"1s", "2s"}, "max_p95_latency": {"1s", "2s"},
 		"max_mean_cost_ratio": {1, 2}, "max_mean_latency_ratio": {1, 2}, "max_p95_latency_ratio": {1, 2},
 	} {
 		limits[name] = needs(values[0], values[1], name+" was loosened")

@@ -57,7 +57,7 @@ func slack(l schema.TaskLimits) map[string]float64 {
 		return *v
 	}
 	return map[string]float64{
-		"must_pass": unless(l.MustPass, 0), "block_suspect": unless(l.BlockSuspect, 0),
+		"must_pass": unless(l.MustPass, 0), "block_suspect": unless(l.BlockSuspect, 0), "min_score": -l.MinScore,
 		"min_pass_rate": -l.MinPassRate, "max_drop": optional(l.MaxDrop), "detect_drop": positive(l.DetectDrop),
 		"max_mean_cost": optional(l.MaxMeanCost), "max_mean_cost_ratio": positive(l.MaxMeanCostRatio),
 		"max_mean_latency": positive(l.MaxMeanLatency.Seconds()), "max_mean_latency_ratio": positive(l.MaxMeanLatencyRatio),

@@ -157,7 +157,7 @@ func fieldChanges(firstCommit, secondCommit string) map[string]change {
 func addLimits(table map[string]change) {
 	limits := map[string]string{
 		"must_pass": `true`, "min_pass_rate": `0.5`, "max_drop": `0.5`, "block_suspect": `true`, "max_mean_cost": `7`,
-		"max_mean_latency": `"7s"`, "max_p95_latency": `"7s"`,
+		"min_score": `0.5`, "max_mean_latency": `"7s"`, "max_p95_latency": `"7s"`,
 		"max_mean_cost_ratio": `7`, "max_mean_latency_ratio": `7`, "max_p95_latency_ratio": `7`,
 	}
 	for name, value := range limits {

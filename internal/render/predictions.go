@@ -21,7 +21,7 @@ func reckoning(k *gate.Reckoning) (lines []string) {
 		}
 		return rate(v)
 	}
-	for i, s := range []gate.Score{k.Fixes, k.Breaks} {
+	for i, s := range []gate.Accuracy{k.Fixes, k.Breaks} {
 		kind := []string{"fixes", "breaks"}[i]
 		lines = append(lines, fmt.Sprintf("predicted %s: %d of %d confirmed; precision %s, recall %s", kind, s.Confirmed, s.Predicted, share(s.Precision), share(s.Recall)))
 		if len(s.Unforeseen) > 0 {

@@ -30,6 +30,7 @@ type Result struct {
 	Passed  bool
 	Message string // why not; the first line stands on its own
 	Cause   schema.Cause
+	Score   *float64 // from 0 to 1; nil from a verifier that gives none
 }
 
 var pass = Result{Passed: true}

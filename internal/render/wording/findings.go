@@ -115,6 +115,11 @@ var findings = map[gate.Code]entry{
 	gate.RateUnderLimit: {gate.MendCandidate, func(f gate.Facts) string {
 		return fmt.Sprintf("pass@1 is %.3f, under the limit of %v", f.Value, f.Bound)
 	}},
+	gate.ScoreUnderLimit: {gate.MendCandidate, func(f gate.Facts) string {
+		return fmt.Sprintf("the mean score is %.3f, under the limit of %v", f.Value, f.Bound)
+	}},
+	gate.ScoreUnknown: {gate.MendTask, fixed("cannot be checked, since no trial has a score; " +
+		"add a score verifier, or use min_pass_rate")},
 	gate.DropOverLimit: {gate.MendCandidate, func(f gate.Facts) string {
 		return fmt.Sprintf("pass@1 fell from %.3f to %.3f, by more than the limit of %v", f.Before, f.Value, f.Bound)
 	}},
@@ -134,7 +139,8 @@ var findings = map[gate.Code]entry{
 		return fmt.Sprintf("was skipped: the baseline is from %s and this run from %s", f.From, f.To)
 	}},
 	gate.LimitsSkipped: {"", func(f gate.Facts) string {
-		return "the limits of " + f.Name + " on pass rate, cost and time were not checked: they cover tasks outside this part"
+		return "the limits of " + f.Name + " on pass rate, score, cost and time were not checked: " +
+			"they cover tasks outside this part"
 	}},
 	gate.FigureUnknown: {gate.ReportCosts, fixed("cannot be checked, since the figure is unknown for some trials; " +
 		"a candidate reports cost_units in $EVALGATE_RESULT")},

@@ -17,6 +17,9 @@ func Message(f gate.Finding) string {
 		return cmp.Or(f.Message, string(f.Code))
 	}
 	f.Facts.Change = cmp.Or(f.Facts.Change, &gate.Change{}) // a file that was edited may lack it
+	if message := ofScores[f.Code]; message != nil && f.Facts.Scores != nil {
+		entry.message = message
+	}
 	s := entry.message(f.Facts)
 	switch {
 	case f.Code == gate.RatioSkipped:
