@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"evalgate/internal/records"
 	"evalgate/internal/textfile"
 )
 
@@ -19,7 +20,7 @@ func readJSON(path string, into any) error {
 
 // decodeJSON decodes JSON as Python writes it.
 func decodeJSON(data []byte, into any) error {
-	data = nullNonFinite(data)
+	data = records.NullNonFinite(data)
 	err := json.Unmarshal(data, into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		at := min(int(syntax.Offset), len(data))
@@ -32,34 +33,6 @@ func decodeJSON(data []byte, into any) error {
 		return fmt.Errorf("unexpected %s at field %q; check --input-format", wrong.Value, wrong.Field)
 	}
 	return err
-}
-
-var nonFinite = [][]byte{[]byte("NaN"), []byte("Infinity"), []byte("-Infinity")}
-
-// nullNonFinite replaces each bare NaN and Infinity with null.
-func nullNonFinite(data []byte) []byte {
-	if !bytes.Contains(data, nonFinite[0]) && !bytes.Contains(data, nonFinite[1]) {
-		return data
-	}
-	out, copied, inString := make([]byte, 0, len(data)), 0, false
-	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case c == '"':
-			inString = !inString
-		case inString && c == '\\':
-			i++
-		case !inString && (c == 'N' || c == 'I' || c == '-'):
-			for _, word := range nonFinite {
-				if bytes.HasPrefix(data[i:], word) {
-					out = append(append(out, data[copied:i]...), "null"...)
-					copied = i + len(word)
-					i = copied - 1
-					break
-				}
-			}
-		}
-	}
-	return append(out, data[copied:]...)
 }
 
 // A scalar is a JSON value as text: a string without its quotes, null as "", and any other as written.

@@ -1,22 +1,19 @@
 package importer
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+
+	"evalgate/internal/records"
 )
 
 func (b *batch) readJSONL(path string) error {
-	data, err := readLines(path)
+	data, err := records.ReadText(path, maxFileBytes)
 	if err != nil {
 		return err
 	}
-	t, number := table{batch: b}, 0
-	for line := range bytes.Lines(data) {
-		number++
-		if line = bytes.TrimSpace(line); len(line) == 0 {
-			continue
-		}
+	t := table{batch: b}
+	for number, line := range records.Lines(data) {
 		r, err := jsonRow(line)
 		if err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
