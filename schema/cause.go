@@ -28,6 +28,7 @@ const (
 	CauseExitStatus     CauseCode = "exit_status"
 	CauseOutputDiffers  CauseCode = "output_differs"
 	CauseOutputLacks    CauseCode = "output_lacks"
+	CauseScoreLow       CauseCode = "score_low"
 	CauseNoResults      CauseCode = "no_results"
 	CauseNoTests        CauseCode = "no_tests"
 	CauseTestsFailed    CauseCode = "tests_failed"

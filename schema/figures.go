@@ -37,9 +37,7 @@ func (t *TaskResult) summarize(k int) {
 		if costs, known := Costs(t.Samples); known {
 			t.MeanCost = new(round(mean(costs), 12))
 		}
-		if scores, scored := Scores(t.Samples); scored {
-			t.MeanScore = new(round(mean(scores), 12))
-		}
+		t.MeanScore = MeanScore(t.Samples)
 	}
 	t.PassRate = t.PassAt1
 }
@@ -149,6 +147,15 @@ func Costs(samples []Sample) (values []float64, known bool) {
 		values = append(values, *s.Cost)
 	}
 	return values, true
+}
+
+// MeanScore returns the mean worth of the attempts that were judged; nil if none has a score.
+func MeanScore(attempts []Sample) *float64 {
+	scores, scored := Scores(slices.DeleteFunc(slices.Clone(attempts), func(s Sample) bool { return s.Error }))
+	if !scored {
+		return nil
+	}
+	return new(round(mean(scores), 12))
 }
 
 // Scores returns what each sample is worth; scored is false if none has a score.

@@ -212,6 +212,9 @@ func (s Sample) Worth() float64 {
 	return 0
 }
 
+// ClampScore returns the score from 0 to 1 that is nearest to a number.
+func ClampScore(v float64) float64 { return min(max(v, 0), 1) }
+
 // FalseClaim reports whether the candidate claimed success and failed.
 func (s Sample) FalseClaim() bool {
 	return !s.Passed && !s.Error && s.SelfReported != nil && *s.SelfReported

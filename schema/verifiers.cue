@@ -84,6 +84,12 @@ _leniency: {
 	cases?: [#OutputCase, ...#OutputCase]
 }
 
+// Scores the work with a command, whose last line of output is a number from 0 to 1.
+#Verifiers: score: _runs & {
+	// The lowest score that passes, from 0 to 1.
+	pass_at: *0.5 | number & >=0 & <=1
+}
+
 // One run of an output_equals command, with stdin and stdout.
 #OutputCase: {
 	// The command's input, as text.

@@ -50,6 +50,9 @@ func (c command) names(name string) bool {
 // givesVerdict reports whether source, if the command runs it, says itself
 // whether the work is right. What only computes an answer does not.
 func (c command) givesVerdict(source string) bool {
+	if c.Scores {
+		return true
+	}
 	if !c.ReadsOutput {
 		return asserts(source)
 	}
@@ -135,7 +138,8 @@ func (f *facts) hasPlainJudge() bool {
 func (f *facts) checksInside() bool {
 	isCheck := func(name string) bool { return f.tests.files[name] && !isData(name) }
 	return slices.ContainsFunc(f.commands, func(c command) bool {
-		return !c.ReadsOutput || runnerWord.MatchString(c.text) || slices.ContainsFunc(f.namedBy(c), isCheck) ||
+		return !c.ReadsOutput || c.Scores || runnerWord.MatchString(c.text) ||
+			slices.ContainsFunc(f.namedBy(c), isCheck) ||
 			slices.ContainsFunc(strings.Fields(c.text), hasCheckName) && !c.Feeds
 	})
 }

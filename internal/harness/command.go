@@ -49,6 +49,8 @@ type claim struct {
 // A declaredError is an error that the candidate could have caused on purpose.
 type declaredError struct{ error }
 
+func (e declaredError) Unwrap() error { return e.error }
+
 // A command is a candidate that runs as a process.
 type command struct {
 	spec       *schema.Candidate

@@ -54,6 +54,10 @@ func (e *Engine) runTrial(ctx context.Context, s *slot, request trial.Request, b
 	if err := t.playFairly(ctx, &r); err != nil {
 		_, declared := errors.AsType[declaredError](err)
 		r.Sample.Passed, r.Sample.Error, r.Sample.Declared, r.Message = false, true, declared, err.Error()
+		_, r.Spent = errors.AsType[unjudgedError](err)
+		r.Sample.Score = nil
+	} else if r.Sample.Score == nil && (t.task.Harbor != nil || t.verifiers.Describe().Scores) {
+		r.Sample.Score = new(0.0) // it failed before any verifier
 	}
 	r.Message = t.redact(t.relative(r.Message))
 	r.Sample.Detail = t.keep(strings.TrimSpace(r.Message), maxDetailBytes)
@@ -153,7 +157,9 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 	if t.observe != nil {
 		return t.observe(w)
 	}
+	w.Insist = t.insist
 	result, err := t.verifiers.Verify(ctx, w)
+	r.Sample.Score = result.Score
 	r.Sample.Passed, r.Message = result.Passed, result.Message
 	if !result.Passed {
 		advice := t.denials(r.Message, "") + t.denials(a.output, t.Candidate.Info.Name)

@@ -152,6 +152,11 @@ func (t *episode) inspectMachine(ctx context.Context, a attempt, r *trial.Record
 	if err := t.unstarted(a, found); err != nil {
 		return err
 	}
+	return t.insist(ctx, false, func() error { return t.testMachine(ctx, a, r) })
+}
+
+// testMachine runs a Harbor task's tests, whose reward is the trial's score.
+func (t *episode) testMachine(ctx context.Context, a attempt, r *trial.Record) error {
 	h, output := t.task.Harbor, t.newCapture(maxOutputBytes)
 	timeout := min(h.Verifier.Timeout, cmp.Or(t.VerifierTimeout, h.Verifier.Timeout))
 	command := sandbox.Command{
@@ -179,9 +184,10 @@ func (t *episode) inspectMachine(ctx context.Context, a attempt, r *trial.Record
 	case err != nil:
 		return fmt.Errorf("tests/test.sh exited with status %d, and %w\n%s", exit.Code, err, output)
 	case reward >= 1:
-		r.Sample.Passed = true
+		r.Sample.Passed, r.Sample.Score = true, new(1.0)
 		return nil
 	default:
+		r.Sample.Score = new(schema.ClampScore(reward))
 		r.Message = fmt.Sprintf("tests/test.sh gave a reward of %v, and a pass needs 1", reward)
 	}
 	r.Message = strings.TrimSpace(r.Message+"\n"+output.String()) + a.ending()

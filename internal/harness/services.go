@@ -50,7 +50,7 @@ func (t *episode) playServed(ctx context.Context, r *trial.Record) error {
 	if err == nil {
 		err = t.play(ctx, r)
 	}
-	if err == nil && !r.Sample.Passed {
+	if _, unjudged := errors.AsType[unjudgedError](err); unjudged || err == nil && !r.Sample.Passed {
 		culprit = t.lostService(ctx)
 		if culprit != nil {
 			r.Sample.Cause = nil // no verifier is to blame

@@ -25,6 +25,9 @@ func (e *Engine) tracedTrial(ctx context.Context, s *slot, request trial.Request
 	}
 	r := e.runTrial(ctx, s, request, brief)
 	span.SetAttributes(attribute.Bool("evalgate.trial.passed", r.Sample.Passed), attribute.Int("evalgate.trial.edits", r.Sample.Edits))
+	if score := r.Sample.Score; score != nil {
+		span.SetAttributes(attribute.Float64("evalgate.trial.score", *score))
+	}
 	if r.Sample.Error {
 		span.SetStatus(codes.Error, text.Line(text.FirstLine(r.Sample.Detail)))
 	}

@@ -21,6 +21,7 @@ var phrases = map[schema.CauseCode]string{
 	schema.CauseDataMismatch:   "the data breaks its constraint",
 	schema.CauseTimedOut:       "the check timed out",
 	schema.CauseExitStatus:     "the check exited with an error",
+	schema.CauseScoreLow:       "the score is too low",
 	schema.CauseOutputDiffers:  "the output differs from what is expected",
 	schema.CauseOutputLacks:    "a required pattern was not printed",
 	schema.CauseNoResults:      "the tests gave no results",

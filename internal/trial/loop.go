@@ -36,6 +36,7 @@ type Job struct {
 	pending   int        // trials of this batch that have not ended
 	erred     bool       // a trial of this batch erred
 	judged    bool       // a trial of this batch was judged
+	spent     bool       // a verifier erred through all its retries, which new work would not mend
 	fruitless int        // batches in a row that only erred
 }
 
@@ -173,6 +174,7 @@ func (l *loop) enqueue(job *Job) {
 		return
 	}
 	job.erred, job.judged = false, false
+	job.spent = false
 	for range job.pending {
 		l.queue = append(l.queue, Request{Job: job, Index: job.next, Paired: job.paired})
 		job.next++
@@ -202,6 +204,7 @@ func (l *loop) hear(e event) {
 		l.erring[job] = true
 		l.lastErr = text.FirstLine(failing.Detail)
 	}
+	job.spent = job.spent || e.record.Spent || e.record.Control != nil && e.record.Control.Spent
 	job.Attempts = Insert(job.Attempts, sample)
 	job.pending--
 	if job.pending == 0 {
@@ -215,7 +218,7 @@ func (l *loop) endBatch(job *Job) {
 	if job.judged || !job.erred {
 		job.fruitless = 0
 	}
-	if job.fruitless <= l.Retries && (l.Retries > 0 || !job.erred) {
+	if !job.spent && job.fruitless <= l.Retries && (l.Retries > 0 || !job.erred) {
 		l.plan(job.ask())
 	}
 	if job.pending == 0 || !job.erred {
@@ -274,5 +277,8 @@ func (j *Job) endSpan() {
 	}
 	passes, trials := schema.Judged(j.Attempts)
 	j.span.SetAttributes(attribute.Int("evalgate.task.passes", passes), attribute.Int("evalgate.task.trials", trials))
+	if mean := schema.MeanScore(j.Attempts); mean != nil {
+		j.span.SetAttributes(attribute.Float64("evalgate.task.mean_score", *mean))
+	}
 	j.span.End()
 }

@@ -18,6 +18,7 @@ type Description struct {
 	ReadsOutput    bool // what it prints decides, and not its exit status alone
 	Feeds          bool // it is given input
 	Network        bool // a command may use the network
+	Scores         bool // a score is given, and counts as 0 if the verifier is not reached
 	Judges         bool // a model gives its opinion
 
 	Reads    []string // clean paths that are looked at directly, and not by a command

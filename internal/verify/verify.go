@@ -46,6 +46,10 @@ type Workspace struct {
 	// Reference returns what Set.Learn finds, which may be from an earlier run
 	// unless fresh is set. It is nil for a task with no reference solution.
 	Reference func(ctx context.Context, fresh bool) (Reference, error)
+
+	// Insist calls one verifier, and again if it errs. writes says that it may
+	// change the workspace. If Insist is nil, a verifier is called once.
+	Insist func(ctx context.Context, writes bool, judge func() error) error
 }
 
 // Exec is a command for Workspace.Exec.
@@ -124,22 +128,49 @@ func Check(task *schema.Task) schema.Problems {
 
 // Verify runs the verifiers in order, up to the first that rejects. Judges
 // come last wherever they are listed: they cost money and can be wrong.
+// The result's score is the trial's.
 func (s Set) Verify(ctx context.Context, w Workspace) (Result, error) {
-	for _, v := range s.judgesLast() {
-		ctx, span := tracing.Span(ctx, "verifier", attribute.String("evalgate.verifier.kind", v.kind))
-		result, err := v.Verify(ctx, w)
-		span.SetAttributes(attribute.Bool("evalgate.verifier.passed", result.Passed))
-		span.End()
+	ordered := s.judgesLast()
+	var results []Result
+	for _, v := range ordered {
+		result, err := v.insist(ctx, w)
 		if err != nil {
 			return Result{}, fmt.Errorf("%s could not judge: %w", v.kind, err)
 		}
+		results = append(results, result)
 		if !result.Passed {
 			result.Message = v.kind + ": " + result.Message
 			result.Cause.Verifier = v.kind
+			result.Score = ordered.meanScore(results)
 			return result, nil
 		}
 	}
-	return Result{Passed: len(s) > 0}, nil
+	return Result{Passed: len(s) > 0, Score: ordered.meanScore(results)}, nil
+}
+
+// insist runs the verifier, as often as the workspace would have it.
+func (v entry) insist(ctx context.Context, w Workspace) (result Result, err error) {
+	once := func() error {
+		result, err = v.traced(ctx, w)
+		return err
+	}
+	if w.Insist == nil {
+		err = once()
+	} else {
+		err = w.Insist(ctx, Set{v}.Describe().RunsCode(), once)
+	}
+	return result, err
+}
+
+func (v entry) traced(ctx context.Context, w Workspace) (Result, error) {
+	ctx, span := tracing.Span(ctx, "verifier", attribute.String("evalgate.verifier.kind", v.kind))
+	defer span.End()
+	result, err := v.Verify(ctx, w)
+	span.SetAttributes(attribute.Bool("evalgate.verifier.passed", result.Passed))
+	if result.Score != nil {
+		span.SetAttributes(attribute.Float64("evalgate.verifier.score", *result.Score))
+	}
+	return result, err
 }
 
 func (s Set) judgesLast() Set {
