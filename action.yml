@@ -45,7 +45,7 @@ inputs:
     description: >-
       Whether to keep what prepare installs in the Actions cache, on a GitHub-hosted runner. With
       "public", a public repository's branches save it too, where any fork can read it.
-    default: "true"
+    default: "false"
   namespaces:
     description: >-
       Whether to allow user namespaces on a GitHub-hosted runner, which the sandbox needs for a

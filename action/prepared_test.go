@@ -47,19 +47,19 @@ func (p *pull) saved(entries int) (names []string) {
 
 func TestPrepareIsSavedOnlyWhenItRanAgain(t *testing.T) {
 	p := preparedPull(t)
-	p.hosted(p.pushed(), "").want(0, "pass")
+	p.hosted(p.pushed(), "true").want(0, "pass")
 	first := p.saved(1)
 	if len(first) != 2 || !strings.HasSuffix(first[0], ".entry") {
 		t.Fatalf("saved %q; want an entry for each task", first)
 	}
 
 	p.commit("README.md", "Another change.\n")
-	p.hosted(p.pushed(), "").want(0, "pass")
+	p.hosted(p.pushed(), "true").want(0, "pass")
 	p.saved(1)
 
 	write(t, filepath.Join(p.cache.entries[0].dir, first[0]), "damaged")
 	write(t, filepath.Join(p.cache.entries[0].dir, "unused.entry"), "of an earlier push")
-	p.hosted(p.pushed(), "").want(0, "pass")
+	p.hosted(p.pushed(), "true").want(0, "pass")
 	if again := p.saved(2); !slices.Equal(again, first) {
 		t.Errorf("saved %q; want only those that were used, %q", again, first)
 	}
@@ -78,12 +78,12 @@ func TestWherePrepareIsRestoredAndSaved(t *testing.T) {
 		cache, env      string
 		restores, saves int
 	}{
-		"turned off":       {p.pushed(), "false", "A=", 0, 0},
-		"self-hosted":      {p.pushed(), "", "RUNNER_ENVIRONMENT=self-hosted", 0, 0},
-		"another folder":   {p.pushed(), "", "XDG_CACHE_HOME=" + t.TempDir(), 1, 1},
+		"by default":       {p.pushed(), "", "A=", 0, 0},
+		"self-hosted":      {p.pushed(), "true", "RUNNER_ENVIRONMENT=self-hosted", 0, 0},
+		"another folder":   {p.pushed(), "true", "XDG_CACHE_HOME=" + t.TempDir(), 1, 1},
 		"a fork":           {fork, "public", "A=", 0, 0},
-		"a private branch": {private, "", push, 1, 1},
-		"a public branch":  {public, "", push, 1, 0},
+		"a private branch": {private, "true", push, 1, 1},
+		"a public branch":  {public, "true", push, 1, 0},
 		"opened to forks":  {public, "public", push, 1, 1},
 		"a comment":        {private, "public", "GITHUB_EVENT_NAME=issue_comment", 1, 0},
 	} {
