@@ -41,16 +41,8 @@ type course struct {
 	scores   *Scores // of the fresh trials, if a fall in scores is what was proven
 }
 
-// follow takes the task's tests through its trials: that of its passes, and then that of its scores.
+// follow takes the task's test of passes through its trials.
 func (g *guard) follow(seen outcomes) course {
-	c := g.followPasses(seen)
-	if c.ending != letGo || !g.testsScores() || g.quarantine != "" {
-		return c
-	}
-	return g.followScores(c, seen)
-}
-
-func (g *guard) followPasses(seen outcomes) course {
 	c, flagged := g.screen(seen)
 	switch {
 	case !flagged:

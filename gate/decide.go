@@ -86,11 +86,7 @@ func (g *Gate) read(current *schema.Report, m mode, strict bool) *reading {
 		}
 		j.attempts = j.result.Attempts()
 		j.seen = evidence(j.attempts, strict)
-		if m == live {
-			j.course = guard.follow(j.seen)
-		} else {
-			j.course = guard.review(j.seen)
-		}
+		j.course = guard.follow(j.seen)
 		r.tasks = append(r.tasks, j)
 	}
 	return r
@@ -98,7 +94,14 @@ func (g *Gate) read(current *schema.Report, m mode, strict bool) *reading {
 
 // conclude gives the reading its statuses and findings.
 func (r *reading) conclude() *reading {
+	var s *survey
+	if r.mode == live {
+		s = r.surveyed()
+	}
 	for _, j := range r.tasks {
+		if r.mode != live {
+			j.reviewScores()
+		}
 		j.status = j.judge(r.mode == live && j.quarantine == "")
 		r.explain(j)
 	}
@@ -108,7 +111,7 @@ func (r *reading) conclude() *reading {
 	if len(r.blocking()) == 0 && len(r.tasks) > 0 {
 		r.add(Inconclusive, AllQuarantined, Facts{})
 	}
-	r.testSuite()
+	r.testSuite(s)
 	r.checkLimits()
 	return r
 }

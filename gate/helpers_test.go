@@ -22,11 +22,15 @@ func TestMain(m *testing.M) {
 var defaults = schema.Gate{FalseAlarmRate: 0.05}
 
 // A script is a task's trials in order, repeated without end: P passes, F
-// fails, E errs, D errs by the candidate's word, and - was cut off.
+// fails, E errs, D errs by the candidate's word, and - was cut off. A digit
+// passes with so many tenths as its score, and * with all ten.
 type script string
 
 func (s script) sample(index int) schema.Sample {
 	c := s[index%len(s)]
+	if tenths := strings.IndexByte("0123456789*", c); tenths >= 0 {
+		return schema.Sample{Index: index, Passed: true, Score: new(float64(tenths) / 10), LatencyMS: 100}
+	}
 	return schema.Sample{Index: index, Passed: c == 'P', Error: c == 'E' || c == 'D', Declared: c == 'D', LatencyMS: 100}
 }
 

@@ -161,14 +161,12 @@ func (j *judged) aboutScores(f Finding, scores *Scores) Finding {
 	return f
 }
 
-// review is follow for trials that did not follow the plan.
-func (g *guard) review(seen outcomes) course {
-	c := g.followPasses(seen)
-	task := []*judged{{guard: g, seen: seen}}
-	if c.ending != fell && g.testsScores() && taskScores.plannedFall(task, g.scoreShare) {
-		c.ending, c.scores = fell, plannedScores(task).means()
+// reviewScores is the task's test of scores where no fresh trial can be had.
+func (j *judged) reviewScores() {
+	alone := []*judged{j}
+	if j.course.ending != fell && j.testsScores() && taskScores.plannedFall(alone, j.scoreShare) {
+		j.course.ending, j.course.scores = fell, plannedScores(alone).means()
 	}
-	return c
 }
 
 // checkScore applies min_score to the planned trials of the scope's tasks that have scores, now or in the baseline.

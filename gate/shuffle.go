@@ -28,11 +28,14 @@ func (s stratum) logOdds(tilt float64) float64 {
 	ways[0] = 0
 	for i, score := range slices.Concat(before, now) {
 		for k := min(i+1, len(now)); k > 0; k-- {
-			ways[k] = floats.LogSumExp([]float64{ways[k], ways[k-1] - tilt*score})
+			ways[k] = logSum(ways[k], ways[k-1]-tilt*score)
 		}
 	}
 	return -tilt*floats.Sum(now) - ways[len(now)] + logChoose(len(before)+len(now), len(now))
 }
+
+// logSum returns log(exp(a) + exp(b)), where at least one is finite.
+func logSum(a, b float64) float64 { return max(a, b) + math.Log1p(math.Exp(-math.Abs(a-b))) }
 
 // strata are independent of one another.
 type strata []stratum

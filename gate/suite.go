@@ -56,7 +56,8 @@ func (g *Gate) Round(run *schema.Report) map[string]Batch {
 	return s.next
 }
 
-// surveyed returns the test of the suite as a whole. It is nil while a task's own
+// surveyed returns the test of the suite as a whole, and gives tasks the endings of their tests of scores.
+// It is nil while a task's own
 // is unfinished, and once one has settled the verdict.
 func (r *reading) surveyed() *survey {
 	present := slices.DeleteFunc(r.blocking(), func(j *judged) bool { return r.current.Task(j.ID) == nil })
@@ -68,7 +69,8 @@ func (r *reading) surveyed() *survey {
 }
 
 // testSuite looks for a small fall spread over many tasks, and for a total collapse.
-func (r *reading) testSuite() {
+// s is nil if the suite has had no test on fresh trials.
+func (r *reading) testSuite(s *survey) {
 	tasks := established(r.blocking())
 	r.change = changeOf(tasks)
 	if r.change == nil {
@@ -82,7 +84,7 @@ func (r *reading) testSuite() {
 	r.scores = plannedScores(tasks).means()
 	if r.mode != live {
 		r.testPlanned(tasks, fallenAmong(pairs))
-	} else if s := r.surveyed(); s != nil {
+	} else if s != nil {
 		r.explainSurvey(s)
 	}
 }

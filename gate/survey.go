@@ -73,8 +73,8 @@ func (g *Gate) survey(tasks []*judged) *survey {
 	if s.ending == fell && g.control == Identical {
 		s.ending = bothFell
 	}
-	if s.ending == letGo {
-		s.ending = s.testScores()
+	if !s.settled(s.ending) {
+		s.testScores()
 	}
 	return s
 }

@@ -1,0 +1,17 @@
+package main
+
+import (
+	"testing"
+
+	"evalgate/gate"
+)
+
+func TestAFallOfATenthInFiftyScoresIsCaught(t *testing.T) {
+	b := &bench{seed: 1, suites: 40}
+	draws := b.scoreDraws(50, gate.Paired, bell)
+	caught := mean(draws, func(d scoreDraw) float64 { return regression(d.all) })
+	alarms := mean(draws, func(d scoreDraw) float64 { return blocked(d.unchanged) + regression(d.provider) })
+	if caught < 0.95 || alarms > falseAlarmRate {
+		t.Errorf("caught in %s of runs, with false alarms in %s; want 95%% and 5%%", percent(caught), percent(alarms))
+	}
+}
