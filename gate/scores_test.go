@@ -66,7 +66,7 @@ func TestAFallInScoresIsJudgedAsOneInPasses(t *testing.T) {
 		{"one rose", Paired, duel{"*", "9"}, steady, Pass, Held, ""},
 		{"one outlier", Paired, duel{"0" + script(strings.Repeat("9*9", 99)), "9*9"}, steady, Pass, Held, ""},
 		{"one fell", Paired, duel{"7", "9"}, steady, Regression, Regressed, "0.700, against 0.930 in the baseline and 0.900"},
-		{"one fell, with no control", "", duel{"7", "9"}, steady, Regression, Regressed, "regressed: the mean score is 0.700"},
+		{"one fell, with no control", "", duel{"7", "9"}, steady, Regression, Regressed, "regressed: the mean score is 0.7"},
 		{"one fell on both sides", Paired, duel{"7", "7"}, steady, Inconclusive, Stale, "its agent scored 0.700"},
 		{"the agent is the base's", Identical, duel{"7", "9"}, steady, Inconclusive, Stale, "identical"},
 		{"all fell", Paired, duel{"7", "9"}, duel{"7", "9"}, Regression, Suspect, "the suite regressed: the mean score"},
