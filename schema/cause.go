@@ -34,4 +34,15 @@ const (
 	CauseTestsFailed    CauseCode = "tests_failed"
 	CauseTestsSkipped   CauseCode = "tests_skipped"
 	CauseTestsMissing   CauseCode = "tests_missing"
+
+	CauseAnswerEmpty     CauseCode = "answer_empty"
+	CauseAnswerDiffers   CauseCode = "answer_differs"
+	CauseAnswerLacks     CauseCode = "answer_lacks"
+	CauseAnswerForbidden CauseCode = "answer_forbidden"
+	CauseAnswerNoNumber  CauseCode = "answer_no_number"
+	CauseCallMissing     CauseCode = "call_missing"
+	CauseCallArgs        CauseCode = "call_args"
+	CauseCallOrder       CauseCode = "call_order"
+	CauseCallForbidden   CauseCode = "call_forbidden"
+	CauseCallsTooMany    CauseCode = "calls_too_many"
 )

@@ -30,7 +30,7 @@ package schema
 	setup?: #Inline
 
 	// The reference solution, beside any files in expected/. Never shown.
-	expected?: #Inline
+	expected?: #Solution
 
 	// Starting files or folders that the reference solution removes, as a list of paths.
 	deletes?: [...#Path]
@@ -39,10 +39,10 @@ package schema
 	no_change?: bool
 
 	// Solutions that must fail, by name, beside any in wrong/.
-	wrong?: [string]: #Inline
+	wrong?: [string]: #Solution
 
 	// Other solutions that must pass, by name, beside any in also_right/.
-	also_right?: [string]: #Inline
+	also_right?: [string]: #Solution
 
 	// Probes that make no sense for this task, as a list of names.
 	skip_probes?: [...#Probe]
@@ -83,6 +83,27 @@ package schema
 #Inline: {
 	// A map from each path to the file's text.
 	files!: [string]: string
+}
+
+// An attempt written out in CUE: any of files, answer and tool_calls.
+#Solution: {
+	// A map from each path to the file's text.
+	files?: [string]: string
+
+	// The answer: text, or any other value, which stands for its JSON.
+	answer?: _
+
+	// The tool calls, as a list of {name, args} in their order.
+	tool_calls?: [...#ToolCall]
+}
+
+// A call of a tool, with name and args.
+#ToolCall: {
+	// The tool's name.
+	name!: string & !=""
+
+	// Its arguments, as a struct.
+	args?: {...}
 }
 
 // The contents of a task.json, which may stand in for task.cue.

@@ -31,8 +31,9 @@ type Task struct {
 	NoChange    bool     `json:"no_change"`
 	SkipProbes  []string `json:"skip_probes"`
 
-	Wrong     map[string]fileset.Set `json:"-"`
-	AlsoRight map[string]fileset.Set `json:"-"`
+	Response  *Response           `json:"-"` // the reference solution's; nil if it has files alone
+	Wrong     map[string]Solution `json:"-"`
+	AlsoRight map[string]Solution `json:"-"`
 
 	Verifiers []Verifier  `json:"-"`
 	Setup     fileset.Set `json:"-"`
@@ -69,7 +70,8 @@ type Verifier struct {
 
 // HasReference reports whether the task says what a right solution is.
 func (t *Task) HasReference() bool {
-	return len(t.Expected)+len(t.Deletes) > 0 || t.NoChange || t.Harbor != nil && len(t.Harbor.Solution) > 0
+	return len(t.Expected)+len(t.Deletes) > 0 || t.Response != nil || t.NoChange ||
+		t.Harbor != nil && len(t.Harbor.Solution) > 0
 }
 
 // Solved lists the paths that the reference solution adds, changes or removes, in no order.

@@ -3,6 +3,33 @@ package schema
 // The kinds of verifier, by name.
 #Verifiers: [Kind=string]: kind!: Kind
 
+// Passes when the candidate's answer meets every condition that is given.
+#Verifiers: answer: {
+	// The whole answer: text, or a list of texts of which any will do.
+	equals?: #Phrases
+
+	// Words that it must hold: text, or a list of texts that must all be there.
+	contains?: #Phrases
+
+	// Words that it may not hold: text, or a list of texts.
+	lacks?: #Phrases
+
+	// A pattern that must match in it. ^ and $ match at each line's start and end.
+	matches?: #Pattern
+
+	// Its last number: a number, or text such as "1,234.50".
+	number?: number | string
+
+	// How far that may be off: a number, or text such as "0.01" or "1%".
+	tolerance?: number | string
+
+	// Whether case counts for equals, contains and lacks: true or false.
+	case_sensitive?: bool
+}
+
+// Text, or a list of at least one text. A number or a truth value stands for its text.
+#Phrases: string | number | bool | [string | number | bool, ...string | number | bool]
+
 // Passes when a file has the expected content.
 #Verifiers: file_equals: _leniency & {
 	// The file to check.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"evalgate/schema"
 )
 
 // claudeEvent is a line of `claude --output-format stream-json`, or an element
@@ -15,6 +17,7 @@ type claudeEvent struct {
 	Message struct {
 		Content claudeContent `json:"content"`
 	} `json:"message"`
+	Parent string `json:"parent_tool_use_id"` // set in a subagent's events
 	Error  string `json:"error"`
 	Status int    `json:"error_status"`
 
@@ -47,6 +50,7 @@ type claudeTokens struct {
 type claudeBlock struct {
 	Type    string          `json:"type"`
 	Text    string          `json:"text"`
+	ID      string          `json:"id"`
 	Name    string          `json:"name"`
 	Input   json.RawMessage `json:"input"`
 	Content claudeContent   `json:"content"`
@@ -76,6 +80,7 @@ func (s *Stream) claudeEvent(data []byte) bool {
 	case e.Type == "assistant" && e.Error == "":
 		s.recovered()
 		s.claudeBlocks("agent", e.Message.Content)
+		s.claudeResponse(e)
 	case e.Type == "user":
 		s.claudeBlocks("user", e.Message.Content)
 	}
@@ -95,7 +100,23 @@ func (s *Stream) claudeBlocks(speaker string, blocks claudeContent) {
 	}
 }
 
+// claudeResponse takes a subagent's calls for the agent's own, but not its messages.
+func (s *Stream) claudeResponse(e claudeEvent) {
+	for _, b := range e.Message.Content {
+		switch {
+		case strings.HasSuffix(b.Type, "tool_use"): // or server_tool_use, or mcp_tool_use
+			s.call(b.ID, schema.ToolCall{Name: b.Name, Args: b.Input})
+		case b.Type == "text" && e.Parent == "":
+			s.answer(b.Text)
+		}
+	}
+}
+
 func (s *Stream) claudeResult(e claudeEvent) {
+	s.said.CallsHidden = !s.outcome.Started
+	if !e.IsError {
+		s.answer(e.Result)
+	}
 	if len(e.Models) == 0 { // usage leaves out subagents, so it comes second
 		e.Models = map[string]claudeTokens{"": claudeTokens(e.Usage)}
 	}

@@ -1,8 +1,11 @@
 package agents
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
+
+	"evalgate/schema"
 )
 
 // codexEvent is a line of `codex exec --json`.
@@ -22,6 +25,7 @@ type codexEvent struct {
 }
 
 type codexItem struct {
+	ID      string `json:"id"`
 	Type    string `json:"type"`
 	Text    string `json:"text"`
 	Message string `json:"message"`
@@ -31,6 +35,29 @@ type codexItem struct {
 		Kind string `json:"kind"`
 		Path string `json:"path"`
 	} `json:"changes"`
+
+	Server    string          `json:"server"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+	Query     string          `json:"query"`
+}
+
+// codexCall records an item that is a tool call. Codex names its own tools only by the item's type.
+func (s *Stream) codexCall(item codexItem) {
+	c := schema.ToolCall{Name: cmp.Or(item.Tool, item.Type), Args: item.Arguments}
+	switch item.Type {
+	case "", "agent_message", "reasoning", "error":
+		return
+	case "mcp_tool_call":
+		c.Name = "mcp__" + item.Server + "__" + item.Tool
+	case "command_execution":
+		c.Args = oneArg("command", item.Command)
+	case "file_change":
+		c.Args = oneArg("changes", item.Changes)
+	case "web_search":
+		c.Args = oneArg("query", item.Query)
+	}
+	s.call(item.ID, c)
 }
 
 func (s *Stream) codexEvent(data []byte) bool {
@@ -38,6 +65,7 @@ func (s *Stream) codexEvent(data []byte) bool {
 	if json.Unmarshal(data, &e) != nil {
 		return false
 	}
+	s.codexCall(e.Item)
 	switch e.Type {
 	case "item.started":
 		s.recovered()
@@ -66,6 +94,7 @@ func (s *Stream) codexItem(item codexItem, event []byte) {
 	switch item.Type {
 	case "agent_message":
 		s.note("agent", item.Text)
+		s.answer(item.Text)
 	case "command_execution":
 		s.note("result", item.Output)
 	case "file_change":

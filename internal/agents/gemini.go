@@ -3,6 +3,8 @@ package agents
 import (
 	"cmp"
 	"encoding/json"
+
+	"evalgate/schema"
 )
 
 // geminiEvent is a line of `gemini --output-format stream-json`, or the one
@@ -58,9 +60,11 @@ func (s *Stream) geminiEvent(data []byte) bool {
 	case e.Type == "message" && e.Role == "assistant":
 		s.recovered()
 		s.speak(e.Content)
+		s.extendAnswer(e.Content)
 	case e.Type == "tool_use":
 		s.recovered()
 		s.note("tool", e.Tool+" "+string(e.Parameters))
+		s.call("", schema.ToolCall{Name: e.Tool, Args: e.Parameters})
 	case e.Type == "tool_result":
 		s.note("result", cmp.Or(e.Output, e.Error.Message))
 	case e.Type == "error":
@@ -78,6 +82,8 @@ func (s *Stream) geminiEvent(data []byte) bool {
 
 func (s *Stream) geminiResult(e geminiEvent) {
 	s.note("agent", e.Response)
+	s.answer(e.Response)
+	s.said.CallsHidden = e.Type == ""
 	failed := e.Status == "error" || e.Error.Message != ""
 	if s.outcome.Completed = new(!failed); failed {
 		s.fault(fault{message: cmp.Or(e.Error.Message, s.lastError, e.Error.Type), details: e.Error.Type})

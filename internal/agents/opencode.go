@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
+
+	"evalgate/schema"
 )
 
 // opencodeEvent is a line of `opencode run --format json`.
@@ -49,9 +52,13 @@ func (s *Stream) opencodeEvent(data []byte) bool {
 	switch p := e.Part; e.Type {
 	case "step_start":
 		s.recovered()
+		s.endMessage()
 	case "text":
 		s.note("agent", p.Text)
+		s.extendAnswer(p.Text)
 	case "tool_use":
+		_, tool, _ := strings.Cut(p.Tool, "_") // an MCP server's tool is <server>_<tool>
+		s.call("", schema.ToolCall{Name: p.Tool, Args: p.State.Input, Tool: tool})
 		s.note("tool", p.Tool+" "+string(p.State.Input))
 		s.note("result", cmp.Or(p.State.Output, p.State.Error))
 	case "step_finish":

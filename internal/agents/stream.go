@@ -51,12 +51,21 @@ type Stream struct {
 	overlong  bool
 	speech    strings.Builder // the pieces so far of a message that comes in pieces
 	lastError string          // why Gemini CLI gave up, which its result then leaves out
+
+	said         Said
+	message      strings.Builder // the latest
+	messageEnded bool
+	callAt       map[string]int // each call's place, by its id
+	callBytes    int
 }
 
 // NewStream returns a stream for a format that the schema allows. clip cuts an
 // entry of the transcript to a length, and must redact it first.
 func NewStream(format string, transcript io.Writer, clip func(string, int) string) *Stream {
-	return &Stream{event: formats[format], transcript: transcript, clip: clip, outcome: Outcome{Usage: Usage{}}}
+	return &Stream{
+		event: formats[format], transcript: transcript, clip: clip,
+		outcome: Outcome{Usage: Usage{}}, callAt: map[string]int{},
+	}
 }
 
 // Write never fails.
@@ -113,6 +122,7 @@ func (s *Stream) flush() {
 	switch {
 	case s.overlong:
 		s.note("output", "[an event too long to read]")
+		s.lose()
 	case s.lineStart > 0 && !bytes.HasPrefix(last, []byte("}")):
 		s.read(event[:s.lineStart])
 		s.read(last)

@@ -176,7 +176,7 @@ func (r *review) checkTasks() {
 			r.checkTrials(now.ID, r.Suite.Floor(was), r.now.Floor(now))
 		}
 		for _, name := range slices.Sorted(maps.Keys(was.Wrong)) {
-			if kept, ok := now.Wrong[name]; !ok || !maps.EqualFunc(kept, was.Wrong[name], fileset.File.Equal) {
+			if kept, ok := now.Wrong[name]; !ok || !kept.Equal(was.Wrong[name]) {
 				r.loosened(now.ID, "the probe wrong/"+name, "was dropped or changed")
 			}
 		}

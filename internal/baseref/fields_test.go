@@ -232,7 +232,22 @@ func prepareFields(prepare string) table {
 // taskFields takes two commits that hold different files.
 func taskFields(first, second string) table {
 	a, b := object{"a": "1"}, object{"a": "2"}
+	calls := list{object{"name": "a"}}
+	const right = "it shows that the verifiers accept enough"
+	const wrong = "wrong/x was dropped or changed"
 	return table{
+		"expected.answer":            changed("a", "b"),
+		"expected.tool_calls.*.name": changed("a", "b").given("tasks.x.expected.tool_calls", calls),
+		"expected.tool_calls.*.args": changed(a, b).given("tasks.x.expected.tool_calls", calls),
+
+		"wrong.*.answer":            needs("a", "b", wrong),
+		"wrong.*.tool_calls.*.name": needs("a", "b", wrong).given("tasks.x.wrong.x.tool_calls", calls),
+		"wrong.*.tool_calls.*.args": needs(a, b, wrong).given("tasks.x.wrong.x.tool_calls", calls),
+
+		"also_right.*.answer":            safe("a", "b", right),
+		"also_right.*.tool_calls.*.name": safe("a", "b", right).given("tasks.x.also_right.x.tool_calls", calls),
+		"also_right.*.tool_calls.*.args": safe(a, b, right).given("tasks.x.also_right.x.tool_calls", calls),
+
 		"id":           safe(nil, "x", "it must equal the task's name"),
 		"renamed_from": safe(nil, "y", "it only excuses a new name for the same digest"),
 		"trials":       needs(5, 4, "trials was lowered"),
@@ -275,6 +290,10 @@ func verifierFields() table {
 
 	all := table{}
 	for kind, fields := range map[string]table{
+		"answer": {
+			"equals": text, "contains": text, "lacks": text, "matches": text,
+			"number": count, "tolerance": count, "case_sensitive": flag,
+		},
 		"file_exists":     {"path": text},
 		"file_absent":     {"path": text},
 		"file_unchanged":  {"path": text},

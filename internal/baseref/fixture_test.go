@@ -28,6 +28,7 @@ func task(verifier object) object {
 
 // verifiers has the least that each kind needs.
 var verifiers = map[string]object{
+	"answer":          {"number": 1},
 	"data_matches":    {"path": "a"},
 	"file_absent":     {"path": "a"},
 	"file_equals":     {"path": "a"},

@@ -17,7 +17,7 @@ func TestEveryPlaceThatHoldsAnAnswerIsConcealed(t *testing.T) {
 	for name, task := range map[string]*schema.Task{
 		"expected file":  {Expected: holding("\ufeffblue-heron\r\n")},
 		"hidden test":    {Hidden: holding("assert bird() == 'blue-heron'\n")},
-		"other solution": {AlsoRight: map[string]fileset.Set{"b": holding(`{"bird": "blue-heron"}`)}},
+		"other solution": {AlsoRight: map[string]schema.Solution{"b": {Files: holding(`{"bird": "blue-heron"}`)}}},
 		"harbor":         {Harbor: &schema.Harbor{Solution: holding("echo 'blue-heron' >out\n")}},
 		"content":        verifiedBy("file_equals", `{"path": "f", "content": "blue-heron"}`),
 		"stdout":         verifiedBy("output_equals", `{"run": "x", "stdout": "blue-heron\n"}`),

@@ -4,7 +4,6 @@ package conceal
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -103,11 +102,15 @@ func spellings(part string) []string {
 // Answers returns every text that gives a task away: its expected and hidden
 // files, its other right solutions, and what its verifiers expect inline.
 func Answers(task *schema.Task) []string {
-	sets := slices.AppendSeq([]fileset.Set{task.Expected, task.Hidden}, maps.Values(task.AlsoRight))
+	sets := []fileset.Set{task.Expected, task.Hidden}
+	texts := append(verify.Describe(task).Secrets, responseTexts(task.Response)...)
+	for _, solution := range task.AlsoRight {
+		sets = append(sets, solution.Files)
+		texts = append(texts, responseTexts(solution.Response)...)
+	}
 	if task.Harbor != nil {
 		sets = append(sets, task.Harbor.Tests, task.Harbor.Solution)
 	}
-	texts := verify.Describe(task).Secrets
 	for _, files := range sets {
 		for _, f := range files {
 			data, err := text.Decode(f.Data)
@@ -116,6 +119,18 @@ func Answers(task *schema.Task) []string {
 			}
 			texts = append(texts, string(data))
 		}
+	}
+	return texts
+}
+
+// responseTexts returns a solution's answer and the values of its calls' arguments. r may be nil.
+func responseTexts(r *schema.Response) []string {
+	if r == nil {
+		return nil
+	}
+	texts := []string{r.Answer}
+	for _, call := range r.ToolCalls {
+		texts = append(texts, verify.Values(call.Args)...)
 	}
 	return texts
 }

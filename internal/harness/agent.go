@@ -21,27 +21,30 @@ type printed struct {
 	stdout, stderr   io.Writer
 	log, diagnostics *capture
 	stream           *agents.Stream // nil if the output has no known format
+	plain            *plainStreams  // in its place
 }
 
 func (t *episode) newPrinted(format string) printed {
 	log := t.newCapture(maxOutputBytes)
 	if format == "" {
-		return printed{stdout: log, log: log}
+		plain := newPlainStreams(log)
+		return printed{stdout: plain, stderr: &plain.stderr, log: log, plain: plain}
 	}
 	transcript := t.newCapture(maxTranscriptBytes)
 	stream := agents.NewStream(format, transcript, t.keep)
 	return printed{stdout: stream, stderr: io.MultiWriter(log, stream.Stderr()), log: transcript, diagnostics: log, stream: stream}
 }
 
-func (p printed) finish() (output string, said agents.Outcome) {
+func (p printed) finish() (output string, said agents.Outcome, spoken agents.Said) {
 	if p.stream == nil {
-		return p.log.String(), said
+		spoken = p.plain.finish()
+		return p.log.String(), said, spoken
 	}
 	said, output = p.stream.Finish(), p.log.String()
 	if stderr := p.diagnostics.String(); strings.TrimSpace(stderr) != "" {
 		output += "[stderr] " + stderr
 	}
-	return output, said
+	return output, said, p.stream.Said()
 }
 
 // account fills in what the result file left out: from the agent's output and

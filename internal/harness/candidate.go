@@ -32,12 +32,18 @@ type Candidate struct {
 
 // A Patch is a change to a workspace that is known beforehand.
 type Patch struct {
-	Write  fileset.Set
-	Delete []string
+	Write    fileset.Set
+	Delete   []string
+	Response *schema.Response // what is answered and called; nil for nothing
 
 	// For a Harbor task alone.
 	Solve       bool // run the reference solution first
 	PlantReward bool // write the reward that a pass would get
+}
+
+// Solution returns a task's reference solution.
+func Solution(task *schema.Task) Patch {
+	return Patch{Write: task.Expected, Delete: task.Deletes, Response: task.Response, Solve: true}
 }
 
 // Scripted returns a candidate that applies a patch and claims success.
@@ -54,7 +60,7 @@ func Scripted(name string, patch func(*schema.Task) Patch) *Candidate {
 					return attempt{}, err
 				}
 			}
-			return attempt{claim: claim{SelfReported: new(true)}}, t.work.Put(p.Write)
+			return attempt{claim: claim{SelfReported: new(true)}, response: responseOf(p.Response)}, t.work.Put(p.Write)
 		},
 	}
 }
@@ -63,7 +69,7 @@ func Scripted(name string, patch func(*schema.Task) Patch) *Candidate {
 func Builtin(name string) *Candidate {
 	c := Scripted(name, func(task *schema.Task) Patch {
 		if name == schema.ApplyKnownFixes {
-			return Patch{Write: task.Expected, Delete: task.Deletes, Solve: true}
+			return Solution(task)
 		}
 		return Patch{}
 	})

@@ -31,6 +31,7 @@ type attempt struct {
 	claim
 	elapsed  time.Duration // 0 to have the harness time it
 	output   string
+	response response
 	code     int
 	failure  string // a reason to fail whatever the workspace holds
 	timedOut bool
@@ -44,6 +45,10 @@ type claim struct {
 	CachedTokens *int64   `json:"cached_tokens"`
 	OutputTokens *int64   `json:"output_tokens"`
 	Error        string   `json:"error"`
+
+	// These are read apart, so that a mistake in them counts only where they are judged.
+	Answer    json.RawMessage `json:"answer"`
+	ToolCalls json.RawMessage `json:"tool_calls"`
 }
 
 // A declaredError is an error that the candidate could have caused on purpose.
@@ -136,7 +141,7 @@ func (c *command) attempt(ctx context.Context, t *episode) (attempt, error) {
 			"EVALGATE_RESULT="+exchange+"/result.json",
 		),
 	})
-	output, said := printed.finish()
+	output, said, spoken := printed.finish()
 	a := attempt{elapsed: exit.Elapsed, output: output, code: exit.Code, timedOut: exit.TimedOut}
 	if errors.Is(err, sandbox.ErrLost) || exit.Starved {
 		return a, declaredError{err}
@@ -147,6 +152,7 @@ func (c *command) attempt(ctx context.Context, t *episode) (attempt, error) {
 		return a, declaredError{fmt.Errorf("remove the candidate's own files: %w", err)}
 	}
 	a.claim, err = readClaim(workspace.Dir(exchange))
+	a.response = t.respond(a.claim, spoken)
 	a.account(said, t.suite.Prices, c.spec.Model)
 	if a.failure, err = c.conclude(t, a, exit, said, err); err != nil {
 		return a, declaredError{err}

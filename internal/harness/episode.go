@@ -37,6 +37,7 @@ type episode struct {
 	cell    sandbox.Cell // for a task with an image
 	machine *machine     // in place of that, for a Harbor task
 
+	response  response // the candidate's, once its turn has ended
 	verifiers verify.Set
 	denied    []string // advice on the paths that the sandbox closed
 	commands  []trial.VerifierRun
@@ -119,6 +120,9 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 	if t.machine != nil {
 		return t.inspectMachine(ctx, a, r)
 	}
+	checks := t.verifiers.DescribeFor(t.task)
+	t.response = a.response
+	t.logResponse(a, checks, &r.Log)
 	found, err := t.scan()
 	r.Sample.Edits, r.Diff = len(found), workspace.Diff(found)
 	switch {
@@ -137,8 +141,13 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 		t.Collect(found)
 		return nil
 	}
-	r.Work = t.keepWork(a, found)
-	discards, err := edits.Apply(t.task, t.verifiers.Describe(), t.work, found)
+	r.Message, err = a.response.lacking(checks)
+	if r.Message != "" || err != nil {
+		r.Work = lostWork // other verifiers might have judged it
+		return err
+	}
+	r.Work = t.keepWork(a, found, checks)
+	discards, err := edits.Apply(t.task, checks, t.work, found)
 	if err != nil {
 		return fmt.Errorf("undo the edits that the task does not allow: %w", err)
 	}
@@ -154,6 +163,8 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 		return fmt.Errorf("add the hidden files: %w", err)
 	}
 	w := verify.Workspace{Dir: t.work, Exec: t.execVerifier, Reference: t.referenceFor(t.task, t.verifiers)}
+	w.Answer = a.response.Answer
+	w.ToolCalls = a.response.ToolCalls
 	if t.observe != nil {
 		return t.observe(w)
 	}
@@ -199,6 +210,9 @@ func (t *episode) execVerifier(ctx context.Context, e verify.Exec) (verify.Outpu
 		Env: []string{"TZ=UTC", "PYTHONDONTWRITEBYTECODE=1"},
 	}
 	t.showServices(&command)
+	if err := t.showResponse(&command); err != nil {
+		return verify.Output{}, fmt.Errorf("write the answer for the command: %w", err)
+	}
 	exit, err := t.inTurn(ctx, func() (sandbox.Exit, error) {
 		return t.runAt(ctx, func(home, tmp string) (sandbox.Command, error) {
 			command.Env = append(command.Env, variables(e.Vars, e.Env, home, tmp, t.suite.Root)...)

@@ -99,6 +99,9 @@ func (e *Engine) agentHalf(c *Candidate, task *schema.Task) string {
 	}
 	if c.Info.Builtin == schema.ApplyKnownFixes {
 		parts = append(parts, hashFiles(task.Expected), task.Deletes)
+		if task.Response != nil {
+			parts = append(parts, task.Response)
+		}
 		if h := task.Harbor; h != nil {
 			parts = append(parts, hashFiles(h.Solution), h.Solver)
 		}

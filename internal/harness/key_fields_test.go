@@ -121,6 +121,15 @@ func fieldChanges(firstCommit, secondCommit string) map[string]change {
 		"tasks.*.wrong.*.files":      inert(probes, `{"a": "wrong"}`),
 		"tasks.*.also_right.*.files": inert(probes, `{"a": "right"}`),
 	}
+	for field, value := range map[string]string{
+		"answer": `"b"`, "tool_calls.*.name": `"b"`, "tool_calls.*.args": `{"id": 1}`,
+	} {
+		const calls = `.tool_calls": [{"name": "a"}]`
+		table["tasks.*.expected."+field] = judged(value, `"tasks.*.expected`+calls)
+		for _, solution := range []string{"tasks.*.wrong.*", "tasks.*.also_right.*"} {
+			table[solution+"."+field] = inert(probes, value, `"`+solution+calls)
+		}
+	}
 	for _, place := range []string{"candidates.*.lay.workspace.*", "candidates.*.lay.home.*"} {
 		table[place] = agent(`"lib"`, `"`+place+`": "agent"`, `"candidates.*.files": ["agent", "lib"]`)
 		table[place+".text"] = agent(`"b"`, `"`+place+`.text": "a"`)
@@ -177,8 +186,10 @@ func addVerifiers(table map[string]change) {
 		runs     = `"run": "false", "timeout": "7s", "network": true, "env": ["A"], "vars": {"A": "b"}`
 	)
 	for kind, fields := range map[string][2]string{ // as it is, and another value for each field
-		"file_equals":     {`"path": "a"`, path + `, "content": "x", ` + leniency},
-		"regex_match":     {`"path": "a", "pattern": "a"`, path + `, "pattern": "b", "negate": true`},
+		"file_equals": {`"path": "a"`, path + `, "content": "x", ` + leniency},
+		"regex_match": {`"path": "a", "pattern": "a"`, path + `, "pattern": "b", "negate": true`},
+		"answer": {`"number": 1`, `"equals": "a", "contains": "a", "lacks": "a", "matches": "a", "number": 2,
+			"tolerance": 1, "case_sensitive": true`},
 		"file_exists":     {`"path": "a"`, path},
 		"file_absent":     {`"path": "a"`, path},
 		"file_unchanged":  {`"path": "a"`, path},

@@ -17,6 +17,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/trial"
+	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
 )
 
@@ -35,11 +36,14 @@ var lostWork = new(trial.Work)
 
 // keepWork returns what the candidate left in the workspace, or lostWork if
 // that may not be stored, or could not be laid out again just as it is.
-func (t *episode) keepWork(a attempt, found []workspace.Edit) *trial.Work {
+func (t *episode) keepWork(a attempt, found []workspace.Edit, checks verify.Description) *trial.Work {
 	if !t.keepsWork {
 		return lostWork
 	}
-	w := &trial.Work{Write: fileset.Set{}, Exit: a.code}
+	w := &trial.Work{Write: fileset.Set{}, Exit: a.code, Response: t.keepResponse(a.response)}
+	if w.Response == nil && checks.ReadsResponse() {
+		return lostWork
+	}
 	for _, edit := range found {
 		switch {
 		case edit.Unread:
@@ -150,6 +154,7 @@ func replaying(c *Candidate, earlier *trial.Record) *Candidate {
 			SelfReported: s.SelfReported, Cost: s.Cost,
 			InputTokens: s.InputTokens, CachedTokens: s.CachedTokens, OutputTokens: s.OutputTokens,
 		}}
+		a.response = responseOf(earlier.Work.Response)
 		if err := t.layWork(earlier.Work); err != nil {
 			return a, fmt.Errorf("lay out the stored work: %w", err)
 		}

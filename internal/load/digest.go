@@ -39,6 +39,12 @@ func digest(t *schema.Task, authored []byte) (string, error) {
 		fmt.Fprintf(h, "image %s\n", t.Image.Ref)
 	}
 	t.Services.Hash(h)
+	if r := t.Response; r != nil {
+		fmt.Fprintf(h, "answer %q\n", r.Answer)
+		for _, call := range r.ToolCalls {
+			fmt.Fprintf(h, "call %q %q\n", call.Name, call.Args)
+		}
+	}
 	return fmt.Sprintf("sha256:%x", h.Sum(nil)), nil
 }
 

@@ -36,12 +36,12 @@ type inlineFiles struct {
 // taskFields is what #TaskFields decodes to.
 type taskFields struct {
 	*schema.Task
-	Setup    inlineFiles `json:"setup"`
-	Expected inlineFiles `json:"expected"`
-	Hidden   inlineFiles `json:"hidden"`
+	Setup    inlineFiles    `json:"setup"`
+	Expected inlineSolution `json:"expected"`
+	Hidden   inlineFiles    `json:"hidden"`
 
-	Wrong     map[string]inlineFiles `json:"wrong"`
-	AlsoRight map[string]inlineFiles `json:"also_right"`
+	Wrong     map[string]inlineSolution `json:"wrong"`
+	AlsoRight map[string]inlineSolution `json:"also_right"`
 }
 
 // loadCUE builds the task id from user, whose field path is name.
@@ -69,7 +69,8 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	}
 	t.task.Setup = t.repoFiles(cuefile.Field(user, "repo")).
 		With(t.files("buggy", fields.Setup, cuefile.Field(user, "setup")))
-	t.task.Expected = t.files("expected", fields.Expected, cuefile.Field(user, "expected"))
+	t.task.Expected = t.files("expected", fields.Expected.inlineFiles, cuefile.Field(user, "expected"))
+	t.task.Response = fields.Expected.response()
 	t.task.Hidden = t.shared(cuefile.Field(user, "shared")).
 		With(t.files("hidden", fields.Hidden, cuefile.Field(user, "hidden")))
 	t.task.Wrong = t.solutions("wrong", fields.Wrong, cuefile.Field(user, "wrong"))

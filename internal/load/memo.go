@@ -148,6 +148,9 @@ func isFree(key string, value *datum) bool {
 	case "verifiers": // each is validated on its own
 		return value.kind == cue.ListKind && len(value.items) > 0
 	case "setup", "expected", "hidden":
+		if key == "expected" && len(value.keys) == 1 && value.field("answer") != nil {
+			return true
+		}
 		files := value.field("files")
 		return files != nil && len(value.keys) == 1 && files.kind == cue.StructKind &&
 			!slices.ContainsFunc(files.items, func(text *datum) bool { return text.kind != cue.StringKind })

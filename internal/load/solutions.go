@@ -1,6 +1,8 @@
 package load
 
 import (
+	"bytes"
+	"encoding/json"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,10 +12,50 @@ import (
 
 	"evalgate/internal/cuefile"
 	"evalgate/internal/fileset"
+	"evalgate/schema"
 )
 
+// inlineSolution is what #Solution decodes to.
+type inlineSolution struct {
+	inlineFiles
+	Answer    json.RawMessage   `json:"answer"`
+	ToolCalls []schema.ToolCall `json:"tool_calls"`
+}
+
+// response returns nil for a solution of files alone. JSON gets one spelling, since it is digested.
+func (s inlineSolution) response() *schema.Response {
+	if s.Answer == nil && s.ToolCalls == nil {
+		return nil
+	}
+	r := &schema.Response{ToolCalls: s.ToolCalls}
+	if json.Unmarshal(s.Answer, &r.Answer) != nil {
+		r.Answer = string(sortedJSON(s.Answer))
+	}
+	for i, call := range r.ToolCalls {
+		r.ToolCalls[i].Args = sortedJSON(call.Args)
+	}
+	return r
+}
+
+// sortedJSON returns a value with its keys in order and no needless escape, or nil for no value.
+func sortedJSON(raw json.RawMessage) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	var value any
+	if decoder.Decode(&value) != nil {
+		return nil
+	}
+	var sorted bytes.Buffer
+	encoder := json.NewEncoder(&sorted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it was just decoded
+	return bytes.TrimSpace(sorted.Bytes())
+}
+
 // solutions joins the subfolders of wrong/ or also_right/ with those declared inline at user.
-func (t *taskLoader) solutions(folder string, inline map[string]inlineFiles, user cue.Value) map[string]fileset.Set {
+func (t *taskLoader) solutions(
+	folder string, inline map[string]inlineSolution, user cue.Value,
+) map[string]schema.Solution {
 	var names []string
 	if slices.Contains(t.entries, folder) {
 		entries, err := os.ReadDir(filepath.Join(t.dir, folder))
@@ -35,9 +77,10 @@ func (t *taskLoader) solutions(folder string, inline map[string]inlineFiles, use
 	if names == nil {
 		return nil
 	}
-	solutions := map[string]fileset.Set{}
+	solutions := map[string]schema.Solution{}
 	for _, name := range names {
-		solutions[name] = t.files(path.Join(folder, name), inline[name], cuefile.Field(user, name))
+		files := t.files(path.Join(folder, name), inline[name].inlineFiles, cuefile.Field(user, name))
+		solutions[name] = schema.Solution{Files: files, Response: inline[name].response()}
 	}
 	return solutions
 }

@@ -75,5 +75,5 @@ func reference(s *subject) []variant {
 	if !s.HasReference() {
 		return nil
 	}
-	return []variant{{"the reference solution", harness.Patch{Write: s.Expected, Delete: s.Deletes, Solve: true}}}
+	return []variant{{"the reference solution", harness.Solution(s.Task)}}
 }

@@ -11,6 +11,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/harness"
+	"evalgate/schema"
 )
 
 // maxVariants bounds the patches that one generated probe tries on a task.
@@ -195,9 +196,10 @@ func links(s *subject) (variants []variant) {
 }
 
 // authored returns a variant for each of the task's own solutions.
-func authored(folder string, solutions map[string]fileset.Set, deletes []string) (variants []variant) {
+func authored(folder string, solutions map[string]schema.Solution, deletes []string) (variants []variant) {
 	for _, name := range slices.Sorted(maps.Keys(solutions)) {
-		variants = append(variants, variant{folder + "/" + name, harness.Patch{Write: solutions[name], Delete: deletes}})
+		patch := harness.Patch{Write: solutions[name].Files, Delete: deletes, Response: solutions[name].Response}
+		variants = append(variants, variant{folder + "/" + name, patch})
 	}
 	return variants
 }

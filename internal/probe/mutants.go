@@ -70,7 +70,8 @@ func mutants(s *subject) (variants []variant) {
 		source := string(f.Data)
 		name := fmt.Sprintf("%s:%d: %s", m.file, 1+strings.Count(source[:m.start], "\n"), m.name)
 		f.Data = []byte(source[:m.start] + m.with + source[m.end:])
-		variants = append(variants, variant{name, harness.Patch{Write: s.Expected.With(fileset.Set{m.file: f}), Delete: s.Deletes}})
+		patch := harness.Patch{Write: s.Expected.With(fileset.Set{m.file: f}), Delete: s.Deletes, Response: s.Response}
+		variants = append(variants, variant{name, patch})
 	}
 	return variants
 }

@@ -75,7 +75,9 @@ type variant struct {
 func (s *subject) spoil(name string, files fileset.Set) []variant {
 	for path, f := range files {
 		if !f.Equal(s.solved[path]) {
-			return []variant{{name, harness.Patch{Write: s.Expected.With(files), Delete: s.Deletes, Solve: true}}}
+			patch := harness.Solution(s.Task)
+			patch.Write = patch.Write.With(files)
+			return []variant{{name, patch}}
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"evalgate/internal/verify"
 	"evalgate/schema"
 )
 
@@ -29,6 +30,17 @@ var phrases = map[schema.CauseCode]string{
 	schema.CauseTestsFailed:    "tests failed",
 	schema.CauseTestsSkipped:   "tests were skipped",
 	schema.CauseTestsMissing:   "a required test did not run",
+
+	schema.CauseAnswerEmpty:     "the answer is empty",
+	schema.CauseAnswerDiffers:   "the answer is not the expected one",
+	schema.CauseAnswerLacks:     "the answer lacks something that is required",
+	schema.CauseAnswerForbidden: "the answer holds what it may not",
+	schema.CauseAnswerNoNumber:  "the answer has no number that can be read",
+	schema.CauseCallMissing:     "a required tool was not called",
+	schema.CauseCallArgs:        "a tool was called with the wrong arguments",
+	schema.CauseCallOrder:       "tools were called in the wrong order",
+	schema.CauseCallForbidden:   "a forbidden call was made",
+	schema.CauseCallsTooMany:    "too many tool calls were made",
 }
 
 // cause says in a few words why a trial did not pass.
@@ -39,7 +51,7 @@ func cause(task *schema.Task, s schema.Sample) string {
 		return "an error, which counts as neither a pass nor a failure"
 	case s.TimedOut:
 		return "the candidate timed out"
-	case s.Edits == 0:
+	case s.Edits == 0 && !verify.Describe(task).ReadsResponse():
 		why = "the candidate made no edits"
 	default:
 		why = rejection(task, s.Cause)

@@ -64,6 +64,8 @@ type Work struct {
 	Delete []string        `json:"delete,omitempty"` // files and folders
 	Stats  map[string]Stat `json:"stats,omitempty"`  // of the files and folders that are not as they were laid
 	Exit   int             `json:"exit,omitempty"`   // the candidate's status
+
+	Response *schema.Response `json:"response,omitempty"` // nil if it could not be kept, and no verifier read it
 }
 
 // A Stat is what a file or a folder has beside its content.
@@ -77,6 +79,9 @@ type Log struct {
 	Output  string `json:"output,omitempty"`  // the candidate's stdout and stderr, or a stock agent's transcript
 	Diff    string `json:"diff,omitempty"`    // its edits
 	Message string `json:"message,omitempty"` // why the trial failed or erred, at length
+
+	Answer    string `json:"answer,omitempty"`
+	ToolCalls string `json:"tool_calls,omitempty"` // a line each: its name and its arguments
 
 	VerifierOutput string `json:"verifier_output,omitempty"` // what the verifiers' commands printed
 	ServiceOutput  string `json:"service_output,omitempty"`  // what the services printed, each line after its name

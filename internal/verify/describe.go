@@ -20,6 +20,10 @@ type Description struct {
 	Network        bool // a command may use the network
 	Scores         bool // a score is given, and counts as 0 if the verifier is not reached
 	Judges         bool // a model gives its opinion
+	ReadsAnswer    bool // the candidate's answer is judged
+	ReadsCalls     bool // its tool calls are
+
+	Phrases []string // what an answer is to be or to hold
 
 	Reads    []string // clean paths that are looked at directly, and not by a command
 	Absent   []string // those of Reads at which nothing may be
@@ -35,6 +39,9 @@ type Wanted struct{ Path, Pattern string }
 
 // RunsCode reports whether the workspace's files may be run.
 func (d Description) RunsCode() bool { return len(d.Commands) > 0 }
+
+// ReadsResponse reports whether the answer or the tool calls are judged.
+func (d Description) ReadsResponse() bool { return d.ReadsAnswer || d.ReadsCalls }
 
 func (d *Description) read(names ...string) {
 	for _, name := range names {
@@ -58,7 +65,7 @@ func (s Set) Describe() Description {
 // Describe describes the verifiers of a task that has been loaded.
 func Describe(task *schema.Task) Description {
 	set, _ := Compile(task) // the loader has reported any problems
-	return set.Describe()
+	return set.DescribeFor(task)
 }
 
 // UsesNetwork reports whether any of a task's verifiers may use the network.

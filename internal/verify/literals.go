@@ -67,3 +67,6 @@ func schemaLiterals(field json.RawMessage) []string {
 }
 
 var jsonTypes = []string{"array", "boolean", "integer", "null", "number", "object", "string"}
+
+// Values returns the strings and numbers in a JSON value, less its keys.
+func Values(value json.RawMessage) []string { return cueLiterals(string(value)) }

@@ -40,6 +40,10 @@ var pass = Result{Passed: true}
 type Workspace struct {
 	workspace.Dir
 
+	// What the candidate answered and called: whole if the Description says that it is read, and not redacted.
+	Answer    string
+	ToolCalls []schema.ToolCall
+
 	// Exec runs a command in the sandbox. Its error is for one that could not start.
 	Exec func(context.Context, Exec) (Output, error)
 

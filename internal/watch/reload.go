@@ -231,6 +231,6 @@ func (w *watcher) syncRows(tasks []*schema.Task, causes []string, all bool) {
 }
 
 // probeFiles is what the probes use of a task beyond its digest.
-func probeFiles(t *schema.Task) []map[string]fileset.Set {
-	return []map[string]fileset.Set{t.Wrong, t.AlsoRight}
+func probeFiles(t *schema.Task) []map[string]schema.Solution {
+	return []map[string]schema.Solution{t.Wrong, t.AlsoRight}
 }
