@@ -28,6 +28,9 @@ package schema
 	// Tasks declared here and not in folders, by id. Each is a #Task.
 	tasks?: [string]: _
 
+	// Files whose rows are tasks, by name.
+	datasets?: [string]: #Dataset
+
 	// Deterministic checks by name. The gate runs each once, before any trial.
 	invariants?: [string]: #Invariant
 

@@ -94,7 +94,7 @@ func recallFrom(tasks *sync.Map, key string) (taskLoader, bool) {
 
 // keep remembers a task that loaded without a problem.
 func (c *Cache) keep(t *taskLoader) {
-	if c == nil || len(t.Problems) > 0 {
+	if c == nil || t.recalled || len(t.Problems) > 0 {
 		return
 	}
 	kept := *t

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -82,37 +83,31 @@ func (l *Loader) inlineJobs(c *checker, tasks cue.Value) []taskJob {
 
 // loadTasks runs the jobs in parallel. Invalid tasks are kept in the suite,
 // so that a limit which names one is not reported as a second mistake.
-func (l *Loader) loadTasks(c *checker, suite *schema.Suite, jobs []taskJob) {
+func (l *Loader) loadTasks(c *checker, suite *schema.Suite, jobs []taskJob, suiteFiles []string) {
 	loaders, shared := make([]taskLoader, len(jobs)), new(memo)
-	suiteFiles := slices.Clone(suite.Sources)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, job := range jobs {
 		group.Go(func() error {
-			t := &loaders[i]
-			t.checker = checker{cuefile.Checker{Root: c.Root, Fallback: c.Fallback}}
-			t.origin, t.memo = cmp.Or(l.CopyOf, l.Root), shared
-			if job(t); t.recalled {
-				return nil
-			}
-			if t.task != nil {
-				t.task.Origins = t.origins(suiteFiles)
-			}
-			if t.task != nil && len(t.Problems) == 0 && l.Check != nil {
-				t.Problems = l.Check(t.task)
-			}
-			l.Cache.keep(t)
+			l.runJob(&loaders[i], c, shared, suiteFiles, job)
+			l.Cache.keep(&loaders[i])
 			return nil
 		})
 	}
-	_ = group.Wait() // jobs report through their problems
+	_ = group.Wait()   // jobs report through their problems
+	var inline repeats // a comprehension makes its mistakes in every task
 	for _, t := range loaders {
-		c.Problems = append(c.Problems, t.Problems...)
+		if t.dir == "" {
+			inline.add(strconv.Quote(t.task.ID), t.Problems)
+		} else {
+			c.Problems = append(c.Problems, t.Problems...)
+		}
 		suite.Sources = append(suite.Sources, t.sources...)
 		if t.task != nil {
 			suite.Tasks = append(suite.Tasks, t.task)
 		}
 	}
+	c.Problems = append(c.Problems, inline.problems("task")...)
 	slices.SortStableFunc(suite.Tasks, func(a, b *schema.Task) int { return cmp.Compare(a.ID, b.ID) })
 	for i, t := range suite.Tasks {
 		if i > 0 && suite.Tasks[i-1].ID == t.ID {
@@ -121,6 +116,20 @@ func (l *Loader) loadTasks(c *checker, suite *schema.Suite, jobs []taskJob) {
 	}
 	if len(suite.Tasks) == 0 && len(jobs) > 0 && len(c.Problems) == 0 {
 		c.Addf(schema.Pos{File: schema.TasksDir}, "the suite has no tasks; add %s/<id>/task.cue", schema.TasksDir)
+	}
+}
+
+// runJob has t load one task, and checks it.
+func (l *Loader) runJob(t *taskLoader, c *checker, shared *memo, suiteFiles []string, job taskJob) {
+	t.checker = checker{cuefile.Checker{Root: c.Root, Fallback: c.Fallback}}
+	t.origin, t.memo = cmp.Or(l.CopyOf, l.Root), shared
+	job(t)
+	if t.recalled || t.task == nil {
+		return
+	}
+	t.task.Origins = t.origins(suiteFiles)
+	if len(t.Problems) == 0 && l.Check != nil {
+		t.Problems = l.Check(t.task)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 
 	"evalgate/internal/cuefile"
 	"evalgate/internal/text"
@@ -69,16 +70,25 @@ func (l *Loader) Load() (*schema.Suite, error) {
 	file, evaluated := l.evaluateSuite(c)
 	user, suite := file.value, &schema.Suite{Root: l.Root, Sources: slices.Clone(file.sources)}
 	jobs := l.folderJobs(c)
+	var datasets []*dataset
+	rows := newChecker(l.Root, schema.SuiteFile)
 	if evaluated {
-		if def := cuefile.Definition("#Suite"); !new(checker).Decode(withoutTasks(user), def, "", suite) {
-			c.Decode(user, def, "", suite) // only the original knows where its fields are
-		}
+		c.decodeSettings(user, suite)
+		datasets = l.readDatasets(rows, user)
 		jobs = append(jobs, l.inlineJobs(c, cuefile.Field(user, "tasks"))...)
 	}
-	if len(jobs) > schema.MaxTasks {
-		return nil, fmt.Errorf("the suite has %d tasks, more than the limit of %d; split it", len(jobs), schema.MaxTasks)
+	count := len(jobs)
+	for _, d := range datasets {
+		count += len(d.Rows)
 	}
-	l.loadTasks(c, suite, jobs)
+	if count > schema.MaxTasks {
+		return nil, fmt.Errorf("the suite has %d tasks, more than the limit of %d; split it", count, schema.MaxTasks)
+	}
+	for _, d := range datasets {
+		l.loadDataset(rows, suite, d, user, file.sources)
+	}
+	c.Problems = append(c.Problems, rows.Problems...)
+	l.loadTasks(c, suite, jobs, file.sources)
 	if err := suite.CheckTrials(suite.Tasks, 0); err != nil && len(c.Problems) == 0 {
 		c.Addf(c.Fallback, "%v", err)
 	}
@@ -87,8 +97,10 @@ func (l *Loader) Load() (*schema.Suite, error) {
 		c.applyServices(cuefile.Field(user, "services"), suite)
 		c.applyPrepare(cuefile.Field(user, "prepare"), suite)
 		c.checkCandidates(user, suite, l.CopyOf != "")
-		c.checkLimitNames(user, suite.Tasks)
-		if len(jobs) == 0 && len(c.Problems) == 0 {
+		if len(rows.Problems) == 0 { // or the task that a limit names may be among them
+			c.checkLimitNames(user, suite.Tasks)
+		}
+		if count == 0 && len(c.Problems) == 0 {
 			c.Addf(c.Fallback, "the suite has no tasks; add %s/<id>/task.cue or a `tasks` field", schema.TasksDir)
 		}
 	}
@@ -125,15 +137,25 @@ func (l *Loader) evaluateSuite(c *checker) (file *suiteFile, ok bool) {
 	return &suiteFile{l.Root, user, append(sources, name)}, ok
 }
 
-// withoutTasks leaves out the inline tasks, which are validated one by one:
-// that is linear in their number and gives better errors.
-func withoutTasks(user cue.Value) cue.Value {
-	if !cuefile.Field(user, "tasks").Exists() {
+// decodeSettings decodes all but the inline tasks and the data sets, whose tasks are
+// validated one by one: that is linear in their number and gives better errors.
+func (c *checker) decodeSettings(user cue.Value, suite *schema.Suite) {
+	def := cuefile.Definition("#Suite")
+	if new(checker).Decode(without(user, "tasks", "datasets"), def, "", suite) {
+		return
+	}
+	// Only the original knows where its fields are, but a data set is incomplete without a row.
+	c.Decode(without(user, "datasets"), def, "", suite)
+}
+
+// without returns a struct less the named fields.
+func without(user cue.Value, names ...string) cue.Value {
+	if !slices.ContainsFunc(names, func(name string) bool { return cuefile.Field(user, name).Exists() }) {
 		return user
 	}
-	rest := user.Context().CompileString("{}") //nolint:staticcheck // a new context would not know the suite's imports
+	rest := user.Context().BuildExpr(ast.NewStruct()) //nolint:staticcheck // a new context would not know the imports
 	for it, _ := user.Fields(); it.Next(); {
-		if it.Selector().Unquoted() != "tasks" {
+		if !slices.Contains(names, it.Selector().Unquoted()) {
 			rest = rest.FillPath(cue.MakePath(it.Selector()), it.Value())
 		}
 	}

@@ -27,6 +27,7 @@ type taskLoader struct {
 	memo    *memo  // nil to validate everything afresh
 
 	recalled bool // it comes from a Cache
+	fromRow  bool // its id field is only the last part of its id
 }
 
 type inlineFiles struct {
@@ -52,11 +53,11 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	t.task = &schema.Task{ID: id, Pos: t.Fallback}
 	fields := taskFields{Task: t.task}
 	written := t.decodeFields(user, name, &fields)
-	if t.task.ID != id {
+	if t.task.ID != id && !t.fromRow {
 		t.Addf(t.Pos(cuefile.Field(user, "id").Pos()),
 			"%sid %q differs from the task's name %q; make them equal or remove the field", cuefile.Subject(name), t.task.ID, id)
-		t.task.ID = id
 	}
+	t.task.ID = id
 	t.checkID()
 	if t.explainImage(cuefile.Field(user, "image"), cuefile.Join(name, "image")); len(t.Problems) == 0 {
 		t.sources = append(t.sources, t.loadImage(t.task.Image, t.imageDir(), t.Pos(cuefile.Field(user, "image").Pos()))...)
@@ -181,7 +182,7 @@ func (t *taskLoader) shared(user cue.Value) fileset.Set {
 			continue // validation has reported it
 		}
 		source := filepath.Join(t.Root, name)
-		files, err := fileset.Read(source, path.Clean(name))
+		files, err := t.memo.read(source, path.Clean(name))
 		if err != nil {
 			t.Addf(t.Pos(user.Pos()), "shared: %v; paths are relative to the suite's folder", err)
 		}

@@ -11,6 +11,7 @@ import (
 	"cuelang.org/go/cue"
 
 	"evalgate/internal/cuefile"
+	"evalgate/internal/fileset"
 	"evalgate/schema"
 )
 
@@ -20,6 +21,18 @@ import (
 type memo struct {
 	outlines  sync.Map // the outlines of tasks that satisfy #TaskFields as they are
 	verifiers sync.Map // a verifier's JSON as written, to its Verifier
+	shared    sync.Map // the suite's shared files, by path
+}
+
+// read is fileset.Read, once for all the tasks that share source.
+func (m *memo) read(source, as string) (fileset.Set, error) {
+	if m == nil {
+		return fileset.Read(source, as)
+	}
+	read, _ := m.shared.LoadOrStore(source, sync.OnceValues(func() (fileset.Set, error) {
+		return fileset.Read(source, as)
+	}))
+	return read.(func() (fileset.Set, error))()
 }
 
 // A datum is a CUE value that is nothing but its JSON, so that another with

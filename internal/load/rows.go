@@ -13,6 +13,7 @@ import (
 
 	"evalgate/internal/cuefile"
 	"evalgate/internal/text"
+	"evalgate/schema"
 )
 
 // checkRows reports the rows of data that yield no task, or the same task as
@@ -25,6 +26,7 @@ func (c *checker) checkRows(name string, user cue.Value) (ok bool) {
 	r := rowChecker{checker: c, trace: new(trace), broken: broken != nil, first: map[string][]yielded{}}
 	if traced, found := r.trace.evaluate(c.Root, name); found {
 		r.visit(traced, inSuite, nil)
+		c.Problems = append(c.Problems, r.faults.problems("row")...)
 	}
 	if len(c.Problems) == before && cue.IsIncomplete(broken) {
 		c.AddCUE(broken) // in a comprehension that the trace does not reach
@@ -64,6 +66,12 @@ type rowChecker struct {
 	trace  *trace
 	broken bool                 // whether the suite itself has an error; if not, one in the trace is the trace's
 	first  map[string][]yielded // by task id, the first row of each declaration that yields it
+	faults repeats
+}
+
+// fault records a mistake of the innermost of rows.
+func (r *rowChecker) fault(at schema.Pos, rows []row, format string, args ...any) {
+	r.faults.add(rows[len(rows)-1].key(), schema.Problems{{Pos: at, Message: fmt.Sprintf(format, args...)}})
 }
 
 // A level says whose fields a struct holds.
@@ -128,7 +136,7 @@ func (r *rowChecker) blame(err error, rows []row) bool {
 	}
 	format, args := cause.Msg() // without the path, which is the trace's
 	at := r.Pos(cause.Position(), rows[len(rows)-1].loop.clause.Pos())
-	r.Addf(at, "%s yields no task: %s; mend the row, or leave it out with an `if`",
+	r.fault(at, rows, "%s yields no task: %s; mend the row, or leave it out with an `if`",
 		r.describe(rows), fmt.Sprintf(format, args...))
 	return true
 }
@@ -142,7 +150,7 @@ func (r *rowChecker) noteTask(id string, task cue.Value, rows []row) {
 		}
 		this := yielded{d, rows}
 		if i := slices.IndexFunc(r.first[id], this.collides); i >= 0 {
-			r.Addf(r.Pos(d.pos), "%s yields the task %q, as %s does; give each row an id of its own",
+			r.fault(r.Pos(d.pos), rows, "%s yields the task %q, as %s does; give each row an id of its own",
 				r.describe(rows), id, r.describe(r.first[id][i].rows))
 		} else if !slices.ContainsFunc(r.first[id], func(y yielded) bool { return y.declaration == d }) {
 			r.first[id] = append(r.first[id], this)

@@ -23,7 +23,8 @@ func (l *Loader) LoadSettings() (*schema.Suite, error) {
 	// Without candidates, a tasks folder is another harness's.
 	_, noFolder := os.Stat(filepath.Join(l.Root, schema.TasksDir))
 	hasCandidates := cuefile.Field(user, "candidates").Exists()
-	if _, err := user.Fields(); err != nil || cuefile.Field(user, "tasks").Exists() || hasCandidates && noFolder == nil {
+	hasTasks := cuefile.Field(user, "tasks").Exists() || cuefile.Field(user, "datasets").Exists()
+	if _, err := user.Fields(); err != nil || hasTasks || hasCandidates && noFolder == nil {
 		return l.Load()
 	}
 	suite, def := &schema.Suite{Root: l.Root}, cuefile.Definition("#Suite")

@@ -30,7 +30,7 @@ func NewCSV(data []byte, separator rune, trim bool) *CSV {
 
 // skip starts afresh, n bytes into the data.
 func (c *CSV) skip(n int64) {
-	c.above += bytes.Count(c.data[:n], []byte("\n"))
+	c.above += lineBreaks(c.data[:n])
 	c.data = c.data[n:]
 	c.reader = csv.NewReader(bytes.NewReader(c.data))
 	c.reader.Comma = c.separator
