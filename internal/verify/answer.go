@@ -18,9 +18,9 @@ import (
 func init() { register[answer]("answer") }
 
 type answer struct {
-	Equals        texts    `json:"equals"`
-	Contains      texts    `json:"contains"`
-	Lacks         texts    `json:"lacks"`
+	Equals        phrases  `json:"equals"`
+	Contains      phrases  `json:"contains"`
+	Lacks         phrases  `json:"lacks"`
 	Matches       *pattern `json:"matches"`
 	Number        *figure  `json:"number"`
 	Tolerance     *figure  `json:"tolerance"`
@@ -38,10 +38,10 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// texts is a list, for which one scalar may stand.
-type texts []string
+// phrases is a list, for which one scalar may stand.
+type phrases []string
 
-func (t *texts) UnmarshalJSON(data []byte) error {
+func (t *phrases) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
 		data = slices.Concat([]byte("["), data, []byte("]"))
 	}
@@ -67,11 +67,11 @@ func (f *figure) UnmarshalJSON(data []byte) error {
 
 func (v *answer) prepare(*schema.Task) error {
 	isBlank := func(s string) bool { return prose.Normal(s) == "" }
-	phrases := slices.Concat(v.Equals, v.Contains, v.Lacks)
+	all := slices.Concat(v.Equals, v.Contains, v.Lacks)
 	switch {
-	case len(phrases) == 0 && v.Matches == nil && v.Number == nil:
+	case len(all) == 0 && v.Matches == nil && v.Number == nil:
 		return errors.New("there is nothing to check; add equals, contains, lacks, matches or number")
-	case slices.ContainsFunc(phrases, isBlank):
+	case slices.ContainsFunc(all, isBlank):
 		return errors.New("equals, contains and lacks take no blank text; fill it in")
 	case v.Number != nil && v.Number.value == nil:
 		return fmt.Errorf("number: %q is not a number; write one such as 42, -0.5 or 1,234.50", v.Number.written)
