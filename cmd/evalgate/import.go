@@ -40,6 +40,9 @@ passes and trials. Exits 5, with the report, if the run was not finished.`,
 					return errors.New("--pass-score needs a number, such as 0.5")
 				}
 			}
+			if cmd.Flags().Changed("max-score") && (o.MaxScore <= 0 || math.IsNaN(o.MaxScore) || math.IsInf(o.MaxScore, 0)) {
+				return errors.New("--max-score needs a number above 0, such as 100")
+			}
 			if err := a.importOutputs(outputs, args, cmd.Flags().Changed("format")); err != nil {
 				return err
 			}
@@ -52,6 +55,7 @@ passes and trials. Exits 5, with the report, if the run was not finished.`,
 	flags.StringVar(&o.Prompt, "prompt", "", "the promptfoo prompt with this number or `LABEL`, if there are several")
 	flags.StringVar(&o.Scorer, "scorer", "", "the Inspect scorer or Harbor reward of this `NAME`, if there are several")
 	flags.Float64Var(&passScore, "pass-score", 0, "the lowest `SCORE` that passes, needed for partial scores")
+	flags.Float64Var(&o.MaxScore, "max-score", 0, "the highest `SCORE` that can be given (default 1)")
 	flags.Var(count{&o.Trials, 1, 10000}, "trials", "`N` trials of each task were planned, whatever the files hold")
 	flags.Lookup("trials").DefValue = "as in the files"
 	flags.StringVar(&a.candidate, "candidate", "", "the candidate's `NAME` in the report (default \"imported\")")

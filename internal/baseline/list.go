@@ -21,6 +21,7 @@ type Entry struct {
 	Trials              int           `json:"trials"`
 	PassAt1             float64       `json:"pass_at_1"`
 	Interval            gate.Interval `json:"interval"`
+	MeanScore           *float64      `json:"mean_score,omitempty"`
 	MeanCost            *float64      `json:"mean_cost"`
 	AcceptedRegressions string        `json:"accepted_regressions,omitempty"`
 
@@ -46,6 +47,7 @@ func (s Store) List() ([]Entry, error) {
 		e := Entry{
 			Version: Name(v), Path: s.Path(v), RecordedAt: r.Metadata.StartedAt, Tasks: r.TotalTasks, report: r,
 			Interval: gate.PassInterval(r), MeanCost: r.MeanCost, AcceptedRegressions: r.Baseline.AcceptedRegressions,
+			MeanScore: r.MeanScore,
 		}
 		if r.PassAt1 != nil {
 			e.PassAt1 = *r.PassAt1

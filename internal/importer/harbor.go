@@ -147,6 +147,7 @@ func (h *harborTrial) system() string {
 
 func (h *harborTrial) trial(reward string) trial {
 	t := trial{system: h.system(), task: h.TaskName, digest: h.Checksum, score: h.Verifier.Rewards[reward]}
+	t.sample.Score = t.score
 	t.sample.Cost, t.sample.InputTokens, t.sample.OutputTokens = h.Usage.Cost, h.Usage.Input, h.Usage.Output
 	if start, ok := parseTime(h.Execution.StartedAt); ok {
 		if end, ok := parseTime(h.Execution.FinishedAt); ok {

@@ -29,6 +29,7 @@ type Options struct {
 	Prompt    string   // the promptfoo prompt, by label or number
 	Scorer    string   // the Inspect scorer or Harbor reward
 	PassScore *float64 // the lowest score that passes; nil allows only 0 and 1
+	MaxScore  float64  // the top of the scores' scale; 0 if it was not given
 	Trials    int      // planned for each task; 0 takes the source's word
 	Candidate string   // the name to record
 	Version   string   // of evalgate
@@ -38,7 +39,7 @@ type Options struct {
 type trial struct {
 	system, task string
 	digest       string        // "" if the source says nothing of the task's content
-	sample       schema.Sample // less its number
+	sample       schema.Sample // less its number; its score is on the source's scale
 	score        *float64      // if set, it decides whether the sample passed
 	missing      bool          // planned, but never run
 	tally        *tally        // if set, this stands for that many trials
@@ -114,7 +115,7 @@ func (o Options) check() error {
 	case o.Scorer != "" && o.Format != "inspect" && o.Format != "harbor":
 		return fmt.Errorf("--scorer is for Inspect logs and Harbor jobs, not %s; leave it out", o.Format)
 	case o.PassScore != nil && o.Format == "junit":
-		return errors.New("JUnit files hold no scores; leave out --pass-score")
+		return errors.New("JUnit files say themselves which tests passed; leave out --pass-score")
 	}
 	return nil
 }
@@ -174,4 +175,5 @@ func (b *batch) noticef(format string, args ...any) {
 // caused it, so it counts as declared.
 func (t *trial) fail(why string) {
 	t.score, t.sample.Passed, t.sample.Error, t.sample.Declared, t.sample.Detail = nil, false, true, true, why
+	t.sample.Score = nil
 }

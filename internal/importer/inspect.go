@@ -125,7 +125,7 @@ func (b *batch) addInspectSamples(log *inspectLog) error {
 	ids, run := log.Eval.Dataset.SampleIDs, map[scalar]int{}
 	for i, s := range log.Samples {
 		t := named(s.ID)
-		if err := s.fill(&t, scores[i][scorer]); err != nil {
+		if err := s.fill(&t, scores[i][scorer], b.PassScore != nil); err != nil {
 			return fmt.Errorf("sample %q: %w", s.ID, err)
 		}
 		if err := b.add(t); err != nil {
@@ -162,7 +162,7 @@ func (s *inspectSample) scores() map[string]scalar {
 
 var inspectGrades = map[scalar]float64{"C": 1, "P": 0.5, "I": 0, "N": 0}
 
-func (s *inspectSample) fill(t *trial, value scalar) error {
+func (s *inspectSample) fill(t *trial, value scalar, byScore bool) error {
 	t.digest, t.sample.LatencyMS = s.digest, s.TotalTime*1000
 	t.sample.TimedOut = s.Limit.Type == "time" || s.Limit.Type == "working"
 	var input, output int64
@@ -189,8 +189,10 @@ func (s *inspectSample) fill(t *trial, value scalar) error {
 		t.fail("the sample was not scored")
 	case !ok:
 		return fmt.Errorf("the score %.40q is not a grade, a number or a boolean; pick another with --scorer", value)
+	case byScore: // grades may be partial
+		t.score, t.sample.Score = &score, &score
 	default:
-		t.score = &score
+		t.score, t.sample.Score = &score, parseNumericScore(string(value))
 	}
 	return nil
 }

@@ -95,6 +95,7 @@ func (b *batch) junitTests(files [][]testresult.Case) map[string]map[int]testres
 func junitTrial(id string, c testresult.Case, ran bool) trial {
 	t := trial{task: id, missing: !ran}
 	t.sample.Passed, t.sample.Detail, t.sample.LatencyMS = c.Status == testresult.Passed, c.Message, c.Seconds*1000
+	t.sample.Score = parseNumericScore(c.Score)
 	switch c.Status {
 	case testresult.Errored:
 		t.fail(c.Message)

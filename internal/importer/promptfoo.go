@@ -145,6 +145,7 @@ func (b *batch) addPromptfooRows(rows []promptfooRow, repeat int) error {
 func (r *promptfooRow) fill(t *trial, byScore bool) {
 	s := &t.sample
 	s.Passed, s.Detail, s.LatencyMS = r.Success, r.Error, r.LatencyMS
+	s.Score = r.Score
 	if !r.Response.Cached {
 		s.Cost, s.InputTokens, s.OutputTokens = r.Response.Cost, r.Response.TokenUsage.Prompt, r.Response.TokenUsage.Completion
 	}

@@ -43,6 +43,7 @@ func (b *batch) report() (*schema.Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.scaleScores(tasks)
 	r := &schema.Report{Suite: b.Format, Metadata: b.metadata(system), Tasks: make([]schema.TaskResult, len(tasks))}
 	var short []string
 	for i, trials := range tasks {
@@ -175,6 +176,9 @@ func (b *batch) metadata(system string) schema.Metadata {
 	}
 	if b.PassScore != nil {
 		meta["pass_score"], _ = json.Marshal(*b.PassScore) // a finite number
+	}
+	if b.MaxScore != 0 {
+		meta["max_score"], _ = json.Marshal(b.MaxScore) // a finite number
 	}
 	started, ok := parseTime(b.startedAt)
 	if !ok {

@@ -145,7 +145,23 @@ func (r *row) parseOutcome(t *trial, byScore bool) error {
 	default:
 		t.score = &score
 	}
+	switch {
+	case t.sample.Error:
+	case r.has[scoreColumn]:
+		t.sample.Score = parseNumericScore(r.cells[scoreColumn])
+	case byScore:
+		t.sample.Score = t.score
+	}
 	return nil
+}
+
+// parseNumericScore returns nil for all but a number.
+func parseNumericScore(s string) *float64 {
+	score, ok := parseScore(s)
+	if !ok || isWord(s) {
+		return nil
+	}
+	return &score
 }
 
 var outcomeWords = map[string]float64{

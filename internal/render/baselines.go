@@ -45,9 +45,17 @@ func (t *terminal) changes(u *baseline.Update) {
 		t.linef("%s", wording.Title(f))
 	}
 	for _, v := range u.Tasks {
-		if v.Baseline.Passes*v.Current.Trials != v.Current.Passes*v.Baseline.Trials {
-			t.linef("task %q: %v in %s, now %v: %s", v.TaskID, v.Baseline, u.Previous, v.Current, v.Status)
+		if direction(v) == level {
+			continue
 		}
+		scores := ""
+		if v.Scores != nil {
+			scores = ", mean score " + scoreMove(v.Scores)
+		}
+		t.linef("task %q: %v in %s, now %v%s: %s", v.TaskID, v.Baseline, u.Previous, v.Current, scores, v.Status)
+	}
+	if u.Scores != nil {
+		t.linef("change in mean score since %s: %s", u.Previous, scoreMove(u.Scores))
 	}
 	if u.Change != nil {
 		t.linef("change in pass@1%s since %s: %s", partOf(u.Change, u.Report), u.Previous, wording.Change(u.Change))
@@ -76,11 +84,14 @@ func Baselines(w io.Writer, entries []baseline.Entry) error {
 		day, _, _ := strings.Cut(e.RecordedAt, "T")
 		bar := strings.Repeat("█", int(math.Round(min(e.PassAt1, 1)*barWidth)))
 		rows[i] = []string{
-			e.Version, day, bar, rate(&e.PassAt1), interval(e.Interval), change,
+			e.Version, day, bar, rate(&e.PassAt1), interval(e.Interval), change, score(e.MeanScore),
 			strconv.Itoa(e.Tasks), strconv.Itoa(e.Trials), cost(e.MeanCost),
 		}
 	}
-	t.table(3, []string{"version", "recorded", "trend", "pass@1", "95% interval", "change", "tasks", "trials", "mean cost"}, rows)
+	header := []string{
+		"version", "recorded", "trend", "pass@1", "95% interval", "change", "mean score", "tasks", "trials", "mean cost",
+	}
+	t.table(3, dropEmpty(header, rows, "mean score"), rows)
 	for _, e := range entries {
 		if e.AcceptedRegressions != "" {
 			t.linef("%s accepted regressions: %s", e.Version, e.AcceptedRegressions)

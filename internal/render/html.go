@@ -152,6 +152,11 @@ func pageFigures(v View) []pageFact {
 		facts = append(facts, pageFact{"change in pass@1", fmt.Sprintf("%+.1f points", 100*c.Delta),
 			fmt.Sprintf("95%% interval %+.1f to %+.1f", 100*c.Interval.Low, 100*c.Interval.High)})
 	}
+	if d := v.Decision; d != nil && d.Scores != nil {
+		facts = append(facts, pageFact{"mean score", score(&d.Scores.Current), "baseline " + score(&d.Scores.Baseline)})
+	} else if r.MeanScore != nil {
+		facts = append(facts, pageFact{"mean score", score(r.MeanScore), "from 0 to 1"})
+	}
 	spent, took := "total "+totalCost(r), "p95 "+latency(r.P95LatencyMS)
 	if b := v.Baseline; b != nil {
 		spent, took = "baseline "+roundCost(b.MeanCost), "baseline "+latency(b.MeanLatencyMS)

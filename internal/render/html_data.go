@@ -41,6 +41,7 @@ type pageSide struct {
 	gate.Tally
 	Low     float32  `json:"low"`
 	High    float32  `json:"high"`
+	Score   *float64 `json:"score,omitempty"`   // mean
 	Latency *float64 `json:"latency,omitempty"` // mean, in milliseconds
 	Cost    *float64 `json:"cost,omitempty"`    // mean
 }
@@ -52,6 +53,7 @@ type pageTrial struct {
 
 	Index   int      `json:"i"`
 	Outcome string   `json:"o"`
+	Score   string   `json:"s,omitempty"`
 	Latency string   `json:"t"`
 	Cost    string   `json:"c"`
 	Edits   string   `json:"e"`
@@ -89,6 +91,7 @@ func newPageData(v View) (*pageData, error) {
 			if verdict.Control != nil {
 				t.Control = newPageSide(*verdict.Control, nil)
 			}
+			t.addScores(verdict.Scores)
 			data.Tasks, data.Compared, judged[t.id] = append(data.Tasks, t), true, true
 		}
 	}
@@ -99,7 +102,7 @@ func newPageData(v View) (*pageData, error) {
 		}
 	}
 	slices.SortStableFunc(data.Tasks[first:], func(a, b *pageTask) int {
-		return cmp.Compare(v.Report.Task(a.id).Rate(), v.Report.Task(b.id).Rate())
+		return worseFirst(v.Report.Task(a.id), v.Report.Task(b.id))
 	})
 	data.addTrials(v)
 	return data, data.addLogs(v.Records)
@@ -128,8 +131,20 @@ func newPageSide(tally gate.Tally, result *schema.TaskResult) *pageSide {
 	side := &pageSide{Tally: tally, Low: float32(bounds.Low), High: float32(bounds.High)}
 	if result != nil && len(result.Samples) > 0 {
 		side.Latency, side.Cost = &result.MeanLatencyMS, result.MeanCost
+		side.Score = result.MeanScore
 	}
 	return side
+}
+
+// addScores shows the mean scores that the gate went by, if there are any.
+func (t *pageTask) addScores(s *gate.Scores) {
+	if s == nil {
+		return
+	}
+	t.Baseline.Score, t.Current.Score = &s.Baseline, &s.Current
+	if t.Control != nil {
+		t.Control.Score = s.Control
+	}
 }
 
 // addTrials fills the grid. A task with more trials than its share keeps
@@ -170,6 +185,7 @@ func (data *pageData) addTrials(v View) {
 func (t *pageTrial) describe() {
 	s := *t.sample
 	t.Outcome, t.Edits = outcome(s), editCount(s)
+	t.Score = score(s.Score)
 	t.Latency, t.Cost = latency(s.LatencyMS), cost(s.Cost)
 	if s.Control != nil {
 		t.Control = &pageTrial{sample: s.Control, cited: t.cited, Index: t.Index}
@@ -192,10 +208,11 @@ func pageTrend(v View) []pageVersion {
 	points := []pageVersion{}
 	for _, e := range v.Trend {
 		note := text.Count(e.Trials, "trial") + " over " + text.Count(e.Tasks, "task") + ", " + e.RecordedAt
+		note = withScore(note, e.MeanScore)
 		points = append(points, pageVersion{Label: pageLine(e.Version), Rate: e.PassAt1, Note: pageLine(note), Interval: e.Interval})
 	}
 	if r := v.Report; len(points) > 0 && r != nil && r.PassAt1 != nil && r.Incomplete == "" {
-		note := text.Count(r.TotalTasks, "task")
+		note := withScore(text.Count(r.TotalTasks, "task"), r.MeanScore)
 		points = append(points, pageVersion{"this run", *r.PassAt1, note, true, gate.PassInterval(r)})
 	}
 	return points

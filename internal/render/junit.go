@@ -46,10 +46,17 @@ type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	File    string        `xml:"file,attr,omitempty"`
 	Time    seconds       `xml:"time,attr"`
+	Score   *junitScore   `xml:"properties>property"`
 	Failure *junitOutcome `xml:"failure"`
 	Error   *junitOutcome `xml:"error"`
 	Skipped *junitOutcome `xml:"skipped"`
 	Out     string        `xml:"system-out,omitempty"`
+}
+
+// A junitScore is the property that holds a task's mean score.
+type junitScore struct {
+	Name  string  `xml:"name,attr"`
+	Value float64 `xml:"value,attr"`
 }
 
 type junitOutcome struct {
@@ -118,6 +125,9 @@ func junitCases(v View, class string) []junitCase {
 			for _, side := range s.Sides() {
 				c.Time += seconds(side.LatencyMS / 1000)
 			}
+		}
+		if result.MeanScore != nil {
+			c.Score = &junitScore{"score", *result.MeanScore}
 		}
 		if v.Decision == nil {
 			c.measured(result)

@@ -67,7 +67,7 @@ func (c *comment) report(r *schema.Report, problems []gate.Finding) {
 	c.list(notesLimit, summary(r))
 	sorted := *r
 	sorted.Tasks = slices.Clone(r.Tasks)
-	slices.SortStableFunc(sorted.Tasks, func(a, b schema.TaskResult) int { return cmp.Compare(a.Rate(), b.Rate()) })
+	slices.SortStableFunc(sorted.Tasks, func(a, b schema.TaskResult) int { return worseFirst(&a, &b) })
 	header, rows := reportRows(&sorted)
 	c.tasks(1, listing{header: header, rows: rows})
 }

@@ -34,10 +34,15 @@ func reportRows(r *schema.Report) (header []string, rows [][]string) {
 		tally := gate.Count(task.Samples)
 		rows[i] = []string{
 			task.TaskID, tally.String(), rate(task.PassAt1), interval(tally.Interval()), rate(task.PassAtK), rate(task.PassAllK),
-			strconv.Itoa(task.Errors), latency(task.MeanLatencyMS), latency(task.P95LatencyMS), cost(task.MeanCost),
+			score(task.MeanScore), strconv.Itoa(task.Errors),
+			latency(task.MeanLatencyMS), latency(task.P95LatencyMS), cost(task.MeanCost),
 		}
 	}
-	header = []string{"task", "passed", "pass@1", "95% interval", "pass@" + k, "pass^" + k, "errors", "mean time", "p95 time", "mean cost"}
+	header = []string{
+		"task", "passed", "pass@1", "95% interval", "pass@" + k, "pass^" + k,
+		"mean score", "errors", "mean time", "p95 time", "mean cost",
+	}
+	header = dropEmpty(header, rows, "mean score")
 	if k == "1" { // both figures are then pass@1
 		header = slices.Delete(header, 4, 6)
 		for i := range rows {
@@ -119,6 +124,9 @@ func figures(r *schema.Report) []string {
 		lines = append(lines, fmt.Sprintf("pass@%s = %s as 1-(1-c/n)^k, %s unbiased; pass^%s = %s",
 			k, rate(r.PassAtK), rate(r.PassAtKUnbiased), k, rate(r.PassAllK)))
 	}
+	if r.MeanScore != nil {
+		lines = append(lines, "mean score = "+score(r.MeanScore))
+	}
 	lines = append(lines, fmt.Sprintf("latency: mean %s, p95 %s; cost: mean %s, total %s",
 		latency(r.MeanLatencyMS), latency(r.P95LatencyMS), cost(r.MeanCost), totalCost(r)))
 	if unjudged > 0 {
@@ -173,6 +181,11 @@ func remarks(d *gate.Decision) []string {
 	var lines []string
 	if d.Report != nil {
 		lines = figures(d.Report)
+	}
+	if d.Scores != nil {
+		lines = append(lines, "change in mean score: "+scoreMove(d.Scores))
+	} else if d.Change != nil && d.Report != nil && d.Report.MeanScore != nil {
+		lines = append(lines, "the baseline has no scores, so a fall in them is not gated until it is recorded again")
 	}
 	if d.Change != nil {
 		lines = append(lines, fmt.Sprintf("change in pass@1%s: %s", partOf(d.Change, d.Report), wording.Change(d.Change)))
@@ -231,7 +244,12 @@ func shortfall(t *schema.TaskResult) (f gate.Finding, ok bool) {
 	if i < 0 {
 		return f, false
 	}
-	return gate.Finding{TaskID: t.TaskID, Message: fmt.Sprintf("passed %v", gate.Count(t.Samples)), Detail: t.Samples[i].Detail}, true
+	return gate.Finding{TaskID: t.TaskID, Message: passed(t), Detail: t.Samples[i].Detail}, true
+}
+
+// passed says how a task of a plain run did.
+func passed(t *schema.TaskResult) string {
+	return withScore(fmt.Sprintf("passed %v", gate.Count(t.Samples)), t.MeanScore)
 }
 
 // explanation is a finding in full, as plain and untrusted text.

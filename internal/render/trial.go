@@ -44,17 +44,15 @@ func Trials(w io.Writer, records []trial.Record) error {
 		s := r.Sample
 		control := ""
 		if s.Control != nil {
-			control = outcome(*s.Control)
+			control = scoredOutcome(*s.Control)
 		}
 		rows[i] = []string{
-			strconv.Itoa(s.Index), outcome(s), control, text.FirstLine(s.Detail),
+			strconv.Itoa(s.Index), scoredOutcome(s), control, text.FirstLine(s.Detail),
 			editCount(s), latency(s.LatencyMS), cost(s.Cost),
 		}
 	}
 	header := []string{"trial", "outcome", "control", "why", "edits", "time", "cost"}
-	if !slices.ContainsFunc(records, func(r trial.Record) bool { return r.Sample.Control != nil }) {
-		header = dropColumn("control", header, rows)
-	}
+	header = dropEmpty(header, rows, "control")
 	t := newTerminal(w)
 	t.table(slices.Index(header, "edits"), header, rows)
 	t.linef("add --trial N for a trial's output, diff and verifier message")
@@ -74,7 +72,8 @@ func Trial(w io.Writer, r trial.Record) error {
 
 func (t *terminal) trial(title string, r trial.Record) {
 	s := r.Sample
-	t.linef("%s: %s (%s, %s, cost %s)", title, outcome(s), latency(s.LatencyMS), text.Count(s.Edits, "edit"), cost(s.Cost))
+	t.linef("%s: %s (%s, %s, cost %s)",
+		title, scoredOutcome(s), latency(s.LatencyMS), text.Count(s.Edits, "edit"), cost(s.Cost))
 	for _, section := range []struct{ name, body string }{
 		{"why", r.Message}, {"discarded", strings.Join(s.Discarded, "\n")}, {"diff", r.Diff}, {"output", r.Output},
 		{"verifier output", r.VerifierOutput}, {"services", r.ServiceOutput},

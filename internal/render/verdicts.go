@@ -50,7 +50,11 @@ func worstFirst(d *gate.Decision) []gate.TaskVerdict {
 }
 
 func direction(v gate.TaskVerdict) gate.Status {
-	switch rise := v.Current.Passes*v.Baseline.Trials - v.Baseline.Passes*v.Current.Trials; {
+	rise := v.Current.Passes*v.Baseline.Trials - v.Baseline.Passes*v.Current.Trials
+	if rise == 0 && v.Scores != nil {
+		rise = scoreRise(v.Scores)
+	}
+	switch {
 	case rise < 0:
 		return lower
 	case rise > 0:
@@ -93,7 +97,11 @@ func headline(d *gate.Decision) string {
 	if len(paid) > 0 {
 		line += fmt.Sprintf(", %d of them the control's", len(paid))
 	}
-	return line + wording.Part(d.Part)
+	line += wording.Part(d.Part)
+	if d.Scores != nil {
+		line += "; mean score " + scoreMove(d.Scores)
+	}
+	return line
 }
 
 // A listing is a table of a decision's tasks, worst first.
@@ -116,18 +124,18 @@ func listTasks(d *gate.Decision, limit int) listing {
 		listed = append(listed, v)
 		rows[v.Status]++
 	}
-	l := listing{header: []string{"task", "status", "baseline", "current", "control", "errors"}}
+	l := listing{header: []string{
+		"task", "status", "baseline", "current", "control", "baseline score", "current score", "control score", "errors",
+	}}
 	for _, v := range listed {
 		control := ""
 		if v.Control != nil {
 			control = v.Control.String()
 		}
-		l.rows = append(l.rows,
-			[]string{v.TaskID, statusLabel(v), v.Baseline.String(), v.Current.String(), control, strconv.Itoa(v.Errors)})
+		passes := []string{v.TaskID, statusLabel(v), v.Baseline.String(), v.Current.String(), control}
+		l.rows = append(l.rows, slices.Concat(passes, scoreCells(v.Scores), []string{strconv.Itoa(v.Errors)}))
 	}
-	if !slices.ContainsFunc(listed, func(v gate.TaskVerdict) bool { return v.Control != nil }) {
-		l.header = dropColumn("control", l.header, l.rows)
-	}
+	l.header = dropEmpty(l.header, l.rows, "control", "baseline score", "current score", "control score")
 	if unlisted != nil {
 		l.unlisted = "not listed: " + statusCounts(unlisted)
 	}
@@ -165,6 +173,12 @@ func standing(v gate.TaskVerdict) string {
 	s := fmt.Sprintf("%s: passed %v, against %v in the baseline", statusLabel(v), v.Current, v.Baseline)
 	if v.Control != nil {
 		s += fmt.Sprintf(" and %v for the control", *v.Control)
+	}
+	if v.Scores != nil {
+		s += "; mean score " + scoreMove(v.Scores)
+	}
+	if v.Scores != nil && v.Scores.Control != nil {
+		s += ", and " + score(v.Scores.Control) + " for the control"
 	}
 	if v.Status == gate.Stale {
 		s += "; the base fails too"

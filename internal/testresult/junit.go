@@ -31,6 +31,14 @@ type junitCase struct {
 	Status  string      `xml:"status,attr"`
 	Skipped []junitNote `xml:"skipped"`
 	junitFaults
+
+	Properties []junitProperty `xml:"properties>property"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
+	Body  string `xml:",chardata"`
 }
 
 type junitFaults struct {
@@ -142,6 +150,11 @@ func (j junitCase) todo() bool { return len(j.Skipped) > 0 && j.Skipped[0].Type 
 
 func (j junitCase) result(suite string) Case {
 	c := Case{Suite: suite, Class: j.Class, Name: j.Name, File: j.File, Status: Passed, Seconds: number(j.Time)}
+	for _, p := range j.Properties {
+		if strings.EqualFold(p.Name, "score") {
+			c.Score = strings.TrimSpace(cmp.Or(p.Value, p.Body))
+		}
+	}
 	switch status := strings.ToLower(j.Status); {
 	case j.todo():
 		c.Status, c.Message = Skipped, "it is still to do"

@@ -28,6 +28,7 @@ type Case struct {
 	Status  Status
 	Message string  // why it did not pass
 	Seconds float64 // 0 if not reported
+	Score   string  // its JUnit property of that name, as written
 
 	File      string // the test's source; "" if not reported
 	Copy      int    // tells apart tests that are known to be distinct, though named alike

@@ -60,7 +60,11 @@ type Row struct {
 	Current  gate.Tally    `json:"current"`
 	Previous *gate.Tally   `json:"previous,omitempty"` // before its last rerun
 	Errors   int           `json:"errors"`
-	Failure  *trial.Record `json:"-"` // its first trial that did not pass
+	Failure  *trial.Record `json:"-"` // its first trial that did not pass or, if its scores look worse, the lowest
+
+	MeanScore     *float64 `json:"mean_score,omitempty"`
+	BaselineScore *float64 `json:"baseline_score,omitempty"`
+	PreviousScore *float64 `json:"previous_score,omitempty"`
 }
 
 // begin announces a round.
@@ -129,6 +133,10 @@ func (w *watcher) decide() *gate.Decision {
 	return d
 }
 
+func looksWorse(v gate.TaskVerdict) bool {
+	return v.Status == gate.Regressed || v.Status == gate.Suspect
+}
+
 func (w *watcher) state() *State {
 	if w.suite == nil {
 		return &State{}
@@ -165,6 +173,13 @@ func (w *watcher) state() *State {
 		row := Row{TaskID: r.task.ID, Status: v.Status, Current: gate.Count(r.attempts), Previous: r.previous, Failure: r.failure}
 		if row.Errors = len(r.attempts) - row.Current.Trials; guarded {
 			row.Baseline = &v.Baseline
+		}
+		row.MeanScore, row.PreviousScore = schema.MeanScore(r.attempts), r.previousScore
+		if v.Scores != nil {
+			row.BaselineScore = &v.Scores.Baseline
+		}
+		if row.Failure == nil && looksWorse(v) {
+			row.Failure = r.lowest
 		}
 		switch {
 		case r.run != nil:

@@ -24,9 +24,11 @@ type row struct {
 	probed   bool
 	findings []gate.Finding
 
-	attempts []schema.Sample // in trial order
-	failure  *trial.Record   // the first trial that did not pass
-	previous *gate.Tally     // from before its trials were last outdated
+	attempts      []schema.Sample // in trial order
+	failure       *trial.Record   // the first trial that did not pass
+	lowest        *trial.Record   // of the trials that passed with a score
+	previous      *gate.Tally     // from before its trials were last outdated
+	previousScore *float64        // likewise
 
 	run      *run      // nil unless it is running
 	ended    time.Time // when it last was
@@ -90,7 +92,7 @@ func (w *watcher) redo(rows []*row) {
 	var failed, others []*row
 	for _, r := range rows {
 		if tally := gate.Count(r.attempts); tally.Trials > 0 {
-			r.previous = &tally
+			r.previous, r.previousScore = &tally, schema.MeanScore(r.attempts)
 		}
 		if r.failed() || r.previous != nil && r.previous.Passes < r.previous.Trials {
 			failed = append(failed, r)
@@ -99,6 +101,7 @@ func (w *watcher) redo(rows []*row) {
 		}
 		r.abandon()
 		r.attempts, r.failure = nil, nil
+		r.lowest = nil
 	}
 	w.enqueue(append(failed, others...))
 }
@@ -246,6 +249,9 @@ func (w *watcher) file(from *run, record trial.Record) {
 		return
 	}
 	record.Commands = nil
+	if s.Passed && s.Score != nil && (r.lowest == nil || s.Worth() < r.lowest.Sample.Worth()) {
+		r.lowest = new(record)
+	}
 	if s.Passed {
 		record.Log = trial.Log{Output: record.Output} // which judging it again cannot bring back
 	} else if r.failure == nil || s.Index <= r.failure.Sample.Index {

@@ -178,12 +178,16 @@ func (w *watcher) obey(ctx context.Context, command Command) {
 		w.paused = !w.paused
 		return
 	}
+	worse := map[string]bool{} // which a task can be with no failure, by its scores
+	for _, row := range w.state().Rows {
+		worse[row.TaskID] = row.Failure != nil
+	}
 	// What the candidate may read is not watched, and may be why a rerun is asked for.
 	w.engine.outdate()
 	w.load(ctx, nil, true)
 	var again []*row
 	for _, r := range w.order {
-		if command == RerunAll || r.failed() {
+		if command == RerunAll || r.failed() || worse[r.task.ID] {
 			again = append(again, r)
 		}
 	}

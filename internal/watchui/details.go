@@ -37,7 +37,7 @@ func (m *model) taskDetails(r watch.Row, room int) (title string, lines []string
 	title = r.TaskID
 	if f := r.Failure; f != nil {
 		title = fmt.Sprintf("%s, trial %d", r.TaskID, f.Sample.Index)
-		message, diff := m.wrap(plain, cmp.Or(f.Message, f.Sample.Detail)), m.diff(f.Diff)
+		message, diff := m.wrap(plain, cmp.Or(f.Message, f.Sample.Detail, why(r))), m.diff(f.Diff)
 		if most := max(room-len(diff), room/2, 2); !m.zoomed && len(message) > most {
 			// A test's output tends to end with its reason.
 			message = slices.Concat(message[:most/2], []string{m.paint(faint, "[... enter shows it all]")}, message[len(message)-(most-1)/2:])

@@ -132,6 +132,12 @@ func taskLine(r watch.Row) string {
 	if r.Baseline != nil {
 		s += fmt.Sprintf(", baseline %v", *r.Baseline)
 	}
+	if r.MeanScore != nil {
+		s += "; mean score " + score(r.MeanScore)
+	}
+	if r.BaselineScore != nil {
+		s += ", baseline " + score(r.BaselineScore)
+	}
 	if r.Failure != nil {
 		s += ": " + why(r)
 	}

@@ -32,6 +32,8 @@ var columns = []column{
 	{name: "baseline", need: 3, cell: func(r watch.Row) (string, style) { return tally(r.Baseline), plain }},
 	{name: "was", need: 2, cell: func(r watch.Row) (string, style) { return tally(r.Previous), faint }},
 	{name: "now", need: 4, cell: nowCell},
+	{name: "baseline score", need: 3, cell: func(r watch.Row) (string, style) { return score(r.BaselineScore), plain }},
+	{name: "score", need: 4, cell: scoreCell},
 	{name: "errors", need: 1, cell: func(r watch.Row) (string, style) {
 		if r.Errors == 0 {
 			return "", plain
@@ -63,6 +65,25 @@ func nowCell(r watch.Row) (string, style) {
 		}
 	}
 	return now, plain
+}
+
+func score(mean *float64) string {
+	if mean == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*mean, 'f', 3, 64)
+}
+
+// scoreCell marks a mean score that has moved since the row's last run.
+func scoreCell(r watch.Row) (string, style) {
+	now := score(r.MeanScore)
+	switch {
+	case now == "" || r.PreviousScore == nil || pending(r) || now == score(r.PreviousScore):
+		return now, plain
+	case *r.MeanScore > *r.PreviousScore:
+		return now + " ↑", green
+	}
+	return now + " ↓", red
 }
 
 func statusStyle(r watch.Row) style {

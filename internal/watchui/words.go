@@ -65,6 +65,9 @@ func why(r watch.Row) string {
 	if r.Failure == nil {
 		return ""
 	}
+	if s := r.Failure.Sample; s.Passed {
+		return "its lowest score is " + score(s.Score)
+	}
 	return text.FirstLine(strings.TrimSpace(cmp.Or(r.Failure.Sample.Detail, r.Failure.Message)))
 }
 

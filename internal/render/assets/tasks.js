@@ -12,6 +12,9 @@ const orders = {
   cost: (a, b) => (b.current.cost ?? 0) - (a.current.cost ?? 0),
   latency: (a, b) => (b.current.latency ?? 0) - (a.current.latency ?? 0),
 };
+const meanScore = (side) => side.score ?? passRate(side);
+if (data.tasks.some((t) => "score" in t.current)) orders.score = (a, b) => meanScore(a.current) - meanScore(b.current);
+const scoredOutcome = (trial) => trial.o + (trial.s ? `, score ${trial.s}` : "");
 const columns = measures.filter((m) => data.tasks.some((t) => m.key in t.current));
 const controlled = data.tasks.some((t) => t.control);
 const state = { status: "all", page: 0, pages: [], task: null, position: 0 };
@@ -32,7 +35,7 @@ function intervals(task) {
 // A grid is one stop for Tab; the arrow keys move within it and between grids.
 function grid(task) {
   const cells = task.trials.map((trial, i) => {
-    const label = `trial ${trial.i}: ${trial.o}` + (trial.control ? `; the control ${trial.control.o}` : "");
+    const label = `trial ${trial.i}: ${scoredOutcome(trial)}` + (trial.control ? `; the control ${scoredOutcome(trial.control)}` : "");
     const cell = html("button", { class: "cell", "data-tone": kind(trial.o), tabindex: i ? -1 : 0, title: label, "aria-label": label }, glyphs[kind(trial.o)]);
     if (trial.control) cell.dataset.control = kind(trial.control.o);
     cell.onclick = () => openTrial(task, i);
@@ -62,7 +65,8 @@ function moveInGrid(event) {
 }
 
 function row(task) {
-  const tally = (side) => html("td", { class: "number" }, side ? `${side.passes}/${side.trials}` : "–");
+  const tally = (side) => html("td", { class: "number" }, side ? `${side.passes}/${side.trials}` : "–",
+    side && "score" in side && html("small", {}, `score ${side.score.toFixed(3)}`));
   const mean = ({ key, show }) => html("td", { class: "number" },
     key in task.current ? show(task.current[key]) : "–",
     task.baseline && key in task.baseline && html("small", {}, `was ${show(task.baseline[key])}`));
@@ -129,7 +133,7 @@ function attempt(task, trial, heading) {
     : log.partial ? "This page was made without the trial's diff and output."
     : !log.diff && !log.output && "The trial left no diff and printed nothing.";
   return html("div", {}, heading && html("h3", { class: "side" }, heading),
-    html("p", { class: "soft" }, html("span", { class: "pill", "data-tone": kind(trial.o) }, trial.o),
+    html("p", { class: "soft" }, html("span", { class: "pill", "data-tone": kind(trial.o) }, scoredOutcome(trial)),
       ` ${trial.t} · cost ${trial.c} · edits ${trial.e}`, task.file && ` · ${task.file}`),
     part("Verifier message", colored(log.message)), part("Discarded edits", log.discarded),
     part("Diff", colored(log.diff)), part("Output", log.output), part("Log", note));
