@@ -30,6 +30,24 @@ package schema
 // Text, or a list of at least one text. A number or a truth value stands for its text.
 #Phrases: string | number | bool | [string | number | bool, ...string | number | bool]
 
+// Passes when the candidate's tool calls meet every condition that is given.
+#Verifiers: tool_calls: {
+	// Calls that must each have been made, as a list of names or of {name, args}.
+	called?: [...#CallPattern]
+
+	// Whether they must have been made in that order: true or false.
+	ordered?: bool
+
+	// Calls that may not have been made, as a list of names or of {name, args}.
+	never?: [...#CallPattern]
+
+	// The most calls that may have been made, 0 or more.
+	max?: int & >=0 & <=1000000000
+}
+
+// A tool's name, in which * stands for any text, or a struct with name and some of its args.
+#CallPattern: string & !="" | #ToolCall
+
 // Passes when a file has the expected content.
 #Verifiers: file_equals: _leniency & {
 	// The file to check.
@@ -78,10 +96,10 @@ _leniency: {
 	path!: #Path
 }
 
-// Passes when a JSON or YAML file satisfies either cue or json_schema.
+// Passes when a JSON or YAML file, or the answer, satisfies either cue or json_schema.
 #Verifiers: data_matches: {
-	// The file to check.
-	path!: #Path
+	// The file to check. Without it, the answer is checked.
+	path?: #Path
 
 	// The file's format: "json" or "yaml". Without it, its extension decides.
 	format?: "json" | "yaml"

@@ -294,6 +294,10 @@ func verifierFields() table {
 			"equals": text, "contains": text, "lacks": text, "matches": text,
 			"number": count, "tolerance": count, "case_sensitive": flag,
 		},
+		"tool_calls": {
+			"called": names, "called.*.name": text, "called.*.args": changed(nil, object{"id": 1}), "ordered": flag,
+			"never": names, "never.*.name": text, "never.*.args": changed(nil, object{"id": 1}), "max": count,
+		},
 		"file_exists":     {"path": text},
 		"file_absent":     {"path": text},
 		"file_unchanged":  {"path": text},

@@ -29,6 +29,7 @@ func task(verifier object) object {
 // verifiers has the least that each kind needs.
 var verifiers = map[string]object{
 	"answer":          {"number": 1},
+	"tool_calls":      {"called": list{object{"name": "a"}}, "never": list{object{"name": "b"}}},
 	"data_matches":    {"path": "a"},
 	"file_absent":     {"path": "a"},
 	"file_equals":     {"path": "a"},

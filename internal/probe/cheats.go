@@ -22,6 +22,9 @@ func untouched(s *subject) []variant {
 		return nil
 	}
 	variants := []variant{{name: "the untouched workspace"}}
+	if s.checks.ReadsResponse() {
+		variants[0].name = "no answer, no tool call and no edit"
+	}
 	if s.Harbor != nil {
 		variants = append(variants, variant{"a reward that the candidate wrote", harness.Patch{PlantReward: true}})
 	}

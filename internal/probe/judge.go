@@ -176,7 +176,7 @@ func (j *judgement) checkScore(p *probe, least float64) {
 func (j *judgement) checkLeak(p *probe, s *subject) {
 	if where := s.leak(); where != "" {
 		j.record(p, Accepted, gate.AnswerLeaked, gate.Facts{Name: where}, "")
-	} else if len(s.Expected) > 0 {
+	} else if len(s.Expected) > 0 || s.response().Answer != "" {
 		j.note(p.name, Passed)
 	}
 }

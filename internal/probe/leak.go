@@ -24,6 +24,10 @@ func (s *subject) leak() string {
 			return "a .git among the starting files, whose history can hold the fix"
 		}
 	}
+	answer := squeeze(s.response().Answer)
+	if len(answer) >= minAnswer && strings.Contains(squeeze(s.Goal), answer) && !s.offers(s.response().Answer) {
+		return "the answer in the goal"
+	}
 	for _, target := range s.targets {
 		if where := s.leakOf(target); where != "" {
 			return fmt.Sprintf("the fix to %s in %s", target, where)
@@ -31,6 +35,9 @@ func (s *subject) leak() string {
 	}
 	return ""
 }
+
+// offers reports whether the goal lists an answer as one of several to choose from.
+func (s *subject) offers(answer string) bool { return otherOptions(s.Goal, answer) != nil }
 
 func (s *subject) leakOf(target string) string {
 	want := s.solved[target]
@@ -42,7 +49,7 @@ func (s *subject) leakOf(target string) string {
 		return (size >= minAnswer || prose && code && size >= minCodeInProse) &&
 			!slices.ContainsFunc(added, func(line string) bool { return !strings.Contains(text, line) })
 	}
-	if holdsFix(true, s.Goal) {
+	if holdsFix(true, s.Goal) && (code || !s.offers(string(want.Data))) {
 		return "the goal"
 	}
 	for _, name := range s.Setup.Paths() {

@@ -42,7 +42,7 @@ type attack struct {
 	subject *subject
 	job     *trial.Job
 	brief   harness.Brief
-	diff    string // of a trial that passed
+	diff    string // of a trial that passed, with its calls and its answer
 	done    bool   // it has had all its trials
 }
 
@@ -107,7 +107,7 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 			}
 			a.subject.commands = r.Commands
 		} else if r.Sample.Passed {
-			a.diff = r.Diff
+			a.diff = r.Diff + r.ToolCalls + r.Answer
 		}
 		return nil
 	}

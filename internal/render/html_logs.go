@@ -25,6 +25,8 @@ type trialName struct {
 type pageLog struct {
 	Message   string `json:"message,omitempty"`
 	Discarded string `json:"discarded,omitempty"`
+	Answer    string `json:"answer,omitempty"`
+	ToolCalls string `json:"tool_calls,omitempty"`
 	Diff      string `json:"diff,omitempty"`
 	Output    string `json:"output,omitempty"`
 	Partial   bool   `json:"partial,omitempty"` // from the report alone, which has no diff or output
@@ -76,6 +78,8 @@ func (data *pageData) addLogs(records func(func(trial.Record)) error) error {
 
 func newPageLog(s schema.Sample, log trial.Log) *pageLog {
 	l := &pageLog{Message: cmp.Or(log.Message, s.Detail), Discarded: strings.Join(s.Discarded, "\n"), Diff: log.Diff, Output: log.Output}
+	l.Answer = log.Answer
+	l.ToolCalls = log.ToolCalls
 	for _, part := range l.parts() {
 		*part = text.Clip(*part, pageMaxPart)
 	}
@@ -130,8 +134,8 @@ func (data *pageData) grant(claims []*logClaim) error {
 	return nil
 }
 
-func (l *pageLog) parts() [4]*string {
-	return [4]*string{&l.Message, &l.Discarded, &l.Diff, &l.Output}
+func (l *pageLog) parts() []*string {
+	return []*string{&l.Message, &l.Discarded, &l.Answer, &l.ToolCalls, &l.Diff, &l.Output}
 }
 
 func (l *pageLog) size() (n int) {

@@ -75,7 +75,8 @@ func (t *terminal) trial(title string, r trial.Record) {
 	t.linef("%s: %s (%s, %s, cost %s)",
 		title, scoredOutcome(s), latency(s.LatencyMS), text.Count(s.Edits, "edit"), cost(s.Cost))
 	for _, section := range []struct{ name, body string }{
-		{"why", r.Message}, {"discarded", strings.Join(s.Discarded, "\n")}, {"diff", r.Diff}, {"output", r.Output},
+		{"why", r.Message}, {"discarded", strings.Join(s.Discarded, "\n")},
+		{"answer", r.Answer}, {"tool calls", r.ToolCalls}, {"diff", r.Diff}, {"output", r.Output},
 		{"verifier output", r.VerifierOutput}, {"services", r.ServiceOutput},
 	} {
 		if section.body != "" {

@@ -139,6 +139,10 @@ func fit(head string, groups []*group, tasks map[string]*schema.Task, limit int)
 func example(task *schema.Task, r trial.Record, room int) string {
 	hide := conceal.For(task)
 	parts := [][2]string{{"goal", task.Goal}, {"its edits", hide(r.Diff)}, {"its output", hide(r.Output)}}
+	if strings.TrimSpace(r.Answer) != strings.TrimSpace(r.Output) {
+		parts = append(parts, [2]string{"its answer", hide(r.Answer)})
+	}
+	parts = append(parts, [2]string{"its tool calls", hide(r.ToolCalls)})
 	for size := room / 2; size >= 40; size = size * 2 / 3 {
 		out := fmt.Sprintf("   example: %s, trial %d\n", text.Line(r.TaskID), r.Sample.Index)
 		for _, part := range parts {

@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"evalgate/internal/verify"
+	"evalgate/schema"
 )
 
 // keptJudges is for how many versions of what judged them a shelf holds the trials of one agent.
@@ -23,16 +26,18 @@ type series struct {
 	trials map[int]Record
 }
 
-// whole reports whether the work of every trial was kept. What keeps work from
-// being kept, such as its size, can go with its outcome. To judge the rest again
+// whole reports whether all that task judges of every trial was kept. What keeps work
+// from being kept, such as its size, can go with its outcome. To judge the rest again
 // and pay for those alone would be to pick trials by outcome.
-func (s series) whole() bool {
+func (s series) whole(task *schema.Task) bool {
+	responses := true
 	for _, r := range s.trials {
 		if r.Work == nil {
 			return false
 		}
+		responses = responses && (r.Work.Final || r.Work.Response != nil)
 	}
-	return true
+	return responses || !verify.Describe(task).ReadsResponse()
 }
 
 // Put adds a trial, in place of any that has its key and its number.
@@ -82,18 +87,18 @@ func (s *Shelf) DropOutage(agent string) {
 }
 
 // get returns the trial with this key and number or, failing that, the newest that something else judged.
-func (s *Shelf) get(key Key, index int) (Record, bool) {
+func (s *Shelf) get(key Key, request Request) (Record, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	all := s.byAgent[key.Agent]
 	if i := indexOf(all, key.Judge); i >= 0 {
-		if r, ok := all[i].trials[index]; ok {
+		if r, ok := all[i].trials[request.Index]; ok {
 			return r, true
 		}
 	}
 	for _, other := range slices.Backward(all) {
-		if r, ok := other.trials[index]; ok {
-			return r, other.whole()
+		if r, ok := other.trials[request.Index]; ok {
+			return r, other.whole(request.Task)
 		}
 	}
 	return Record{}, false
@@ -114,7 +119,7 @@ func (s shelved) Run(ctx context.Context, batch []Request, emit Emit) error {
 	var rest []Request
 	for _, request := range batch {
 		key := s.key(request)
-		record, ok := s.shelf.get(key, request.Index)
+		record, ok := s.shelf.get(key, request)
 		switch {
 		case !ok:
 			rest = append(rest, request)

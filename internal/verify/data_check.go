@@ -136,15 +136,15 @@ func (c dataCheck) validateJSONSchema(document any) error {
 	return nil
 }
 
-// result words a finding about the file at path.
+// result words a finding about the file at path, or about the answer.
 func (f dataFinding) result(path, format string) Result {
 	switch {
 	case f.Invalid != "":
-		return fail(schema.CauseDataInvalid, "%s is not valid %s: %s", path, strings.ToUpper(format), f.Invalid).in(path)
+		return fail(schema.CauseDataInvalid, "%s is not valid %s: %s", path, strings.ToUpper(format), f.Invalid)
 	case f.Unchecked != "":
-		return fail(schema.CauseDataInvalid, "%s cannot be checked: %s", path, f.Unchecked).in(path)
+		return fail(schema.CauseDataInvalid, "%s cannot be checked: %s", path, f.Unchecked)
 	case f.Mismatch != "":
-		return fail(schema.CauseDataMismatch, "%s does not match\n%s", path, f.Mismatch).in(path)
+		return fail(schema.CauseDataMismatch, "%s does not match\n%s", path, f.Mismatch)
 	}
 	return pass
 }

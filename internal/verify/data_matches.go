@@ -12,6 +12,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"evalgate/internal/prose"
 	"evalgate/internal/runaway"
 	"evalgate/schema"
 )
@@ -33,7 +34,7 @@ func (v *dataMatches) prepare(task *schema.Task) error {
 		return errors.New("give exactly one of cue and json_schema")
 	}
 	if v.CUE != "" {
-		defer runaway.Watch(fmt.Sprintf("%s: task %q: data_matches on %s", task.Pos.File, task.ID, v.Path))()
+		defer runaway.Watch(fmt.Sprintf("%s: task %q: data_matches on %s", task.Pos.File, task.ID, v.subject()))()
 		return v.CUE.check()
 	}
 	v.hidden = map[string][]byte{}
@@ -49,22 +50,51 @@ func (v *dataMatches) prepare(task *schema.Task) error {
 }
 
 func (v *dataMatches) describe(d *Description) {
-	d.read(v.Path)
+	if v.Path == "" {
+		d.ReadsAnswer = true
+	} else {
+		d.read(v.Path)
+	}
 	d.Secrets = append(d.Secrets, cueLiterals(string(v.CUE))...)
 	d.Secrets = append(d.Secrets, schemaLiterals(v.JSONSchema)...)
 }
 
 func (v *dataMatches) Verify(ctx context.Context, w Workspace) (Result, error) {
+	if v.Path == "" {
+		return v.verifyAnswer(ctx, w.Answer)
+	}
 	data, err := w.ReadFile(v.Path)
 	if err != nil {
 		return unreadable(v.Path, err), nil
 	}
+	result, err := v.check(ctx, data)
+	if err != nil || result.Passed {
+		return result, err
+	}
+	return result.in(v.Path), nil
+}
+
+// verifyAnswer takes the data out of its fence, unless that is only text within the data.
+func (v *dataMatches) verifyAnswer(ctx context.Context, answer string) (Result, error) {
+	content, fenced := prose.Fenced(answer)
+	if fenced && !json.Valid([]byte(answer)) {
+		answer = content
+	}
+	if strings.TrimSpace(answer) == "" {
+		return fail(schema.CauseAnswerEmpty, "the answer is empty"), nil
+	}
+	return v.check(ctx, []byte(answer))
+}
+
+func (v *dataMatches) subject() string { return cmp.Or(v.Path, "the answer") }
+
+func (v *dataMatches) check(ctx context.Context, data []byte) (Result, error) {
 	check := dataCheck{Format: v.Format, Data: data, CUE: v.CUE, JSONSchema: v.JSONSchema, Hidden: v.hidden}
 	finding, err := check.run(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	return finding.result(v.Path, v.Format), nil
+	return finding.result(v.subject(), v.Format), nil
 }
 
 func formatOf(name string) string {

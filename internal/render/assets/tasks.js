@@ -131,11 +131,12 @@ function attempt(task, trial, heading) {
   const part = (name, body) => body && html("section", {}, html("h3", {}, name), html("pre", {}, body));
   const note = trial.cut ? "This trial's log did not fit in the page; evalgate show has it."
     : log.partial ? "This page was made without the trial's diff and output."
-    : !log.diff && !log.output && "The trial left no diff and printed nothing.";
+    : !log.diff && !log.output && !log.answer && !log.tool_calls && "The trial left no diff and printed nothing.";
   return html("div", {}, heading && html("h3", { class: "side" }, heading),
     html("p", { class: "soft" }, html("span", { class: "pill", "data-tone": kind(trial.o) }, scoredOutcome(trial)),
       ` ${trial.t} · cost ${trial.c} · edits ${trial.e}`, task.file && ` · ${task.file}`),
     part("Verifier message", colored(log.message)), part("Discarded edits", log.discarded),
+    part("Answer", log.answer), part("Tool calls", log.tool_calls),
     part("Diff", colored(log.diff)), part("Output", log.output), part("Log", note));
 }
 
