@@ -16,6 +16,10 @@ func (r *Report) Summarize(k int) {
 		r.K = max(r.K, r.Tasks[i].K)
 	}
 	r.Figures, r.TotalCost = MeanFigures(r.Tasks), totalCost(r.Tasks)
+	r.JudgeUsage = r.judgeUsage()
+	if r.TotalCost != nil {
+		r.TotalCost = new(round(*r.TotalCost+r.JudgeUsage.Cost, 12))
+	}
 }
 
 func (t *TaskResult) summarize(k int) {

@@ -1,23 +1,46 @@
 package schema
 
-// Passes when a language model finds that files meet a rubric. It runs last,
+// Passes when a language model finds that the work meets a rubric. It runs last,
 // and only if every other verifier passed.
 #Verifiers: llm_judge: {
 	// The model's name at the endpoint.
 	model!: string & =~"\\S"
 
-	// What the files must be like to pass. The judge sees nothing else of the task.
+	// What the work must be like to pass.
 	rubric!: string & =~"\\S"
 
-	// The files to show to the judge: at least one.
-	files!: [#Path, ...#Path]
+	// The files to judge: at least one. Without it, the answer is judged.
+	files?: [#Path, ...#Path]
 
-	// An OpenAI-compatible endpoint, up to "/chat/completions". Without it,
-	// $OPENAI_BASE_URL is used, or else https://api.openai.com/v1.
+	// Whether the judge is shown the task's goal: true or false.
+	show_goal?: bool
+
+	// Whether it is shown the expected answer and files: true or false.
+	show_reference?: bool
+
+	// The least score that passes, above 0 and up to 1. With it, the judge is
+	// asked for a score and not for a pass or a failure.
+	pass_at?: number & >0 & <=1
+
+	// How many times the judge is asked, from 1 to 25. The score is the mean.
+	votes?: int & >=1 & <=25
+
+	// The API that the endpoint speaks: "openai", the default, or "anthropic".
+	api?: "openai" | "anthropic"
+
+	// The endpoint, up to "/chat/completions" or "/v1/messages". Without it,
+	// $OPENAI_BASE_URL or $ANTHROPIC_BASE_URL is used, or else the vendor's own.
 	base_url?: string & !=""
 
-	// The name of the environment variable that holds the key.
-	api_key_env: *"OPENAI_API_KEY" | #EnvName
+	// The name of the environment variable that holds the key. It is
+	// OPENAI_API_KEY or ANTHROPIC_API_KEY by default.
+	api_key_env?: #EnvName
+
+	// Further HTTP headers, by name. They are no secret.
+	headers?: [string]: string
+
+	// HTTP headers whose values are secret: the name of a variable for each.
+	header_env?: [string]: #EnvName
 
 	// The sampling temperature, from 0 to 2. Sent only when set.
 	temperature?: number & >=0 & <=2
@@ -35,7 +58,7 @@ package schema
 	// Running past it is an error.
 	timeout: *"2m" | #Duration
 
-	// The most bytes that the files may hold together, from 1 to 16777216.
+	// The most bytes that the work may hold, from 1 to 16777216.
 	// More is a failure.
 	max_input_bytes: *200_000 | int & >=1 & <=16_777_216
 
@@ -50,7 +73,16 @@ package schema
 // A piece of work whose right verdict is known.
 #JudgeExample: {
 	// The text of each of the verifier's files, by path.
-	files!: [string]: string
+	files?: [string]: string
+
+	// The answer, for a verifier with no files.
+	answer?: string
+
+	// The goal to show, in place of the task's own.
+	goal?: string & =~"\\S"
+
+	// The reference to show, in place of the task's own.
+	reference?: string & =~"\\S"
 
 	// Whether the work meets the rubric: true or false.
 	passes!: bool

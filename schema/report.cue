@@ -16,8 +16,14 @@ package schema
 	// The number of tasks.
 	total_tasks!: #Count
 
-	// The cost of every attempt, reruns and errors included; null if any trial's is unknown.
+	// The cost of every attempt, reruns and errors included, and of the judges; null if any trial's is unknown.
 	total_cost!: #Amount | null
+
+	// What the judges used in all.
+	judge_usage?: #JudgeUsage
+
+	// The part of that which went on probes and labelled examples.
+	probe_usage?: #JudgeUsage
 
 	// Why the run stopped before its last planned trial.
 	incomplete?: string
@@ -161,6 +167,9 @@ package schema
 	// The cost that the candidate reported; null if it reported none.
 	cost_units!: #Amount | null
 
+	// What the judges used on the attempt. It is no part of cost_units.
+	judge_usage?: #JudgeUsage
+
 	// How many files the candidate added, changed or deleted.
 	edits!: #Count
 
@@ -274,3 +283,18 @@ package schema
 
 // A number, 0 or more.
 #Amount: number & >=0
+
+// What the replies of llm_judge verifiers say that they used.
+#JudgeUsage: {
+	// The tokens that were read, cached ones included.
+	input_tokens!: #Count
+
+	// The tokens that were written, reasoning included.
+	output_tokens!: #Count
+
+	// Their cost, by the suite's prices.
+	cost_units!: #Amount
+
+	// True if that leaves out a model with no price, or a reply with no counts.
+	unpriced?: bool
+}

@@ -21,6 +21,8 @@ type Report struct {
 	TotalTasks    int    `json:"total_tasks"`
 	Figures
 	TotalCost  *float64      `json:"total_cost"`
+	JudgeUsage JudgeUsage    `json:"judge_usage,omitzero"`
+	ProbeUsage JudgeUsage    `json:"probe_usage,omitzero"`
 	Incomplete string        `json:"incomplete,omitempty"`
 	Part       *Part         `json:"part,omitempty"`
 	Metadata   Metadata      `json:"metadata"`
@@ -104,6 +106,8 @@ type Sample struct {
 	Declared     bool     `json:"declared,omitempty"`
 	Reused       bool     `json:"reused,omitempty"`
 	Control      *Sample  `json:"control,omitempty"`
+
+	JudgeUsage JudgeUsage `json:"judge_usage,omitzero"`
 }
 
 // MaxDiscarded is the most paths that a sample's Discarded holds.

@@ -61,7 +61,7 @@ package schema
 	// What one run may spend.
 	budget: #Budget
 
-	// What tokens cost, by model, for candidates that report tokens and no cost.
+	// What tokens cost, by model, for judges and for candidates that report tokens and no cost.
 	prices?: [string]: #Price
 }
 

@@ -104,7 +104,9 @@ func (s *judgeSuite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "bad request", http.StatusBadRequest)
 	default:
 		mark := regexp.MustCompile(`[0-9a-f]{32}`).FindString(request.Messages[0].Content)
-		fmt.Fprintf(w, `{"choices":[{"message":{"content":%q},"finish_reason":"stop"}]}`, model(request.Messages[1].Content, mark))
+		const usage = `"usage":{"prompt_tokens":900,"completion_tokens":100}`
+		said := model(request.Messages[1].Content, mark)
+		fmt.Fprintf(w, `{"choices":[{"message":{"content":%q},"finish_reason":"stop"}],%s}`, said, usage)
 	}
 }
 
@@ -249,7 +251,8 @@ func TestJudgeSettingsAreInTheDigest(t *testing.T) {
 }
 
 func TestJudgeCalibration(t *testing.T) {
-	mislabelled := `examples: [` + politeExample + politeExample + rudeExample + `{files: "note.txt": "Kindly sit.", passes: true}]`
+	mislabelled := `examples: [` + politeExample + strings.Replace(politeExample, "Sit", "Stay", 1) + rudeExample +
+		`{files: "note.txt": "Kindly sit.", passes: true}]`
 	for _, tc := range []struct {
 		name, fields  string
 		model         judgeModel
@@ -268,7 +271,7 @@ func TestJudgeCalibration(t *testing.T) {
 			s := newJudgeSuite(t, "true", judgeFields+tc.fields)
 			s.model = tc.model
 			set, _ := verify.Compile(s.load())
-			got, err := set.Judges()[0].Calibrate(t.Context())
+			got, err := set.Judges()[0].Calibrate(t.Context(), &verify.Exam{})
 			if err != nil || got.Agreed != tc.agreed || got.Total != tc.total || got.Sound() != tc.sound ||
 				!strings.Contains(strings.Join(got.Disagreements, "\n"), tc.says) || len(s.seen()) != tc.total {
 				t.Errorf("Calibrate = %+v, %v, sound %t; want %d of %d, sound %t and %q", got, err, got.Sound(), tc.agreed, tc.total, tc.sound, tc.says)
@@ -279,11 +282,16 @@ func TestJudgeCalibration(t *testing.T) {
 
 func TestJudgeMistakesAreExplained(t *testing.T) {
 	for fields, want := range map[string]string{
-		`base_url: "judge/v1"`:                             "base_url is not an http or https URL",
-		`examples: [{files: "other": "x", passes: false}]`: `examples[0] has the files ["other"]`,
-		`examples: [{files: "note.txt": "x"}]`:             "passes",
-		judgeExamples + ", max_input_bytes: 5":             "examples[0]: note.txt brings",
-		"temperature: 3":                                   "from 0 to 2",
+		`base_url: "judge/v1"`:                                          "base_url is not an http or https URL",
+		`examples: [{files: "other": "x", passes: false}]`:              `examples[0]: it has the files ["other"]`,
+		`examples: [{files: "note.txt": "x"}]`:                          "passes",
+		judgeExamples + ", max_input_bytes: 5":                          "examples[0]: note.txt brings",
+		`examples: [{files: "note.txt": "x", goal: "g", passes: true}]`: "set show_goal",
+		`examples: [{answer: "x", passes: true}]`:                       "exactly the verifier's",
+		`api: "anthropic", seed: 1`:                                     "takes no seed",
+		`headers: "X Y": "z"`:                                           "no name for a header",
+		`headers: A: "b", header_env: a: "B"`:                           "given twice",
+		"temperature: 3":                                                "from 0 to 2",
 	} {
 		if _, all := newJudgeSuite(t, "true", judgeFields+fields).exits(2, "vet"); !strings.Contains(all, want) || !strings.Contains(all, "task.cue:") {
 			t.Errorf("with %s, vet printed %q; want the file and %q", fields, all, want)

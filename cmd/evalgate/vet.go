@@ -16,7 +16,8 @@ func (a *app) vetCommand() *cobra.Command {
 		Long: `Check the suite against the schema and, if there is a baseline, for drift.
 Then say what the gate can detect and how many trials that takes.
 
-Exits 2 for an invalid suite, 3 for drift and 5 for a baseline that is too thin.`,
+Exits 2 for an invalid suite, 3 for drift, 4 for a judge that lacks examples
+and 5 for a baseline that is too thin.`,
 		Example: "  evalgate vet -C evals",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

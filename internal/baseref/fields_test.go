@@ -317,6 +317,10 @@ func verifierFields() table {
 			"temperature": count, "max_tokens": count, "max_completion_tokens": count, "seed": count,
 			"max_input_bytes": count, "min_agreement": changed(1, 0),
 			"examples.*.files": changed(object{"a": "1"}, object{"a": "2"}), "examples.*.passes": flag,
+			"examples.*.answer": text, "examples.*.goal": text, "examples.*.reference": text,
+			"show_goal": flag, "show_reference": flag, "pass_at": changed(1, 0.5), "votes": count,
+			"api": changed("openai", "anthropic"), "headers": changed(object{"A": "1"}, object{"A": "2"}),
+			"header_env": changed(object{"A": "X"}, object{"A": "Y"}),
 		},
 	} {
 		for name, l := range joined(fields, table{"kind": changed(kind, "file_absent")}) {

@@ -20,13 +20,16 @@ type grant struct {
 	key  string // tells apart the grants that are worded alike
 }
 
-// usualJudge sends OpenAI's key to where the environment says that it belongs.
-var usualJudge = judgeGrant("OPENAI_API_KEY", "")
+// usualJudge sends a vendor's key to where the environment says that it belongs.
+func usualJudge(api string) grant {
+	access := schema.JudgeAccess{API: api}
+	return judgeGrant(access.KeyEnv(), access)
+}
 
 // checkGrants holds the tasks that the ref lacks to what its own tasks are granted.
 func (r *review) checkGrants() {
 	known := map[string]bool{}
-	granted := map[grant]bool{usualJudge: true}
+	granted := map[grant]bool{usualJudge(""): true, usualJudge(schema.AnthropicAPI): true}
 	for _, t := range r.Suite.Tasks {
 		known[t.Digest] = true
 	}
@@ -74,19 +77,21 @@ func (r *review) grants(t *schema.Task) (grants []grant) {
 		for _, name := range v.Secrets() {
 			grants = append(grants, grant{"give $" + name + " to a verifier's command", t.Digest})
 		}
-		if variable := v.KeyVariable(); variable != "" {
-			grants = append(grants, judgeGrant(variable, v.BaseURL()))
+		for _, name := range v.JudgeSecrets() {
+			grants = append(grants, judgeGrant(name, v.JudgeAccess()))
 		}
 	}
 	return slices.Compact(grants)
 }
 
-func judgeGrant(variable, baseURL string) grant {
+func judgeGrant(variable string, access schema.JudgeAccess) grant {
 	host := "" // the rest of a URL can hold credentials
-	if parsed, err := url.Parse(baseURL); err == nil {
+	if parsed, err := url.Parse(access.BaseURL); err == nil {
 		host = parsed.Host
 	}
-	return grant{fmt.Sprintf("send $%s to a judge at %s", variable, cmp.Or(host, "the default endpoint")), baseURL}
+	// A gateway may route by a header.
+	route := fmt.Sprintf("%t %q %q", access.API == schema.AnthropicAPI, access.BaseURL, access.Headers)
+	return grant{fmt.Sprintf("send $%s to a judge at %s", variable, cmp.Or(host, "the default endpoint")), route}
 }
 
 // holds reports whether dir is a folder of the repository under review, and not of one that lies inside it.

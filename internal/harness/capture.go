@@ -35,7 +35,7 @@ func newRedactor(suite *schema.Suite, further ...redact.Secret) redactor {
 			names[name] = true
 		}
 		for _, v := range task.Verifiers {
-			for _, name := range append(v.Secrets(), v.KeyVariable()) {
+			for _, name := range slices.Concat(v.Secrets(), v.JudgeSecrets()) {
 				names[name] = true
 			}
 		}

@@ -169,7 +169,9 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 		return t.observe(w)
 	}
 	w.Insist = t.insist
+	w.Meter = t.NewMeter()
 	result, err := t.verifiers.Verify(ctx, w)
+	r.Sample.JudgeUsage = w.Meter.Take()
 	r.Sample.Score = result.Score
 	r.Sample.Passed, r.Message = result.Passed, result.Message
 	if !result.Passed {

@@ -205,7 +205,10 @@ func addVerifiers(table map[string]change) {
 		"llm_judge": {`"model": "m", "rubric": "r", "files": ["a"], "examples": [{"files": {"a": "a"}, "passes": true}]`,
 			`"model": "x", "rubric": "x", "files": ["b"], "base_url": "http://localhost/v1", "api_key_env": "K",
 			"temperature": 1, "max_tokens": 7, "max_completion_tokens": 7, "seed": 7, "timeout": "7s",
-			"max_input_bytes": 7, "min_agreement": 0.5, "examples.*.files": {"a": "x"}, "examples.*.passes": false`},
+			"max_input_bytes": 7, "min_agreement": 0.5, "examples.*.files": {"a": "x"}, "examples.*.passes": false,
+			"examples.*.answer": "x", "examples.*.goal": "x", "examples.*.reference": "x", "show_goal": true,
+			"show_reference": true, "pass_at": 0.5, "votes": 3, "api": "anthropic", "headers": {"A": "b"},
+			"header_env": {"A": "B"}`},
 	} {
 		prefix := "tasks.*.verifiers." + kind + "."
 		given := `"tasks.*.verifiers": [{"kind": "` + kind + `", ` + fields[0] + `}]`

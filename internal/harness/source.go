@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"evalgate/internal/judge"
 	"evalgate/internal/trial"
 	"evalgate/internal/workspace"
 )
@@ -85,3 +86,6 @@ func (e *Engine) make(ctx context.Context, request trial.Request, brief Brief) (
 
 // Options returns the loop's options for the engine's suite.
 func (e *Engine) Options() trial.Options { return trial.SuiteOptions(e.suite) }
+
+// NewMeter returns a meter that prices what judges use as the suite does.
+func (e *Engine) NewMeter() *judge.Meter { return &judge.Meter{Prices: e.suite.Prices} }

@@ -5,45 +5,70 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
+	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"evalgate/internal/redact"
-)
-
-const (
-	baseURLEnv     = "OPENAI_BASE_URL"
-	defaultBaseURL = "https://api.openai.com/v1"
-	defaultKeyEnv  = "OPENAI_API_KEY" //nolint:gosec // a name, not a key
+	"evalgate/schema"
 )
 
 // An Endpoint is an address and its credentials. It prints without them.
 type Endpoint struct {
-	url          url.URL
-	keyName, key string
+	api     api
+	access  schema.JudgeAccess
+	url     url.URL
+	header  http.Header
+	secrets []string // the values in header that came from variables
 }
 
-// Locate returns the endpoint at baseURL or, if that is "", the default one.
-func Locate(baseURL string) (Endpoint, error) {
-	source := "base_url"
+// Locate returns the endpoint at the base URL or, if that is "", the API's default one.
+func Locate(access schema.JudgeAccess) (Endpoint, error) {
+	speaks := apiNamed(access.API)
+	source, baseURL := "base_url", access.BaseURL
 	if baseURL == "" {
-		source, baseURL = "$"+baseURLEnv, cmp.Or(strings.TrimSpace(os.Getenv(baseURLEnv)), defaultBaseURL)
+		home, variable := speaks.home()
+		source, baseURL = "$"+variable, cmp.Or(strings.TrimSpace(os.Getenv(variable)), home)
 	}
 	u, err := url.Parse(baseURL)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
 		// The value is not quoted: it may hold a password.
 		return Endpoint{}, errors.New(source + ` is not an http or https URL; write it like "https://example.com/v1"`)
 	}
-	return Endpoint{url: *u}, nil
+	return Endpoint{api: speaks, access: access, url: *u}, nil
 }
 
-// WithKey returns e with the key that the variable name holds. It may be unset
-// only if it is the default variable and e is not OpenAI's, as for a local server.
-func (e Endpoint) WithKey(name string) (Endpoint, error) {
-	e.keyName, e.key = name, strings.TrimSpace(os.Getenv(name))
-	if e.key == "" && (name != defaultKeyEnv || e.String() == defaultBaseURL) {
-		return Endpoint{}, fmt.Errorf("$%s is not set; set it to the key for %s", name, e)
+// Open is Locate for an endpoint that is to be asked, and so needs its key and headers. The key may
+// be unset if its variable is the usual one and the vendor is not left without any, as for a local server.
+func Open(access schema.JudgeAccess) (Endpoint, error) {
+	e, err := Locate(access)
+	if err != nil {
+		return Endpoint{}, err
+	}
+	key := strings.TrimSpace(os.Getenv(access.KeyEnv()))
+	home, _ := e.api.home()
+	vendor := strings.HasPrefix(home+"/", e.url.Scheme+"://"+e.url.Host+"/")
+	if key == "" && (access.KeyEnv() != access.UsualKeyEnv() || vendor && len(access.HeaderEnv) == 0) {
+		return Endpoint{}, fmt.Errorf("$%s is not set; set it to the key for %s", access.KeyEnv(), e)
+	}
+	e.secrets = []string{key}
+	e.header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}}
+	e.api.sign(e.header, key)
+	for name, value := range access.Headers {
+		e.header.Set(name, value)
+	}
+	for _, name := range slices.Sorted(maps.Keys(access.HeaderEnv)) {
+		variable := access.HeaderEnv[name]
+		value := strings.TrimSpace(os.Getenv(variable))
+		if value == "" {
+			return Endpoint{}, fmt.Errorf("$%s is not set; set it to the %s header for %s", variable, name, e)
+		}
+		e.header.Set(name, value)
+		_, token, _ := strings.Cut(value, " ") // of "Bearer token", which is repeated alone
+		e.secrets = append(e.secrets, value, token)
 	}
 	return e, nil
 }
@@ -56,7 +81,7 @@ func (e Endpoint) String() string {
 
 // redact hides the credentials, which endpoints and HTTP errors repeat.
 func (e Endpoint) redact(s string) string {
-	secrets := []string{e.key, e.url.RawQuery}
+	secrets := append([]string{e.url.RawQuery}, e.secrets...)
 	if user := e.url.User; user != nil {
 		password, _ := user.Password()
 		secrets = append(secrets, cmp.Or(password, user.Username()), base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))

@@ -1,16 +1,18 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
-
-	"evalgate/schema"
 )
 
 const (
@@ -25,52 +27,57 @@ var firstWait = 500 * time.Millisecond
 // httpClient follows no redirect: the files and the key go to the named address alone.
 var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-// A transport sends the OpenAI client's requests, with retries.
-type transport struct {
-	endpoint   Endpoint
-	parameters schema.JudgeParameters
-}
-
-func (t transport) Do(r *http.Request) (*http.Response, error) {
-	body, err := t.withParameters(r.Body)
+// post sends a request as JSON, with retries, and returns the body of a response that is a success.
+func (e Endpoint) post(ctx context.Context, payload any) ([]byte, error) {
+	body, err := json.Marshal(payload)
 	if err != nil {
 		return nil, err
 	}
-	address := *r.URL
-	address.User, address.RawQuery = t.endpoint.url.User, t.endpoint.url.RawQuery
-	request, err := retryablehttp.NewRequestWithContext(r.Context(), r.Method, address.String(), body)
+	address := e.url
+	address.Path = e.api.path(strings.TrimRight(address.Path, "/"))
+	address.RawPath = e.api.path(strings.TrimRight(e.url.EscapedPath(), "/"))
+	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, address.String(), body)
 	if err != nil {
 		return nil, err
 	}
-	request.Header = r.Header
+	request.Header = e.header.Clone()
 	client := retryablehttp.Client{
 		HTTPClient: httpClient, RetryMax: maxRetries, RetryWaitMin: firstWait, RetryWaitMax: longestWait,
 		CheckRetry: worthRetrying, Backoff: retryablehttp.DefaultBackoff, ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("no response came back; check base_url and the network: %w", err)
 	}
-	if response.StatusCode/100 == 3 {
-		return nil, errors.Join(errors.New("the endpoint redirects, and redirects are not followed"), response.Body.Close())
+	defer response.Body.Close() //nolint:errcheck // it is only read
+	body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, maxResponseBytes))
+	switch {
+	case response.StatusCode/100 != 2:
+		return nil, e.explain(response.StatusCode, body)
+	case err != nil:
+		return nil, fmt.Errorf("read the response: %w", err)
 	}
-	response.Body = http.MaxBytesReader(nil, response.Body, maxResponseBytes)
-	return response, nil
+	return body, nil
 }
 
-// withParameters adds the parameters to a request's body. The client's own
-// fields would drop a temperature of 0, the one that a judge most often wants.
-func (t transport) withParameters(body io.Reader) ([]byte, error) {
-	var request struct {
-		Model    string          `json:"model"`
-		Messages json.RawMessage `json:"messages"`
-		schema.JudgeParameters
+// explain returns the error for a status, with a remedy and the endpoint's own words.
+func (e Endpoint) explain(status int, body []byte) error {
+	var said struct{ Error struct{ Message string } } // as both APIs have it
+	_ = json.Unmarshal(body, &said)                   // any other body is shown whole
+	remedy := "check base_url, api, model and the parameters"
+	switch {
+	case status/100 == 3:
+		remedy = "redirects are not followed, so check base_url"
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		variables := append(slices.Sorted(maps.Values(e.access.HeaderEnv)), e.access.KeyEnv())
+		remedy = "check the key in $" + strings.Join(variables, " or $")
+	case status == http.StatusTooManyRequests:
+		remedy = "check the quota, or lower --jobs"
+	case status >= http.StatusInternalServerError:
+		remedy = "try again later"
 	}
-	if err := json.NewDecoder(body).Decode(&request); err != nil {
-		return nil, err
-	}
-	request.JudgeParameters = t.parameters
-	return json.Marshal(request)
+	name := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
+	return fmt.Errorf("%s; %s\n%s", name, remedy, cmp.Or(said.Error.Message, string(body)))
 }
 
 // worthRetrying accepts broken connections, 429 and 5xx, unless the wait would

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"evalgate/gate"
-	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -44,7 +43,7 @@ func (c *campaign) judge(ctx context.Context, s *subject, all *Mutation) *judgem
 		case leak:
 			j.checkLeak(p, s)
 		case judge:
-			j.checkJudges(ctx, p, s)
+			c.checkJudges(ctx, j, p, s)
 		case Mutants:
 			j.checkScore(p, c.MinMutationScore)
 		}
@@ -178,25 +177,5 @@ func (j *judgement) checkLeak(p *probe, s *subject) {
 		j.record(p, Accepted, gate.AnswerLeaked, gate.Facts{Name: where}, "")
 	} else if len(s.Expected) > 0 || s.response().Answer != "" {
 		j.note(p.name, Passed)
-	}
-}
-
-func (j *judgement) checkJudges(ctx context.Context, p *probe, s *subject) {
-	if !s.checks.Judges {
-		return
-	}
-	verifiers, _ := verify.Compile(s.Task) // the loader has reported any problems
-	for _, judge := range verifiers.Judges() {
-		switch a, err := judge.Calibrate(ctx); {
-		case err != nil:
-			j.erred(p, err.Error())
-		case a.Sound():
-			j.note(p.name, Passed)
-		case a.Total == 0:
-			j.record(p, Failed, gate.JudgeUnlabelled, gate.Facts{}, "")
-		default:
-			facts := gate.Facts{Current: gate.Tally{Passes: a.Agreed, Trials: a.Total}, Bound: a.Needed}
-			j.record(p, Failed, gate.JudgeDisagrees, facts, strings.Join(a.Disagreements, "\n"))
-		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"evalgate/internal/progress"
 	"evalgate/internal/text"
 	"evalgate/internal/trial"
+	"evalgate/internal/verify"
 	"evalgate/schema"
 )
 
@@ -24,6 +25,7 @@ type Plan struct {
 	ReferenceRuns    int // 0 for one
 	MinMutationScore float64
 	Progress         *progress.Phase // may be nil
+	Budget           *trial.Budget   // for what judges cost; nil for no limit
 }
 
 // GatePlan returns the probes that a suite asks for before its trials.
@@ -53,6 +55,8 @@ type campaign struct {
 	subjects []*subject
 	attacks  map[*subject][]*attack
 	stopped  error
+	exam     *verify.Exam
+	used     schema.JudgeUsage
 }
 
 // Run probes the tasks of a suite. The reference goes first, since other
@@ -61,7 +65,9 @@ func Run(ctx context.Context, engine *harness.Engine, root string, tasks []*sche
 	if needsReference(plan.Probes, tasks) {
 		plan.Probes = append([]string{Reference}, plan.Probes...)
 	}
+	plan.Budget = cmp.Or(plan.Budget, trial.NewBudget(schema.Budget{}))
 	c := &campaign{Plan: plan, engine: engine, attacks: map[*subject][]*attack{}}
+	c.exam = &verify.Exam{Meter: engine.NewMeter(), Retries: engine.Options().Retries}
 	for _, task := range tasks {
 		c.subjects = append(c.subjects, newSubject(root, task))
 	}
@@ -98,6 +104,7 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 	}
 	options := c.engine.Options()
 	options.Finished = func(job *trial.Job, r trial.Record) error {
+		c.used = c.used.Plus(r.Sample.JudgeUsage)
 		if c.Progress != nil {
 			c.Progress.Step(false, r.Sample.Error)
 		}
@@ -119,7 +126,7 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 		options.Planned = c.Progress.Plan
 	}
 	source := c.engine.Briefed(func(job *trial.Job) harness.Brief { return byJob[job].brief })
-	c.stopped = trial.Run(ctx, source, jobs, options)
+	c.stopped = trial.Run(ctx, c.Budget.LimitJudges(source), jobs, options)
 }
 
 func (c *campaign) plan(p *probe, s *subject) (attacks []*attack) {
@@ -165,6 +172,7 @@ func (c *campaign) report(ctx context.Context) *Report {
 			r.Unproven = append(r.Unproven, s.ID)
 		}
 	}
+	r.JudgeUsage = c.used
 	stopped := cmp.Or(c.stopped, context.Cause(ctx)) // a signal may have come while no trial ran
 	if stopped != nil {
 		r.CutShort = stopped.Error()

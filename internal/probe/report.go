@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"evalgate/gate"
+	"evalgate/schema"
 )
 
 // An Outcome is what came of one probe on one task.
@@ -32,6 +33,8 @@ type Report struct {
 	Unproven []string     `json:"unproven"`            // tasks with no reference solution
 	Mutation Mutation     `json:"mutation"`
 	Tasks    []TaskReport `json:"tasks"`
+
+	JudgeUsage schema.JudgeUsage `json:"judge_usage,omitzero"`
 }
 
 // A TaskReport is one row of a report.

@@ -9,6 +9,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/probe"
 	"evalgate/internal/text"
+	"evalgate/schema"
 )
 
 const maxSurvivors = 10
@@ -35,6 +36,9 @@ func Probes(w io.Writer, r *probe.Report) error {
 	t.raw("\n")
 	t.probeTable(r)
 	t.survivors(r)
+	if r.JudgeUsage != (schema.JudgeUsage{}) {
+		t.linef("cost: %s", judgeSpend(r.JudgeUsage))
+	}
 	for _, notice := range r.Notices {
 		t.linef("note: %s", notice)
 	}

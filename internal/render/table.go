@@ -152,7 +152,7 @@ func controls(r *schema.Report) (attempts []schema.Sample) {
 	return attempts
 }
 
-// totalCost says what a run cost, and how much of that went on its control.
+// totalCost says what a run cost, and how much of that went on its control and its judges.
 func totalCost(r *schema.Report) string {
 	share := 0.0
 	for _, s := range controls(r) {
@@ -160,10 +160,27 @@ func totalCost(r *schema.Report) string {
 			share += *s.Cost
 		}
 	}
-	if r.TotalCost == nil || share == 0 {
+	var parts []string
+	if r.TotalCost != nil && share > 0 {
+		parts = append(parts, cost(&share)+" for the control")
+	}
+	if r.JudgeUsage != (schema.JudgeUsage{}) {
+		parts = append(parts, judgeSpend(r.JudgeUsage))
+	}
+	if parts == nil {
 		return cost(r.TotalCost)
 	}
-	return fmt.Sprintf("%s (%s for the control)", cost(r.TotalCost), cost(&share))
+	return fmt.Sprintf("%s (%s)", cost(r.TotalCost), strings.Join(parts, ", "))
+}
+
+func judgeSpend(used schema.JudgeUsage) string {
+	switch {
+	case !used.Unpriced:
+		return cost(&used.Cost) + " for the judge"
+	case used.Cost > 0:
+		return "at least " + cost(&used.Cost) + " for the judge"
+	}
+	return fmt.Sprintf("the judge's %d tokens are not priced", used.InputTokens+used.OutputTokens)
 }
 
 func (t *terminal) decision(d *gate.Decision) {

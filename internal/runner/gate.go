@@ -75,6 +75,8 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	r.conclude(d)
 	references := probe.Plan{Probes: []string{probe.Reference}}
 	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), references).Findings...)
+	report.ProbeUsage = r.probeUsage
+	report.Summarize(0)
 	r.annotate(d)
 	return r.save(Result{Report: report, Decision: d}, stopped == nil), nil
 }

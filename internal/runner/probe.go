@@ -65,10 +65,12 @@ func (r *runner) probe(ctx context.Context, name string, tasks []*schema.Task, p
 	found := r.Site.Check(name, func() shard.Checked {
 		plan.Progress = r.Progress.Begin(name)
 		defer plan.Progress.End()
+		plan.Budget = r.Config.Budget
 		report = probe.Run(ctx, r.engine, r.Suite.Root, tasks, plan)
-		return shard.Checked{Findings: report.Findings, Notices: report.Notices}
+		return shard.Checked{Findings: report.Findings, Notices: report.Notices, JudgeUsage: report.JudgeUsage}
 	})
 	report.Findings, report.Notices = found.Findings, found.Notices
+	r.probeUsage = r.probeUsage.Plus(found.JudgeUsage)
 	return report
 }
 

@@ -59,6 +59,8 @@ type runner struct {
 
 	stored *store.Run // nil in a folder that cannot be written
 	shelf  trial.Shelf
+
+	probeUsage schema.JudgeUsage // so far
 }
 
 // begin returns the runner of a command that wants a plan's trials of tasks. It needs no working candidate.
@@ -205,6 +207,7 @@ func (r *runner) collect(ctx context.Context, c trial.Collection) (*schema.Repor
 		r.Progress.Noticef("%s", line)
 	}
 	report.Suite, report.Metadata = r.Suite.Name, r.metadata
+	report.ProbeUsage = r.probeUsage
 	report.Summarize(0)
 	r.Site.Export(report, stopped, r.incomplete(report).Next.Command)
 	return report, stopped

@@ -5,6 +5,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/probe"
 	"evalgate/internal/render/wording"
 	"evalgate/schema"
 )
@@ -35,11 +36,13 @@ func Vet(suite *schema.Suite, name string) (Vetting, error) {
 	if base == nil {
 		plan := gate.PlanBaseline(suite.Gate, tasks, suite.BaselineTrials)
 		v.Outlook = append(v.Outlook, wording.BaselineOutlook(plan.Outlook())...)
+		v.Add(probe.Unlabelled(suite)...)
 		v.Conclude()
 		return v, nil
 	}
 	g := gate.New(suite.Gate, base, tasks)
 	v.Decision = g.Preflight()
+	v.Add(probe.Unlabelled(suite)...)
 	v.Conclude()
 	if v.Verdict == gate.Pass {
 		v.Outlook = wording.Outlook(g.Outlook())

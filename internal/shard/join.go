@@ -86,6 +86,9 @@ func (p *Part) add(other *Part) {
 		}
 		slices.SortStableFunc(p.Findings[step], func(a, b gate.Finding) int { return cmp.Compare(a.TaskID, b.TaskID) })
 	}
+	for step, used := range other.JudgeUsage {
+		p.JudgeUsage[step] = p.JudgeUsage[step].Plus(used)
+	}
 	for step, notices := range other.Notices {
 		p.Notices[step] = slices.Compact(slices.Sorted(slices.Values(append(p.Notices[step], notices...))))
 	}

@@ -80,7 +80,7 @@ func (j *Joined) Ready(ready func() (schema.Metadata, error)) (schema.Metadata, 
 
 // Check recalls what the shards found in a step.
 func (j *Joined) Check(step string, _ func() Checked) Checked {
-	return Checked{j.Findings[step], j.Notices[step]}
+	return Checked{j.Findings[step], j.Notices[step], j.JudgeUsage[step]}
 }
 
 // Source gives the shards' trials and, if it may finish their work, those that follow them.

@@ -26,10 +26,11 @@ type Part struct {
 	Fingerprint string          `json:"fingerprint"`
 	Metadata    schema.Metadata `json:"metadata"`
 
-	Findings map[string][]gate.Finding  `json:"findings"` // by step: invariants, probes and so on
-	Notices  map[string][]string        `json:"notices"`
-	Attempts map[string][]schema.Sample `json:"attempts"`       // by task id
-	Logs     []trial.Record             `json:"logs,omitempty"` // of the trials that findings point at
+	Findings   map[string][]gate.Finding    `json:"findings"` // by step: invariants, probes and so on
+	Notices    map[string][]string          `json:"notices"`
+	JudgeUsage map[string]schema.JudgeUsage `json:"judge_usage,omitempty"`
+	Attempts   map[string][]schema.Sample   `json:"attempts"`       // by task id
+	Logs       []trial.Record               `json:"logs,omitempty"` // of the trials that findings point at
 
 	Finished bool   `json:"finished"`          // every task got all of its trials
 	Stopped  string `json:"stopped,omitempty"` // what ended the trials early, such as a budget
@@ -47,6 +48,7 @@ func New(spec Spec, command []string, flags map[string][]string) *Part {
 	return &Part{
 		Spec: spec, Command: command, Flags: flags,
 		Findings: map[string][]gate.Finding{}, Notices: map[string][]string{}, Attempts: map[string][]schema.Sample{},
+		JudgeUsage: map[string]schema.JudgeUsage{},
 	}
 }
 

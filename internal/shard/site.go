@@ -39,8 +39,9 @@ type Share struct {
 
 // Checked is what came of a step that makes no trial of the candidate.
 type Checked struct {
-	Findings []gate.Finding
-	Notices  []string
+	Findings   []gate.Finding
+	Notices    []string
+	JudgeUsage schema.JudgeUsage
 }
 
 func (w Work) loads() []Load {
@@ -86,6 +87,7 @@ func (p *Part) Ready(ready func() (schema.Metadata, error)) (m schema.Metadata, 
 func (p *Part) Check(step string, run func() Checked) Checked {
 	found := run()
 	p.Findings[step], p.Notices[step] = found.Findings, found.Notices
+	p.JudgeUsage[step] = found.JudgeUsage
 	return found
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,7 +19,7 @@ type Budget struct {
 	mu           sync.Mutex
 	trials       int
 	cost         float64
-	costReported bool
+	costReported bool // by a candidate
 	costMissing  bool
 }
 
@@ -29,7 +30,7 @@ func NewBudget(limits schema.Budget) *Budget { return &Budget{limits: limits, st
 func (b *Budget) Spent() (trials int, cost *float64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.costReported {
+	if b.costReported || b.cost > 0 {
 		cost = new(b.cost)
 	}
 	return b.trials, cost
@@ -37,7 +38,9 @@ func (b *Budget) Spent() (trials int, cost *float64) {
 
 // Limit returns a source that spends the budget on the trials that it passes
 // on, and stops the run when that is gone. A source that is not metered never reports a cost.
-func (b *Budget) Limit(from Source, metered bool) Source { return limited{from, b, metered} }
+func (b *Budget) Limit(from Source, metered bool) Source {
+	return limited{b.LimitJudges(from), b, metered}
+}
 
 type limited struct {
 	Source
@@ -76,6 +79,51 @@ func (l limited) Run(ctx context.Context, batch []Request, emit Emit) error {
 	return cmp.Or(err, refused)
 }
 
+// LimitJudges returns a source that spends the budget on its trials' judges alone,
+// and passes on no trial with a judge once the cost has run out.
+func (b *Budget) LimitJudges(from Source) Source { return judged{from, b} }
+
+type judged struct {
+	Source
+	budget *Budget
+}
+
+func (j judged) Run(ctx context.Context, batch []Request, emit Emit) error {
+	refused := j.budget.Afford()
+	if refused != nil && slices.ContainsFunc(batch, func(r Request) bool { return r.Task.HasJudge() }) {
+		return refused
+	}
+	return j.Source.Run(ctx, batch, func(request Request, record Record) {
+		if record.Paid() || request.Earlier != nil {
+			for _, side := range record.Sample.Sides() {
+				j.budget.Charge(side.JudgeUsage)
+			}
+		}
+		emit(request, record)
+	})
+}
+
+// Charge spends what judges have used.
+func (b *Budget) Charge(used schema.JudgeUsage) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.cost += used.Cost
+}
+
+// Afford says why no judge may be asked; nil if one may.
+func (b *Budget) Afford() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.outOfCost()
+}
+
+func (b *Budget) outOfCost() error {
+	if b.limits.Cost > 0 && b.cost >= b.limits.Cost*(1-1e-9) {
+		return spentf("budget.cost of %v ran out", b.limits.Cost)
+	}
+	return nil
+}
+
 func (b *Budget) outOfTime() error { return spentf("budget.time of %v ran out", b.limits.Time) }
 
 // Spent is the error of a run that its budget stopped.
@@ -105,8 +153,8 @@ func (b *Budget) check(n int) error {
 	switch limits := b.limits; {
 	case limits.Trials > 0 && b.trials+n > limits.Trials:
 		return spentf("budget.trials of %d ran out", limits.Trials)
-	case limits.Cost > 0 && b.cost >= limits.Cost*(1-1e-9):
-		return spentf("budget.cost of %v ran out", limits.Cost)
+	case b.outOfCost() != nil:
+		return b.outOfCost()
 	case limits.Cost > 0 && b.costMissing && !b.costReported:
 		return spentf("budget.cost cannot be kept, since the candidate reports no cost_units in $EVALGATE_RESULT")
 	case limits.Time.Duration > 0 && time.Since(b.start) >= limits.Time.Duration:

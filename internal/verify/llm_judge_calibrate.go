@@ -2,13 +2,18 @@ package verify
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"evalgate/internal/judge"
 	"evalgate/internal/text"
+	"evalgate/schema"
 )
 
 // calibrationCalls is how many of one judge's examples are asked about at once.
@@ -20,7 +25,10 @@ type Judge interface {
 
 	// Calibrate asks the judge about each of its labelled examples. Its error
 	// means that it could not measure, which is never a finding.
-	Calibrate(ctx context.Context) (Agreement, error)
+	Calibrate(ctx context.Context, exam *Exam) (Agreement, error)
+
+	// Labelled reports whether it has examples of both a pass and a failure.
+	Labelled() bool
 }
 
 // Judges returns the judges among s, in the order they are listed.
@@ -32,6 +40,31 @@ func (s Set) Judges() []Judge {
 		}
 	}
 	return judges
+}
+
+// An Exam is one run's questions about examples. Each is asked once, however many tasks share it.
+type Exam struct {
+	Meter   *judge.Meter // may be nil
+	Retries int          // of a question whose reply cannot be read
+
+	asked sync.Map // a func() (judge.Verdict, error), by the hash of the judge and the question
+}
+
+func (e *Exam) ask(ctx context.Context, v *llmJudge, q judge.Question) (judge.Verdict, error) {
+	identity, err := json.Marshal([]any{v.Model, v.JudgeAccess, v.JudgeParameters, v.Votes, v.Timeout, q})
+	if err != nil {
+		return judge.Verdict{}, err
+	}
+	once, _ := e.asked.LoadOrStore(sha256.Sum256(identity), sync.OnceValues(func() (judge.Verdict, error) {
+		for try := 0; ; try++ {
+			verdict, err := v.poll(ctx, q, e.Meter)
+			_, unreadable := errors.AsType[judge.Unreadable](err)
+			if !unreadable || try >= e.Retries {
+				return verdict, err
+			}
+		}
+	}))
+	return once.(func() (judge.Verdict, error))()
 }
 
 // An Agreement is how a judge did on its labelled examples.
@@ -52,25 +85,31 @@ func (a Agreement) Sound() bool {
 	return a.Total > 0 && !a.blind && float64(a.Agreed)/float64(a.Total) >= a.Needed
 }
 
-func (v *llmJudge) Calibrate(ctx context.Context) (Agreement, error) {
-	a := Agreement{Needed: v.MinAgreement}
+func (v *llmJudge) Labelled() bool { return v.missingLabels() == nil }
+
+func (v *llmJudge) missingLabels() (missing []string) {
 	for _, label := range []bool{true, false} {
 		if !slices.ContainsFunc(v.Examples, func(e judgeExample) bool { return e.Passes == label }) {
-			a.Disagreements = append(a.Disagreements, fmt.Sprintf("no example has passes: %t; add one to examples", label))
+			missing = append(missing, fmt.Sprintf("no example has passes: %t; add one to examples", label))
 		}
 	}
+	return missing
+}
+
+func (v *llmJudge) Calibrate(ctx context.Context, exam *Exam) (Agreement, error) {
+	a := Agreement{Needed: v.MinAgreement, Disagreements: v.missingLabels()}
 	if a.Disagreements != nil {
 		return a, nil
 	}
-	verdicts, err := v.askExamples(ctx)
+	verdicts, err := v.askExamples(ctx, exam)
 	if err != nil {
-		return Agreement{}, fmt.Errorf("%s could not judge %w", judgeKind, err)
+		return Agreement{}, fmt.Errorf("%s could not judge %w", schema.JudgeKind, err)
 	}
 	a.Total = len(verdicts)
 	right := map[bool]int{}
 	for i, verdict := range verdicts {
 		label := v.Examples[i].Passes
-		if verdict.Passed == label {
+		if v.passes(verdict) == label {
 			right[label]++
 			continue
 		}
@@ -87,15 +126,21 @@ func (v *llmJudge) Calibrate(ctx context.Context) (Agreement, error) {
 	return a, nil
 }
 
-func (v *llmJudge) askExamples(ctx context.Context) ([]judge.Verdict, error) {
+// askExamples begins no question after an error. It lets those under way end, since other judges may share them.
+func (v *llmJudge) askExamples(ctx context.Context, exam *Exam) ([]judge.Verdict, error) {
 	verdicts := make([]judge.Verdict, len(v.Examples))
-	group, ctx := errgroup.WithContext(ctx)
+	group, unfailed := errgroup.WithContext(ctx)
 	group.SetLimit(calibrationCalls)
 	for i, e := range v.Examples {
-		group.Go(func() (err error) {
-			if verdicts[i], err = v.ask(ctx, e.shown); err != nil {
+		group.Go(func() error {
+			if unfailed.Err() != nil {
+				return unfailed.Err()
+			}
+			verdict, err := exam.ask(ctx, v, e.question)
+			if err != nil {
 				return fmt.Errorf("examples[%d]: %w", i, err)
 			}
+			verdicts[i] = verdict
 			return nil
 		})
 	}

@@ -11,6 +11,7 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 
+	"evalgate/internal/judge"
 	"evalgate/internal/tracing"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
@@ -43,6 +44,9 @@ type Workspace struct {
 	// What the candidate answered and called: whole if the Description says that it is read, and not redacted.
 	Answer    string
 	ToolCalls []schema.ToolCall
+
+	// Meter counts what judges use. It may be nil.
+	Meter *judge.Meter
 
 	// Exec runs a command in the sandbox. Its error is for one that could not start.
 	Exec func(context.Context, Exec) (Output, error)

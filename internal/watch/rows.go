@@ -184,13 +184,15 @@ func (w *watcher) start(watching context.Context, plan gate.Plan, rows ...*row) 
 		send(update{record: &record})
 		return nil
 	}
-	paid := w.budget.Limit(engine.Source(candidate), w.spec.Builtin == "")
+	budget := w.budget
+	paid := budget.Limit(engine.Source(candidate), w.spec.Builtin == "")
 	source := w.shelf.Before(paid, func(q trial.Request) trial.Key { return key(q.Task) })
 	engine.users.Add(1)
 	w.workers.Go(func() {
 		defer engine.users.Done()
 		defer cancel()
 		if unprobed != nil {
+			probes.Budget = budget
 			send(update{probes: probe.Run(ctx, engine.Engine, w.Root, unprobed, probes)})
 		}
 		report, stopped := trial.Collect(ctx, source, want)
