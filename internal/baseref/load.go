@@ -69,9 +69,10 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 		return nil, err
 	}
 	defer scratch.Remove(temp) //nolint:errcheck // all that is needed is in memory
-	// CUE files elsewhere come too, since the suite may import them.
+	// CUE files elsewhere come too, since the suite may import them, and so do its data sets.
 	files = slices.DeleteFunc(files, func(file string) bool {
-		return folder != "." && !strings.HasPrefix(file, folder+"/") && path.Ext(file) != ".cue"
+		_, isSource := slices.BinarySearch(suite.Sources, filepath.Join(top, file))
+		return !isSource && folder != "." && !strings.HasPrefix(file, folder+"/") && path.Ext(file) != ".cue"
 	})
 	if err := repo.Export(ctx, commit, files, temp); err != nil {
 		return nil, err

@@ -42,6 +42,26 @@ func Definition(name string) cue.Value {
 	return definitions().LookupPath(cue.MakePath(cue.Def(name)))
 }
 
+// FreeKinds returns, for each field of a member of a definition, whether every
+// string and whether every number is valid there.
+func FreeKinds(definition, member string) map[string]cue.Kind {
+	unifying.Lock()
+	defer unifying.Unlock()
+	def, free := Field(Definition(definition), member), map[string]cue.Kind{}
+	for it, err := def.Fields(cue.Optional(true)); err == nil && it.Next(); {
+		op, choices := cue.Dereference(it.Value()).Expr()
+		if op != cue.OrOp {
+			choices = []cue.Value{it.Value()}
+		}
+		for _, choice := range choices {
+			free[it.Selector().Unquoted()] |= unconstrained[fmt.Sprint(choice)]
+		}
+	}
+	return free
+}
+
+var unconstrained = map[string]cue.Kind{"string": cue.StringKind, "number": cue.NumberKind}
+
 // Field returns the field of v that names lead to.
 func Field(v cue.Value, names ...string) cue.Value {
 	selectors := make([]cue.Selector, len(names))

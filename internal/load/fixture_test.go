@@ -24,7 +24,7 @@ const (
 type tree map[string]string
 
 // write lays the tree over a valid suite with one task, t, and returns its folder.
-func (files tree) write(t *testing.T) string {
+func (files tree) write(t testing.TB) string {
 	t.Helper()
 	root := filepath.Join(t.TempDir(), "my suite é")
 	for name, content := range (tree{schema.SuiteFile: head, taskFile: goal + verifies}).with(files) {
@@ -60,7 +60,7 @@ func loadRoot(t *testing.T, root string) *schema.Suite {
 	return suite
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -12,7 +12,6 @@ import (
 
 	"evalgate/internal/cuefile"
 	"evalgate/internal/fileset"
-	"evalgate/schema"
 )
 
 // A memo spares one load the validation of what it has already found valid,
@@ -20,7 +19,8 @@ import (
 // is still explained by CUE, at its own place.
 type memo struct {
 	outlines  sync.Map // the outlines of tasks that satisfy #TaskFields as they are
-	verifiers sync.Map // a verifier's JSON as written, to its Verifier
+	verifiers sync.Map // a verifier's outline, to a validVerifier
+	free      sync.Map // a kind of verifier, to what cuefile.FreeKinds says of it
 	shared    sync.Map // the suite's shared files, by path
 }
 
@@ -111,8 +111,11 @@ func plainList(v cue.Value) *datum {
 }
 
 func quote(s string) []byte {
-	quoted, _ := json.Marshal(s) // a string always encodes
-	return quoted
+	var quoted bytes.Buffer
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false) // as CUE writes it
+	_ = encoder.Encode(s)        // a string always encodes
+	return bytes.TrimSpace(quoted.Bytes())
 }
 
 func enclose(open string, parts [][]byte, end string) []byte {
@@ -191,20 +194,4 @@ func (t *taskLoader) decodeFields(user cue.Value, name string, into *taskFields)
 		t.memo.outlines.Store(outline, true)
 	}
 	return d
-}
-
-// verifier returns the valid verifier that was written as d, which may be nil.
-func (m *memo) verifier(d *datum) (schema.Verifier, bool) {
-	if d != nil {
-		if v, ok := m.verifiers.Load(string(d.json)); ok {
-			return v.(schema.Verifier), true
-		}
-	}
-	return schema.Verifier{}, false
-}
-
-func (m *memo) keepVerifier(d *datum, v schema.Verifier) {
-	if d != nil {
-		m.verifiers.Store(string(d.json), v)
-	}
 }

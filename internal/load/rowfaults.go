@@ -112,29 +112,47 @@ func columnsAt(root string, at schema.Pos) (columns []string) {
 		}
 		return true
 	}
-	if part := partAt(file, at); part != nil {
-		ast.Walk(part, visit, nil)
+	parts := partsAt(file, at)
+	for i, part := range parts {
+		field, isField := part.(*ast.Field)
+		switch {
+		case isField && i > 0 && isFieldNamed(parts[i-1], "row"): // a constraint on a column
+			name, _, _ := ast.LabelName(field.Label)
+			return []string{name}
+		case i == len(parts)-1 && !isFieldNamed(part, "task"):
+			ast.Walk(part, visit, nil)
+		}
 	}
 	return columns
 }
 
-// partAt returns the innermost field, struct or condition at a position, unless that is a whole task.
-func partAt(file *ast.File, at schema.Pos) (part ast.Node) {
+// partsAt returns the fields, elements and clauses around a position, the outermost first.
+func partsAt(file *ast.File, at schema.Pos) (parts []ast.Node) {
+	elements := map[ast.Node]bool{}
 	compare := func(p token.Pos) int { return slices.Compare([]int{p.Line(), p.Column()}, []int{at.Line, at.Column}) }
 	ast.Walk(file, func(n ast.Node) bool {
 		if compare(n.Pos()) > 0 || compare(n.End()) <= 0 {
 			return true
 		}
-		switch n.(type) {
-		case *ast.Field, *ast.StructLit, *ast.LetClause, *ast.IfClause, *ast.ForClause:
-			part = n
+		switch n := n.(type) {
+		case *ast.Field, *ast.LetClause, *ast.IfClause, *ast.ForClause:
+			elements[n] = true
+		case *ast.ListLit:
+			for _, element := range n.Elts {
+				elements[element] = true
+			}
+		}
+		if elements[n] {
+			parts = append(parts, n)
 		}
 		return true
 	}, nil)
-	if field, ok := part.(*ast.Field); ok && isNamed(field, "task") {
-		return nil
-	}
-	return part
+	return parts
+}
+
+func isFieldNamed(n ast.Node, name string) bool {
+	field, ok := n.(*ast.Field)
+	return ok && isNamed(field, name)
 }
 
 // columnOf returns the name in row.name or row["name"].
