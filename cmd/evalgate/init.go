@@ -22,12 +22,12 @@ func init() { commands = append(commands, (*app).initCommand) }
 
 func (a *app) initCommand() *cobra.Command {
 	var workflow bool
-	var action string
+	var action, template string
 	cmd := &cobra.Command{
 		Use:         "init",
 		Annotations: onlyPrints,
 		Short:       "Write a small working suite",
-		Long: `Write a suite with two tasks and a scripted agent, in the current folder or in
+		Long: `Write a suite with a few tasks and a scripted agent, in the current folder or in
 -C DIR, which is created. Nothing is overwritten.
 
 With --workflow, also write the GitHub workflows, or only those if the suite is there.`,
@@ -35,12 +35,12 @@ With --workflow, also write the GitHub workflows, or only those if the suite is 
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if workflow {
-				return a.initWithWorkflows(cmd.Context(), action)
+				return a.initWithWorkflows(cmd.Context(), action, template)
 			}
 			if cmd.Flags().Changed("action") {
 				return errors.New("--action needs --workflow")
 			}
-			files, err := scaffold.Suite(a.dir)
+			files, err := scaffold.Suite(a.dir, template)
 			if err != nil {
 				return err
 			}
@@ -49,6 +49,8 @@ With --workflow, also write the GitHub workflows, or only those if the suite is 
 	}
 	cmd.Flags().BoolVar(&workflow, "workflow", false, "write the GitHub workflows that gate and record baselines")
 	cmd.Flags().StringVar(&action, "action", workflows.Action, "the action to use: `OWNER/REPO@REF` or ./FOLDER")
+	cmd.Flags().StringVar(&template, "template", scaffold.DefaultTemplate,
+		"the `KIND` of agent: code edits files, qa answers questions")
 	cmd.AddCommand(a.initTaskCommand())
 	return cmd
 }
@@ -57,14 +59,14 @@ func (a *app) firstBaseline() string {
 	return a.suggest("baseline update") + " && " + a.suggest("gate")
 }
 
-func (a *app) initWithWorkflows(ctx context.Context, action string) error {
+func (a *app) initWithWorkflows(ctx context.Context, action, template string) error {
 	files, err := scaffold.Workflows(ctx, a.dir, action)
 	if err != nil {
 		return err
 	}
 	var next []string
-	if _, err := os.Stat(filepath.Join(a.dir, schema.SuiteFile)); err != nil {
-		suite, err := scaffold.Suite(a.dir)
+	if _, err := os.Stat(filepath.Join(a.dir, schema.SuiteFile)); err != nil || template != scaffold.DefaultTemplate {
+		suite, err := scaffold.Suite(a.dir, template)
 		if err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ import (
 	"evalgate/schema"
 )
 
-//go:embed all:suite task
+//go:embed all:suite qa task
 var templates embed.FS
 
 // A File is a file to be written.
@@ -30,8 +30,15 @@ type File struct {
 	Content string
 }
 
+// DefaultTemplate is the suite for an agent that edits files.
+const DefaultTemplate = "code"
+
 // Suite returns a small working suite for dir, which need not exist.
-func Suite(dir string) ([]File, error) {
+func Suite(dir, template string) ([]File, error) {
+	folder, known := map[string]string{DefaultTemplate: "suite", "qa": "qa"}[template]
+	if !known {
+		return nil, fmt.Errorf("--template: want code or qa, not %q", template)
+	}
 	// Every folder in tasks/ is read as a task, so one that is in use cannot be shared.
 	for _, name := range []string{schema.SuiteFile, schema.TasksDir} {
 		path := filepath.Join(dir, name)
@@ -39,7 +46,7 @@ func Suite(dir string) ([]File, error) {
 			return nil, fmt.Errorf("%s already exists, so nothing was written; pass -C with a new folder", path)
 		}
 	}
-	return read(templates, "suite", dir)
+	return read(templates, folder, dir)
 }
 
 // Task returns a task for the suite in root. It fails until it is filled in.
