@@ -305,6 +305,7 @@ func verifierFields() table {
 		"regex_match":     {"path": text, "pattern": text, "negate": flag},
 		"data_matches":    {"path": text, "format": changed("json", "yaml"), "cue": text, "json_schema": text},
 		"shell_exit_zero": joined(command, table{"stdout": text}),
+		"score":           joined(command, table{"pass_at": changed(1, 0)}),
 		"output_equals": joined(command, leniency, table{
 			"stdin": text, "stdout": text, "cases.*.stdin": text, "cases.*.stdout": text,
 		}),

@@ -38,6 +38,7 @@ var verifiers = map[string]object{
 	"llm_judge":       {"model": "m", "rubric": "r", "files": list{"a"}},
 	"output_equals":   {"run": "true"},
 	"regex_match":     {"path": "a", "pattern": "a"},
+	"score":           {"run": "true"},
 	"shell_exit_zero": {"run": "true"},
 	"tests_pass":      {},
 }

@@ -198,6 +198,7 @@ func addVerifiers(table map[string]change) {
 		"file_unchanged":  {`"path": "a"`, path},
 		"data_matches":    {`"path": "a"`, path + `, "format": "yaml", "cue": "int", "json_schema": "{}"`},
 		"shell_exit_zero": {`"run": "true"`, runs + `, "stdout": "x"`},
+		"score":           {`"run": "true"`, runs + `, "pass_at": 0.7`},
 		"output_equals": {`"run": "true", "cases": [{"stdout": "a"}]`, runs + `, ` + leniency +
 			`, "stdin": "x", "stdout": "x", "cases.*.stdin": "x", "cases.*.stdout": "x"`},
 		"tests_pass": {`"min_tests": 1`, runs + `, "runner": "go", "args": ["-v"], "format": "tap", "report": "r",

@@ -66,3 +66,9 @@ func worseFirst(a, b *schema.TaskResult) int {
 	worth := func(t *schema.TaskResult) float64 { return *cmp.Or(t.MeanScore, new(t.Rate())) }
 	return cmp.Or(cmp.Compare(a.Rate(), b.Rate()), cmp.Compare(worth(a), worth(b)))
 }
+
+// scoresAreNew reports whether a run that was judged has scores, and its baseline none.
+func scoresAreNew(d *gate.Decision) bool {
+	compared := slices.ContainsFunc(d.Tasks, func(v gate.TaskVerdict) bool { return v.Scores != nil })
+	return !compared && d.Change != nil && d.Report != nil && d.Report.MeanScore != nil
+}

@@ -201,7 +201,7 @@ func remarks(d *gate.Decision) []string {
 	}
 	if d.Scores != nil {
 		lines = append(lines, "change in mean score: "+scoreMove(d.Scores))
-	} else if d.Change != nil && d.Report != nil && d.Report.MeanScore != nil {
+	} else if scoresAreNew(d) {
 		lines = append(lines, "the baseline has no scores, so a fall in them is not gated until it is recorded again")
 	}
 	if d.Change != nil {
