@@ -117,6 +117,23 @@ func (a realAgent) testFix(t *testing.T) {
 	}
 }
 
+// shellTools are what each preset calls the tool that runs a command.
+var shellTools = map[string]string{
+	"claude-code": "Bash", "codex": "command_execution", "gemini-cli": "run_shell_command", "opencode": "bash",
+}
+
+// judgeResponse has a task require the scripted model's last message and its one call.
+func (a realAgent) judgeResponse(t *testing.T, file string) {
+	const list = "verifiers: ["
+	added := fmt.Sprintf(`{kind: "answer", equals: "All done."}, {kind: "tool_calls", called: [%q], max: 1},
+{kind: "shell_exit_zero", run: "grep -F betw.n $EVALGATE_TOOL_CALLS_FILE"},`, shellTools[a.preset])
+	source, err := os.ReadFile(file)
+	before, after, found := strings.Cut(string(source), list)
+	if err := errors.Join(err, os.WriteFile(file, []byte(before+list+added+after), 0o644)); err != nil || !found {
+		t.Fatalf("add to the verifiers of %s: %v", file, err)
+	}
+}
+
 // run makes one trial against model, and returns the report and what show prints of the trial.
 func (a realAgent) run(t *testing.T, model http.Handler, fields string) (*schema.Report, string) {
 	server, dir := httptest.NewServer(model), t.TempDir()
@@ -132,6 +149,7 @@ candidates: x: {%[4]s}`, a.preset, a.model, a.briefing, fields)
 		os.WriteFile(filepath.Join(dir, "briefing.md"), []byte(modelBriefing), 0o644)); err != nil {
 		t.Fatal(err)
 	}
+	a.judgeResponse(t, filepath.Join(dir, task, "task.cue"))
 	installed := cmp.Or(os.Getenv("EVALGATE_TEST_AGENTS"), filepath.Join(cache, "evalgate", "agents"))
 	evalgate := func(args ...string) []byte {
 		cmd := exec.CommandContext(t.Context(), "evalgate", args...)

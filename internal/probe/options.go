@@ -11,7 +11,7 @@ import (
 var (
 	clauseEnd = regexp.MustCompile(`[.:?!](?:\s|$)|[\n()\[\]{}<>。]`)
 	separator = regexp.MustCompile(`(?i),\s+(?:or|and)\s|\sor\s|,\s|,["']|[/|;、]`)
-	offers    = regexp.MustCompile(`(?i)\sor\s|[/|]|^[^ ]*(?:, [^ ]*)+$`) // as opposed to a sentence with a comma
+	offers    = regexp.MustCompile(`(?i)\sor\s|[/|]`) // as opposed to a sentence with a comma
 	listItem  = regexp.MustCompile(`^\s*(?:(?:[-*•]|\(?(\w{1,2})[.):])\s+(.+)|(\S*[^\s:]))\s*$`)
 	gloss     = regexp.MustCompile(`(?::| -| —| \().*`)
 )
@@ -57,7 +57,7 @@ func listsInClauses(goal, right string) [][]string {
 	size := len(strings.Fields(right))
 	for _, clause := range clauseEnd.Split(prose.Normal(strings.ReplaceAll(goal, "\n", ". ")), -1) {
 		items := separator.Split(clause, -1)
-		if len(items) < 2 || len(items) == 2 && !offers.MatchString(strings.TrimSpace(clause)) {
+		if len(items) < 2 || len(items) == 2 && !offers.MatchString(clause) && len(strings.Fields(clause)) > 2*size {
 			continue
 		}
 		for i, item := range items {
