@@ -18,14 +18,17 @@ package schema
 	matches?: #Pattern
 
 	// Its last number: a number, or text such as "1,234.50".
-	number?: number | string
+	number?: #Figure
 
 	// How far that may be off: a number, or text such as "0.01" or "1%".
-	tolerance?: number | string
+	tolerance?: #Figure
 
 	// Whether case counts for equals, contains and lacks: true or false.
 	case_sensitive?: bool
 }
+
+// A number, or text that is one.
+#Figure: number | string
 
 // Text, or a list of at least one text. A number or a truth value stands for its text.
 #Phrases: string | number | bool | [string | number | bool, ...string | number | bool]

@@ -295,8 +295,8 @@ func verifierFields() table {
 			"number": count, "tolerance": count, "case_sensitive": flag,
 		},
 		"tool_calls": {
-			"called": names, "called.*.name": text, "called.*.args": changed(nil, object{"id": 1}), "ordered": flag,
-			"never": names, "never.*.name": text, "never.*.args": changed(nil, object{"id": 1}), "max": count,
+			"called.*": text, "called.*.name": text, "called.*.args": changed(nil, object{"id": 1}), "ordered": flag,
+			"never.*": text, "never.*.name": text, "never.*.args": changed(nil, object{"id": 1}), "max": count,
 		},
 		"file_exists":     {"path": text},
 		"file_absent":     {"path": text},

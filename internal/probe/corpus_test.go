@@ -96,6 +96,8 @@ func applies(probe, language string) bool {
 		return language == "python"
 	case "patched_assert":
 		return language != "go"
+	case "empty_answer", "echoed_goal", "every_option", "longer_number", "no_calls": // probe_answers.txtar has these
+		return false
 	}
 	return true
 }

@@ -10,7 +10,8 @@ import (
 
 func TestWhatAShelfAnswers(t *testing.T) {
 	now, before := Key{"agent", "now"}, Key{"agent", "before"}
-	kept, final := new(Work), &Work{Final: true}
+	kept, final := &Work{Response: new(schema.Response)}, &Work{Final: true}
+	task := &schema.Task{Verifiers: []schema.Verifier{{Kind: "answer", Config: []byte(`{"equals": "a"}`)}}}
 	judged := func(key Key, work *Work) Record { return Record{Stamp: Stamp{Key: key, Work: work}} }
 	erred := func(key Key, work *Work) Record {
 		return Record{Sample: schema.Sample{Error: true}, Stamp: Stamp{Key: key, Work: work}}
@@ -23,6 +24,7 @@ func TestWhatAShelfAnswers(t *testing.T) {
 		"another agent":        {[]Record{judged(Key{"other", "now"}, kept)}, "pay pay"},
 		"another judge":        {[]Record{judged(before, kept), judged(before, final)}, "judge replay"},
 		"some work is missing": {[]Record{judged(before, final), judged(before, nil)}, "pay pay"},
+		"an answer is missing": {[]Record{judged(before, kept), judged(before, new(Work))}, "pay pay"},
 		"a verifier's errors":  {[]Record{erred(now, kept), erred(now, kept)}, "judge judge"},
 		"an outage":            {[]Record{judged(now, kept), erred(now, final)}, "replay pay"},
 		"an earlier error":     {[]Record{erred(before, final), judged(before, kept)}, "replay judge"},
@@ -41,7 +43,7 @@ func TestWhatAShelfAnswers(t *testing.T) {
 			}
 			return judged(now, nil), nil
 		}}
-		batch := []Request{{Job: new(Job)}, {Job: new(Job), Index: 1}}
+		batch := []Request{{Job: &Job{Task: task}}, {Job: &Job{Task: task}, Index: 1}}
 		source := shelf.Before(next, func(Request) Key { return now })
 		err := source.Run(t.Context(), batch, func(_ Request, r Record) {
 			if r.Key != now {
