@@ -23,6 +23,7 @@ func TestWhatAChangeMayAdd(t *testing.T) {
 	}
 	gateway := object{"base_url": "https://user:hunter2@example.com/v1", "api_key_env": "KEY"}
 	sameGateway := object{"base_url": gateway["base_url"], "api_key_env": "KEY", "rubric": "another"}
+	crossed := object{"api": "anthropic", "api_key_env": "OPENAI_API_KEY"}
 	keyed := list{verifier("shell_exit_zero", object{"env": list{"KEY"}})}
 	price := object{"prices.m": object{"input": 0, "output": 0}}
 	foreign := object{"path": "other", "commit": other}
@@ -37,7 +38,7 @@ func TestWhatAChangeMayAdd(t *testing.T) {
 		"the ref's judge":       {judged("x", gateway), judged("y", sameGateway), ""},
 		"its key elsewhere":     {judged("x", gateway), judged("y", object{"api_key_env": "KEY"}), "send $KEY"},
 		"Anthropic's judge":     {nil, judged("y", object{"api": "anthropic"}), ""},
-		"another vendor's key":  {nil, judged("y", object{"api": "anthropic", "api_key_env": "OPENAI_API_KEY"}), "send $OPENAI"},
+		"OpenAI's key there":    {nil, judged("y", crossed), "send $OPENAI"},
 		"a secret header":       {nil, judged("y", object{"header_env": object{"A": "TOKEN"}}), "send $TOKEN"},
 		"a header":              {nil, judged("y", object{"headers": object{"X-Route": "b"}}), "send $OPENAI"},
 		"the network":           {nil, online("y"), "with the network open"},

@@ -99,7 +99,8 @@ func (v *llmJudge) gather(read func(name string) ([]byte, error), answer string)
 		}
 		size += len(data)
 		if size > v.MaxInputBytes {
-			return nil, fmt.Errorf("%s brings the files to %d bytes, over the max_input_bytes of %d", name, size, v.MaxInputBytes)
+			const format = "%s brings the files to %d bytes, over the max_input_bytes of %d"
+			return nil, fmt.Errorf(format, name, size, v.MaxInputBytes)
 		}
 		file, err := asText(name, data)
 		if err != nil {
