@@ -172,3 +172,15 @@ func BenchmarkDataset(b *testing.B) {
 		must(b, err)
 	}
 }
+
+func TestARowsVerifierIsWhatValidationAloneWouldMake(t *testing.T) {
+	const template = "goal: row.q\nverifiers: [{kind: \"answer\", number: row.a, contains: row.q}, " +
+		"{kind: \"output_equals\", run: \"true\", stdout: row.q}]\n"
+	rows := []string{`{"q": "x", "a": "1"}`, `{"q": "<b> & \u2028 é", "a": 2.50}`, `{"q": "y", "a": 3}`}
+	for _, task := range withDataset(template, "r.jsonl", strings.Join(rows, "\n")).load(t).Tasks {
+		alone := withDataset(template, "r.jsonl", rows[task.Pos.Line-1]).load(t).Tasks[0]
+		equal(t, "verifiers", task.Verifiers, alone.Verifiers)
+	}
+	_, err := (&Loader{Root: withDataset(template, "r.jsonl", rows[0]+"\n"+`{"q": "y", "a": []}`).write(t)}).Load()
+	wantError(t, err, `row 2, column "a"`)
+}
