@@ -58,7 +58,7 @@ func TestEachFieldNeedsApprovalOrIsSafe(t *testing.T) {
 	fields := joined(
 		suiteFields(), imageFields("image"), under("candidates.*.", candidateFields()), under("gate.", gateFields()),
 		under("tasks.*.", taskFields(first, second)), imageFields("tasks.*.image"), verifierFields(),
-		serviceFields(),
+		serviceFields(), datasetFields(r),
 		prepareFields("prepare"), prepareFields("tasks.*.prepare"),
 	)
 	schematest.Cover(t, fields)

@@ -174,7 +174,7 @@ func BenchmarkDataset(b *testing.B) {
 }
 
 func TestARowsVerifierIsWhatValidationAloneWouldMake(t *testing.T) {
-	const template = "goal: row.q\nverifiers: [{kind: \"answer\", number: row.a, contains: row.q}, " +
+	const template = "goal: row.q\nverifiers: [{kind: \"answer\", lacks: row.a, contains: row.q}, " +
 		"{kind: \"output_equals\", run: \"true\", stdout: row.q}]\n"
 	rows := []string{`{"q": "x", "a": "1"}`, `{"q": "<b> & \u2028 é", "a": 2.50}`, `{"q": "y", "a": 3}`}
 	for _, task := range withDataset(template, "r.jsonl", strings.Join(rows, "\n")).load(t).Tasks {
