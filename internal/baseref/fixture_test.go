@@ -69,7 +69,11 @@ func suiteWith(settings ...object) object {
 // set puts a copy of value at path. A list stands for its first element, whatever the step is named.
 func set(in any, path []string, value any) {
 	if elements, ok := in.(list); ok {
-		set(elements[0], path[1:], value)
+		if len(path) == 1 {
+			elements[0] = value
+		} else {
+			set(elements[0], path[1:], value)
+		}
 		return
 	}
 	fields, name := in.(object), path[0]
