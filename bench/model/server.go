@@ -36,7 +36,7 @@ func (s server) during(ctx context.Context, temperature string, work func() erro
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd := exec.CommandContext(ctx, s.program, "--model", s.model, "--host", host, "--port", port,
-		"--threads", "1", "--parallel", "2", "--ctx-size", "512", "--cache-ram", "0",
+		"--threads", "1", "--parallel", "1", "--ctx-size", "512", "--cache-ram", "0",
 		// By default unlikely tokens are cut before the temperature applies, which mutes it.
 		"--temp", temperature, "--top-k", "0", "--top-p", "1", "--min-p", "0")
 	var log bytes.Buffer
