@@ -45,6 +45,7 @@ func TestOnlyTheReferencePasses(t *testing.T) {
 	}
 	t.Run("bundled", func(t *testing.T) { checkSuite(t, root) })
 	t.Run("humaneval", func(t *testing.T) { checkSuite(t, humaneval) })
+	t.Run("qa-model", func(t *testing.T) { checkSuite(t, filepath.Join(root, "examples", "qa-model")) })
 }
 
 func checkSuite(t *testing.T, root string) {
