@@ -84,6 +84,9 @@ func (c *Candidate) Identity() string {
 	if c.Builtin != "" {
 		return "the built-in " + c.Builtin
 	}
+	if c.Run.String() == "" && c.Preset == "" {
+		return "whatever the harness runs"
+	}
 	var notes []string
 	if c.Preset != "" {
 		notes = append(notes, "preset "+c.Preset)

@@ -45,6 +45,11 @@ func (s *Suite) CheckLimitsApply(reports ...*Report) error {
 			ids, tags = append(ids, t.TaskID), append(tags, t.Tags...)
 		}
 	}
+	return s.CheckLimitsOn(ids, tags)
+}
+
+// CheckLimitsOn rejects limits on any but these tasks and tags.
+func (s *Suite) CheckLimitsOn(ids, tags []string) error {
 	return errors.Join(checkKnown("task", s.Gate.Tasks, ids), checkKnown("tag", s.Gate.Tags, tags))
 }
 

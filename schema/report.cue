@@ -253,6 +253,9 @@ package schema
 		base_url!: string
 	}]
 
+	// A hash of the settings and files of the harness that made the trials, if one did.
+	harness?: string
+
 	// The sandbox that confined the trials.
 	sandbox!: string
 

@@ -117,6 +117,7 @@ const MaxDiscarded = 20
 type Metadata struct {
 	Candidate       CandidateInfo     `json:"candidate"`
 	Judges          []JudgeInfo       `json:"judges,omitempty"`
+	Harness         string            `json:"harness,omitempty"`
 	Sandbox         string            `json:"sandbox"`
 	SandboxBackend  string            `json:"sandbox_backend,omitempty"`
 	Images          map[string]string `json:"images,omitempty"`

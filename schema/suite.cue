@@ -31,6 +31,9 @@ package schema
 	// Files whose rows are tasks, by name.
 	datasets?: [string]: #Dataset
 
+	// An evaluation harness that has the tasks, in place of any here.
+	harness?: #Harness
+
 	// Deterministic checks by name. The gate runs each once, before any trial.
 	invariants?: [string]: #Invariant
 

@@ -45,6 +45,7 @@ type Suite struct {
 	RetryDelay       Duration              `json:"retry_delay"`
 	Candidates       map[string]*Candidate `json:"candidates"`
 	DefaultCandidate string                `json:"default_candidate"`
+	Harness          *Harness              `json:"harness"`
 	Invariants       map[string]Invariant  `json:"invariants"`
 	Sandbox          string                `json:"sandbox"`
 	Image            *Image                `json:"image"`
@@ -58,7 +59,7 @@ type Suite struct {
 	Prices           map[string]Price      `json:"prices"`
 
 	Root    string   `json:"-"` // the suite's folder: absolute, links resolved
-	Tasks   []*Task  `json:"-"` // sorted by id
+	Tasks   []*Task  `json:"-"` // sorted by id; with a harness, none until it is Enrolled
 	Sources []string `json:"-"` // absolute paths of the CUE, embedded and shared files read
 }
 

@@ -24,6 +24,9 @@ was cut short or the gain does not show on the held-out tasks.`,
 		Example: "  evalgate evolve --rounds 3",
 		Args:    cobra.NoArgs,
 		RunE: a.withConfig(func(cmd *cobra.Command, config runner.Config) error {
+			if err := config.OwnTasks(); err != nil {
+				return err
+			}
 			result, err := evolve.Run(cmd.Context(), config, rounds)
 			if err != nil {
 				return err

@@ -73,6 +73,8 @@ func (a *app) checkSelection(o watch.Options) error {
 		if _, err := suite.Candidate(o.Candidate); err != nil {
 			return err
 		}
+	}
+	if unloadable == nil && suite.Harness == nil { // whose tasks are not known yet
 		_, err := o.Filter.Select(suite.Tasks)
 		return err
 	}

@@ -55,6 +55,7 @@ func (ref *Ref) Changes(suite *schema.Suite, candidate *schema.Candidate, store 
 	if ref.Suite != nil {
 		r.checkCandidate(candidate)
 		r.checkSuite()
+		r.checkHarness()
 		r.checkPrices()
 		r.checkInvariants()
 		r.checkTasks()
@@ -70,7 +71,7 @@ func (ref *Ref) Drift(suite *schema.Suite) gate.Drift {
 	switch {
 	case ref.Baseline != nil:
 		return gate.FindDrift(gate.ReportTasks(ref.Baseline), gate.SuiteTasks(suite))
-	case ref.Suite != nil:
+	case ref.Suite != nil && ref.Suite.Harness == nil:
 		return gate.FindDrift(gate.SuiteTasks(ref.Suite), gate.SuiteTasks(suite))
 	}
 	return gate.FindDrift(nil, nil)

@@ -58,7 +58,7 @@ func TestEachFieldNeedsApprovalOrIsSafe(t *testing.T) {
 	fields := joined(
 		suiteFields(), imageFields("image"), under("candidates.*.", candidateFields()), under("gate.", gateFields()),
 		under("tasks.*.", taskFields(first, second)), imageFields("tasks.*.image"), verifierFields(),
-		serviceFields(), datasetFields(r),
+		serviceFields(), harnessFields(), datasetFields(r),
 		prepareFields("prepare"), prepareFields("tasks.*.prepare"),
 	)
 	schematest.Cover(t, fields)
@@ -110,6 +110,26 @@ func suiteFields() table {
 		"prices.*.cache_read":  price("cache_read"),
 		"prices.*.cache_write": price("cache_write"),
 	}
+}
+
+func harnessFields() table {
+	fields := table{"timeout": needs("1m", "2m", "harness.timeout was raised")}
+	for name, now := range (object{
+		"run": "false", "args": list{"-x"}, "format": "csv", "files": list{"one", "one/more"}, "pass_score": 0.1,
+		"max_score": 5, "system": "a", "prompt": "a", "scorer": "a", "preset": "pytest",
+	}) {
+		was := object{"run": "true", "format": "jsonl", "files": list{"one"}}
+		fields[name] = needs(was[name], now, "harness has other settings")
+	}
+	fields["preset"] = needs("inspect", "pytest", "harness has other settings")
+	for name, l := range fields {
+		harness := object{"run": "true", "format": "jsonl", "files": list{"one"}}
+		if name == "preset" {
+			delete(harness, "format")
+		}
+		fields[name] = l.given("tasks", nil).given("harness", harness).given("candidates.x", object{"files": list{"two"}})
+	}
+	return under("harness.", fields)
 }
 
 func candidateFields() table {

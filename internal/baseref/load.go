@@ -129,5 +129,8 @@ func (r *Ref) read(root, original, flag, fallback string) (err error) {
 	if r.Baseline, err = store.Latest(); err != nil && !errors.Is(err, baseline.ErrNone) {
 		return fmt.Errorf("at %s: %w", r.Name, err)
 	}
+	if r.Suite != nil && r.Suite.Harness != nil && r.Baseline != nil {
+		r.Suite = r.Suite.Enrolled(r.Baseline.Roll())
+	}
 	return nil
 }

@@ -4,6 +4,7 @@ package control
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"evalgate/internal/git"
 	"evalgate/internal/harness"
 	"evalgate/internal/stage"
+	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
 
@@ -134,13 +136,35 @@ func (c *Control) Stage(ctx context.Context) (*stage.Stage, error) {
 		names[i], _ = filepath.Rel(c.top, path) // both are absolute
 	}
 	staged, err := c.source.Lay("", func(dir string) error {
-		return git.Repo{Dir: c.top}.Export(ctx, c.Commit, names, filepath.Join(dir, c.top))
+		return errors.Join(git.Repo{Dir: c.top}.Export(ctx, c.Commit, names, filepath.Join(dir, c.top)), c.copyHarness(dir))
 	})
 	if err != nil {
 		return nil, err
 	}
 	staged.Spec.Lent = nil // the change's own guard watches what they share
+	if staged.Suite.Harness != nil {
+		staged.Spec.Files = nil // it may write in its copy
+	}
 	return staged, nil
+}
+
+// copyHarness lays the change's harness in a stage, so that it judges both sides.
+// Through a link, its imports could lead back to the change's agent.
+func (c *Control) copyHarness(dir string) error {
+	suite := c.source.Suite
+	if suite.Harness == nil {
+		return nil
+	}
+	for name := range suite.Harness.Sums {
+		files, err := fileset.Read(suite.Path(name), suite.Path(name)[1:])
+		if err == nil {
+			err = workspace.Dir(dir).Put(files)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func isSubmodule(path string) bool {

@@ -12,12 +12,6 @@ import (
 	"evalgate/internal/fileset"
 )
 
-// isEnvironment reports whether a folder holds installed packages.
-func isEnvironment(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "pyvenv.cfg"))
-	return err == nil || filepath.Base(dir) == "node_modules"
-}
-
 // onPath returns the environments that PATH may lead into.
 func onPath() (dirs []string) {
 	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
@@ -31,7 +25,7 @@ func onPath() (dirs []string) {
 func (t *tree) checkInstalled(shared, copied []string) error {
 	changed := under(slices.Concat(t.changed, t.untracked), copied)
 	for _, dir := range shared {
-		if !isEnvironment(dir) {
+		if !fileset.IsEnvironment(dir) {
 			continue
 		}
 		for _, source := range localSources(dir) {

@@ -114,7 +114,7 @@ func (t *tree) checkFiles(all, old []string) error {
 		}
 	}
 	for _, path := range under(t.ignored, t.paths(all)) {
-		if !isEnvironment(path) && !strings.HasPrefix(filepath.Base(path), ".env") {
+		if !fileset.IsEnvironment(path) && !strings.HasPrefix(filepath.Base(path), ".env") {
 			return fmt.Errorf("git ignores %s among the candidate's files, and it may be built from the change", t.name(path))
 		}
 	}

@@ -99,6 +99,9 @@ func Examine(ctx context.Context, suite *schema.Suite, candidates []*schema.Cand
 	for name, invariant := range suite.Invariants {
 		need("invariant "+name, shell.Programs(invariant.Run)...)
 	}
+	if suite.Harness != nil {
+		need("the harness", shell.Programs(suite.Harness.Run)...)
+	}
 	for _, c := range candidates {
 		if !suite.AllImages() {
 			need("candidate "+c.Name, shell.Programs(c.Run)...)
@@ -127,6 +130,8 @@ func (r *Report) checkSandbox(ctx context.Context, suite *schema.Suite, candidat
 	switch {
 	case suite.AllImages():
 		r.ok("sandbox", "not needed, since every task runs in a container")
+	case suite.Harness != nil:
+		r.ok("sandbox", "not used, since the harness runs the trials, with all your rights")
 	case suite.Sandbox == schema.NoSandbox:
 		r.ok("sandbox", "turned off by the suite, so trials run with all your rights")
 	default:

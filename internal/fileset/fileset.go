@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -153,4 +154,10 @@ func Within(path, dir string) bool {
 // WithinAny reports whether path is Within any of dirs.
 func WithinAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(path, dir) })
+}
+
+// IsEnvironment reports whether a folder holds installed packages.
+func IsEnvironment(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "pyvenv.cfg"))
+	return err == nil || filepath.Base(dir) == "node_modules"
 }

@@ -27,14 +27,22 @@ func (t *episode) insist(ctx context.Context, writes bool, judge func() error) e
 		if try == t.suite.Retries {
 			return unjudgedError{err}
 		}
-		select {
-		case <-ctx.Done():
+		if !t.pause(ctx, try) {
 			return err
-		case <-time.After(t.suite.RetryDelay.Duration << try):
 		}
 		if lost := restore(); lost != nil {
 			return fmt.Errorf("%w\nit was not tried again on this work: %w", err, lost)
 		}
 		t.commands = t.commands[:earlier]
+	}
+}
+
+// pause waits before the retry of so many tries, and reports whether ctx lasted that long.
+func (e *Engine) pause(ctx context.Context, try int) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(e.suite.RetryDelay.Duration << try):
+		return true
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
+	"evalgate/internal/outside"
 	"evalgate/internal/privacy"
 	"evalgate/schema"
 )
@@ -28,6 +29,7 @@ type Candidate struct {
 
 	process  *command // nil unless it is one
 	services schema.Services
+	outside  *schema.Candidate // nil unless the suite's harness runs it
 }
 
 // A Patch is a change to a workspace that is known beforehand.
@@ -84,7 +86,13 @@ func NewCandidate(ctx context.Context, suite *schema.Suite, spec *schema.Candida
 		c.guard = newGuard(ctx, suite, paths) // first, so that it answers for all that is read below
 	}
 	var process *command
-	if spec.Builtin == "" {
+	switch {
+	case suite.Harness != nil:
+		c.outside = spec
+		if err := outside.Ready(suite); err != nil {
+			return nil, err
+		}
+	case spec.Builtin == "":
 		var err error
 		process, err = newCommand(ctx, suite, spec)
 		if err == nil {

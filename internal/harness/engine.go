@@ -4,8 +4,6 @@
 package harness
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,9 +12,7 @@ import (
 	"strconv"
 
 	"evalgate/internal/headroom"
-	"evalgate/internal/redact"
 	"evalgate/internal/sandbox"
-	"evalgate/internal/shell"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -84,40 +80,4 @@ func (e *Engine) Close() (err error) {
 	}
 	e.preparations.close()
 	return errors.Join(err, e.remove())
-}
-
-// CheckInvariant runs an invariant in the suite's folder. It is the user's own
-// command, so it is not confined and has their whole environment. failure is
-// "" if it passed.
-func (e *Engine) CheckInvariant(ctx context.Context, inv schema.Invariant) (failure, output string, err error) {
-	s := &slot{box: sandbox.None{}, dir: filepath.Join(e.dir, "invariant")}
-	defer s.close() //nolint:errcheck // the command has ended either way
-	hider := newRedactor(e.suite, redact.Guess(os.Environ())...)
-	printed := hider.newCapture(maxOutputBytes)
-	watch := e.monitor.Watch()
-	exit, err := s.run(ctx, sandbox.Command{
-		Argv: shell.Argv(inv.Run, e.suite.Root), Dir: e.suite.Root, Timeout: inv.Timeout.Duration, Stdout: printed,
-		Env: mergeEnv(os.Environ(), []string{"EVALGATE_ROOT=" + e.suite.Root, "PWD=" + e.suite.Root}), Network: true,
-	})
-	e.monitor.Look()
-	seen := watch.End()
-	var ends endings
-	err = ends.note(exit, err)
-	if err != nil || exit.Code != 0 || exit.TimedOut {
-		fault := cmp.Or(ends.linger(ctx, exit.Elapsed), seen.Shortage(printed.String()))
-		if fault != nil {
-			return "", "", fault
-		}
-	}
-	switch {
-	case exit.Starved:
-		return "", "", err
-	case err != nil:
-		failure = "could not start: " + err.Error()
-	case exit.TimedOut:
-		failure = fmt.Sprintf("timed out after %v", inv.Timeout)
-	case exit.Code != 0:
-		failure = fmt.Sprintf("exited with status %d", exit.Code)
-	}
-	return failure, hider.keep(printed.String(), maxDetailBytes), nil
 }

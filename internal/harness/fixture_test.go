@@ -96,6 +96,9 @@ func set(in any, path []string, value any) any {
 		fields = map[string]any{}
 	}
 	fields[path[0]] = set(fields[path[0]], path[1:], value)
+	if fields[path[0]] == nil {
+		delete(fields, path[0])
+	}
 	return fields
 }
 
@@ -110,6 +113,9 @@ func (f suiteFixture) load() *schema.Suite {
 func (f suiteFixture) open() (*Engine, *Candidate, *schema.Task) {
 	f.Helper()
 	suite := f.load()
+	if suite.Harness != nil {
+		suite = suite.Enrolled(schema.Roll{"x": ""})
+	}
 	c, err := NewCandidate(f.Context(), suite, suite.Candidates["x"])
 	f.must(err)
 	e := newEngine(f.T, suite, 1)

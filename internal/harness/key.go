@@ -23,7 +23,11 @@ const (
 
 // Settings hashes what the suite says of a candidate and its sandbox. Variables that are passed on count by name.
 func Settings(suite *schema.Suite, spec *schema.Candidate) string {
-	return hashOf(agentBehaviour, spec, suite.Sandbox, suite.Read, suite.DiskMB, suite.Prices)
+	settings := []any{agentBehaviour, spec, suite.Sandbox, suite.Read, suite.DiskMB, suite.Prices}
+	if suite.Harness != nil {
+		settings = append(settings, suite.Harness.Digest(), suite.Harness.Timeout)
+	}
+	return hashOf(settings...)
 }
 
 // Declared hashes the part of a key that is the same in any checkout of a

@@ -130,6 +130,22 @@ func fieldChanges(firstCommit, secondCommit string) map[string]change {
 			table[solution+"."+field] = inert(probes, value, `"`+solution+calls)
 		}
 	}
+	rows := `"tasks": null, "datasets.*": {"file": "a.csv", "task": {"goal": "a", "verifiers": [` +
+		`{"kind": "answer", "equals": "a"}]}}`
+	table["datasets.*.file"] = agent(`"b.csv"`, rows)
+	table["datasets.*.task"] = agent(`{"goal": "b", "verifiers": [{"kind": "answer", "equals": "a"}]}`, rows)
+	table["datasets.*.row"] = inert("it only says which rows are valid", `{"id": "a"}`, rows)
+	for field, value := range map[string]string{
+		"preset": `"inspect"`, "run": `"false"`, "args": `["-x"]`, "format": `"csv"`, "files": `["lib", "images"]`,
+		"timeout": `"7s"`, "pass_score": `0.1`, "max_score": `7`, "system": `"a"`, "prompt": `"a"`, "scorer": `"a"`,
+	} {
+		kind := `"format": "jsonl"`
+		if field == "preset" {
+			kind = `"preset": "pytest"`
+		}
+		table["harness."+field] = agent(value, `"tasks": null, "sandbox": null, "candidates.*": {"files": ["agent"]}`,
+			`"harness": {"run": "true", "files": ["lib"], `+kind+`}`)
+	}
 	for _, place := range []string{"candidates.*.lay.workspace.*", "candidates.*.lay.home.*"} {
 		table[place] = agent(`"lib"`, `"`+place+`": "agent"`, `"candidates.*.files": ["agent", "lib"]`)
 		table[place+".text"] = agent(`"b"`, `"`+place+`.text": "a"`)
@@ -228,6 +244,8 @@ func TestEachFieldIsInTheKeyOrDoesNotMatter(t *testing.T) {
 	f := newSuiteFixture(t)
 	f.write("images/a/Dockerfile", "FROM a\n")
 	f.write("images/b/Dockerfile", "FROM b\n")
+	f.write("a.csv", "id\na\n")
+	f.write("b.csv", "id\nb\n")
 	f.write("repo/sub/file", "1")
 	first := f.commit("repo")
 	f.write("repo/sub/file", "2")

@@ -22,6 +22,9 @@ type Brief struct {
 
 // Source returns the source of a candidate's trials, which it stamps with their keys.
 func (e *Engine) Source(c *Candidate) trial.Source {
+	if c.outside != nil {
+		return outsideSource{e, c}
+	}
 	answer := func(ctx context.Context, request trial.Request) (trial.Record, error) {
 		get := e.pay
 		if request.Earlier != nil {

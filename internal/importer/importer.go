@@ -30,6 +30,7 @@ type Options struct {
 	Scorer    string   // the Inspect scorer or Harbor reward
 	PassScore *float64 // the lowest score that passes; nil allows only 0 and 1
 	MaxScore  float64  // the top of the scores' scale; 0 if it was not given
+	MaxDetail int      // the most bytes to keep of why a trial failed; 0 for a few lines
 	Trials    int      // planned for each task; 0 takes the source's word
 	Candidate string   // the name to record
 	Version   string   // of evalgate

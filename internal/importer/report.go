@@ -145,7 +145,7 @@ func (b *batch) judge(t *trial) (schema.Sample, error) {
 		}
 		s.Detail = cmp.Or(s.Detail, fmt.Sprintf("scored %v", *t.score))
 	}
-	if s.Detail = text.Clip(s.Detail, maxDetail); s.Passed {
+	if s.Detail = text.Clip(s.Detail, cmp.Or(b.MaxDetail, maxDetail)); s.Passed {
 		s.Detail, s.TimedOut = "", false
 	}
 	if !plausible(s.LatencyMS) {

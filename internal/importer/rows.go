@@ -29,6 +29,7 @@ const (
 	costColumn
 	latencyColumn
 	digestColumn
+	detailColumn
 	columnCount
 )
 
@@ -38,7 +39,7 @@ var columnNames = map[string]column{
 	"passes": passesColumn, "trials": trialsColumn, "trial": trialColumn, "error": errorColumn,
 	"system": systemColumn, "agent": agentColumn, "model": modelColumn,
 	"cost": costColumn, "costunits": costColumn, "costusd": costColumn,
-	"latencyms": latencyColumn, "digest": digestColumn,
+	"latencyms": latencyColumn, "digest": digestColumn, "detail": detailColumn,
 }
 
 var wordBreaks = strings.NewReplacer(" ", "", "\u00a0", "", "_", "", "-", "")
@@ -125,6 +126,7 @@ func (r *row) parse(byScore bool) (t tableRow, err error) {
 }
 
 func (r *row) parseOutcome(t *trial, byScore bool) error {
+	t.sample.Detail = r.cells[detailColumn]
 	name, value := "passed", r.cells[passedColumn]
 	if r.has[scoreColumn] && (byScore || !r.has[passedColumn]) {
 		name, value = "score", r.cells[scoreColumn]

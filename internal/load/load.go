@@ -69,6 +69,12 @@ func (l *Loader) Load() (*schema.Suite, error) {
 	c := newChecker(l.Root, schema.SuiteFile)
 	file, evaluated := l.evaluateSuite(c)
 	user, suite := file.value, &schema.Suite{Root: l.Root, Sources: slices.Clone(file.sources)}
+	if evaluated && cuefile.Field(user, "harness").Exists() { // whose own a tasks folder may be
+		c.decodeSettings(user, suite)
+		c.checkCandidates(user, suite, l.CopyOf != "")
+		c.checkHarness(user, suite, l.CopyOf != "")
+		return l.finish(c, file, suite)
+	}
 	jobs := l.folderJobs(c)
 	var datasets []*dataset
 	rows := newChecker(l.Root, schema.SuiteFile)
@@ -104,6 +110,11 @@ func (l *Loader) Load() (*schema.Suite, error) {
 			c.Addf(c.Fallback, "the suite has no tasks; add %s/<id>/task.cue or a `tasks` field", schema.TasksDir)
 		}
 	}
+	return l.finish(c, file, suite)
+}
+
+// finish returns the suite, or its problems.
+func (l *Loader) finish(c *checker, file *suiteFile, suite *schema.Suite) (*schema.Suite, error) {
 	if err := c.Problems.Err(); err != nil {
 		l.Cache.forgetSuite() // the caller never learns its sources, so could not report their changes
 		return nil, err
@@ -177,7 +188,9 @@ func (c *checker) checkCandidates(user cue.Value, suite *schema.Suite, detached 
 		if !candidateName.MatchString(name) {
 			c.Addf(at, "%s: the name is used for a folder; keep to letters, digits, spaces and _ . + @ -", path)
 		}
-		if v.Kind() == cue.StructKind &&
+		if cuefile.Field(user, "harness").Exists() {
+			c.checkOutsideCandidate(v, path)
+		} else if v.Kind() == cue.StructKind &&
 			(cuefile.Field(v, "run").Exists() || cuefile.Field(v, "preset").Exists()) == cuefile.Field(v, "builtin").Exists() {
 			c.Addf(at, "%s: give exactly one of run and builtin, or a preset", path)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"cuelang.org/go/cue"
 
@@ -23,7 +24,9 @@ func (l *Loader) LoadSettings() (*schema.Suite, error) {
 	// Without candidates, a tasks folder is another harness's.
 	_, noFolder := os.Stat(filepath.Join(l.Root, schema.TasksDir))
 	hasCandidates := cuefile.Field(user, "candidates").Exists()
-	hasTasks := cuefile.Field(user, "tasks").Exists() || cuefile.Field(user, "datasets").Exists()
+	hasTasks := slices.ContainsFunc([]string{"tasks", "datasets", "harness"}, func(name string) bool {
+		return cuefile.Field(user, name).Exists()
+	})
 	if _, err := user.Fields(); err != nil || hasTasks || hasCandidates && noFolder == nil {
 		return l.Load()
 	}

@@ -17,8 +17,11 @@ import (
 // thresholds and earlier results, here and in the repository's other work
 // trees. Some may not exist.
 func Paths(s *schema.Suite) []string {
-	folders := []string{s.Path(schema.TasksDir), s.Path(schema.BaselinesDir), s.Path(schema.StateDir)}
-	own := slices.Concat(folders, s.Sources)
+	own := append([]string{s.Path(schema.BaselinesDir), s.Path(schema.StateDir)}, s.Sources...)
+	tasks := s.Path(schema.TasksDir)
+	if s.Harness == nil {
+		own = append(own, tasks)
+	}
 	paths := slices.Concat(own, outputs.Ledger{State: s.Path(schema.StateDir)}.Paths(), repoPaths(s))
 	for _, twin := range (git.Repo{Dir: s.Root}).Twins() {
 		there := func(path string) string {
@@ -26,7 +29,7 @@ func Paths(s *schema.Suite) []string {
 			return filepath.Join(twin.Top, rel)
 		}
 		for _, path := range own {
-			if fileset.Within(path, twin.Of) && !fileset.Within(filepath.Dir(path), folders[0]) {
+			if fileset.Within(path, twin.Of) && !fileset.Within(filepath.Dir(path), tasks) {
 				paths = append(paths, there(path))
 			}
 		}

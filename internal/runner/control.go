@@ -47,7 +47,7 @@ func (r *runner) findControl(ctx context.Context, ref *baseref.Ref) schema.Contr
 	return schema.ControlInfo{Kind: string(gate.Paired)}
 }
 
-func (c *controlSide) Room() trial.Room { return trial.Room{Calls: c.of.Jobs, Batch: 1} }
+func (c *controlSide) Room() trial.Room { return c.of.engine.Source(c.of.candidate).Room() }
 
 func (c *controlSide) Run(ctx context.Context, batch []trial.Request, emit trial.Emit) error {
 	c.once.Do(func() { c.err = c.open(ctx) })

@@ -34,6 +34,10 @@ func (c Config) Baselines() baseline.Store {
 // Gate judges the candidate against its baseline. Whatever can be found
 // without paying for a trial is looked for first, and ends the gate.
 func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
+	c, err := c.enrolToGate(ctx, o)
+	if err != nil {
+		return Result{}, err
+	}
 	g, err := c.bar(ctx, o)
 	if err != nil {
 		return Result{}, err

@@ -11,6 +11,10 @@ import (
 // Noise runs the suite twice, unchanged, and compares the two passes. They are
 // stored as one run, so that no trial number is repeated.
 func (c Config) Noise(ctx context.Context, o RunOptions, limit float64) (*gate.Noise, error) {
+	c, err := c.enrol(ctx, c.needFor(o.Filter))
+	if err != nil {
+		return nil, err
+	}
 	tasks, err := o.tasks(c.Suite)
 	if err != nil {
 		return nil, err

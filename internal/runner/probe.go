@@ -16,6 +16,9 @@ const referenceRuns = 5
 
 // Probe attacks the verifiers of the selected tasks with the named probes, or with all.
 func (c Config) Probe(ctx context.Context, filter Filter, names []string) (*probe.Report, error) {
+	if err := c.OwnTasks(); err != nil {
+		return nil, err
+	}
 	tasks, err := filter.Select(c.Suite.Tasks)
 	if filter.Tasks == nil && filter.Tags == nil {
 		var quarantined []*schema.Task
@@ -62,6 +65,9 @@ func (c Config) openEngine(ctx context.Context, tasks []*schema.Task) (*harness.
 // probe runs a plan of probes, or recalls what the shards found.
 func (r *runner) probe(ctx context.Context, name string, tasks []*schema.Task, plan probe.Plan) *probe.Report {
 	report := &probe.Report{}
+	if r.Suite.Harness != nil {
+		return report
+	}
 	found := r.Site.Check(name, func() shard.Checked {
 		plan.Progress = r.Progress.Begin(name)
 		defer plan.Progress.End()

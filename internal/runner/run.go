@@ -60,7 +60,7 @@ func (f Filter) Select(tasks []*schema.Task) ([]*schema.Task, error) {
 		return f.Tasks != nil && !slices.ContainsFunc(f.Tasks, func(p string) bool { return matches(p, t.ID) }) ||
 			f.Tags != nil && !slices.ContainsFunc(f.Tags, func(tag string) bool { return slices.Contains(t.Tags, tag) })
 	})
-	if len(selected) == 0 {
+	if len(selected) == 0 && f.Tags != nil {
 		return nil, errors.New("no task matches both --task and --tag; drop one of them")
 	}
 	return selected, nil
@@ -92,6 +92,10 @@ func (o RunOptions) plan(suite *schema.Suite) gate.Fixed {
 
 // Run runs the planned trials and reports them.
 func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
+	c, err := c.enrol(ctx, c.needFor(o.Filter))
+	if err != nil {
+		return Result{}, err
+	}
 	tasks, err := o.tasks(c.Suite)
 	if err != nil {
 		return Result{}, err

@@ -40,6 +40,8 @@ type Config struct {
 	Site     Site             // nil for all of the work, here
 	Budget   *trial.Budget    // nil for one of its own
 	Store    store.Store      // the zero value for the suite's
+
+	census census
 }
 
 // A runner is the candidate, the trials and the stored run of one command.
@@ -70,10 +72,10 @@ func (c Config) begin(
 	c.Site, c.Store = cmp.Or[Site](c.Site, whole{}), cmp.Or(c.Store, store.Of(c.Suite.Root))
 	r = &runner{Config: c, command: command, plan: plan, metadata: schema.Metadata{
 		Platform: schema.Platform, GitCommit: git.Repo{Dir: c.Suite.Root}.Head(ctx), EvalgateVersion: c.Version,
-		StartedAt: time.Now().UTC().Format(time.RFC3339),
+		StartedAt: time.Now().UTC().Format(time.RFC3339), Harness: c.Suite.Harness.Digest(),
 	}}
 	r.Share, err = r.share(ctx, tasks, plan, further...)
-	r.Config.Budget = cmp.Or(c.Budget, trial.NewBudget(r.Share.Budget))
+	r.Config.Budget = cmp.Or(c.Budget, trial.NewBudget(r.Share.Budget).Since(c.census.began))
 	return r, err
 }
 
@@ -150,11 +152,14 @@ func (r *runner) here() trial.Source {
 	if r.engine == nil {
 		return trial.Nothing
 	}
+	if r.census.failed != nil {
+		return trial.Failing(r.census.failed)
+	}
 	made := r.engine.Source(r.candidate)
 	if r.control != nil {
-		made = trial.Pairs(made, r.control, r.control.Commit)
+		made = trial.Pairs(made, r.control, r.control.Commit, r.Jobs)
 	}
-	paid := r.Config.Budget.Limit(made, r.Candidate.Builtin == "")
+	paid := trial.OneEach(r.Config.Budget.Limit(r.census.hand.Before(made, r.keyOf), r.Candidate.Builtin == ""))
 	possible := func(q trial.Request) bool { return !r.unready[q.Task.ID] && (!q.Paired || r.control != nil) }
 	return trial.Only(r.shelf.Before(paid, r.keyOf), possible)
 }

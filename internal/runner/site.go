@@ -17,6 +17,8 @@ import (
 // A Site is where a command's work is done: all of it here, one shard's share
 // of it, or by shards that have finished. Each command is one recipe for them all.
 type Site interface {
+	// Roll returns the tasks of a harness. It calls find unless they are known; alone says that all the work is done here.
+	Roll(find func(alone bool) (schema.Roll, error)) (schema.Roll, error)
 	// Share returns the part of the work that falls to the site.
 	Share(shard.Work) (shard.Share, error)
 	// Ready calls ready if trials are to be made here, and returns what they are made with.
@@ -33,6 +35,8 @@ type Site interface {
 
 // whole is the site that does all of the work here.
 type whole struct{}
+
+func (whole) Roll(find func(bool) (schema.Roll, error)) (schema.Roll, error) { return find(true) }
 
 func (whole) Share(w shard.Work) (shard.Share, error) {
 	return shard.Share{Tasks: w.Tasks, Budget: w.Budget}, nil

@@ -64,6 +64,10 @@ func (u *updater) version(regressed bool) *semver.Version {
 
 // UpdateBaseline records the next baseline. A verdict other than a pass says why it was refused.
 func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.Update, error) {
+	c, err := c.enrol(ctx, c.needFor(Filter{Tasks: o.Tasks}))
+	if err != nil {
+		return nil, err
+	}
 	u, err := c.newUpdater(o, gate.SuiteTasks(c.Suite))
 	if err != nil {
 		return nil, err

@@ -19,9 +19,15 @@ type Vetting struct {
 
 // Vet checks a valid suite against the baseline of the named or default candidate.
 func Vet(suite *schema.Suite, name string) (Vetting, error) {
+	candidate, err := suite.Candidate(name)
+	if err == nil {
+		suite, _ = Config{Suite: suite, Candidate: candidate}.recorded()
+	}
 	tasks := gate.SuiteTasks(suite)
 	v := Vetting{Decision: gate.NewDecision(), TotalTasks: len(tasks)}
-	candidate, err := suite.Candidate(name)
+	if suite.Harness != nil {
+		v.Outlook = []string{"the harness was not called, so only a baseline's tasks are known, and drift was not checked"}
+	}
 	var base *schema.Report
 	switch {
 	case err == nil:
@@ -45,7 +51,7 @@ func Vet(suite *schema.Suite, name string) (Vetting, error) {
 	v.Add(probe.Unlabelled(suite)...)
 	v.Conclude()
 	if v.Verdict == gate.Pass {
-		v.Outlook = wording.Outlook(g.Outlook())
+		v.Outlook = append(v.Outlook, wording.Outlook(g.Outlook())...)
 	}
 	return v, nil
 }

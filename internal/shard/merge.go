@@ -15,6 +15,11 @@ import (
 // A merge runs the command that the shards ran, with their notes in place of
 // its steps and their trials as its source, so it reaches what one machine would have.
 
+// Roll returns the tasks that the shards found.
+func (j *Joined) Roll(func(bool) (schema.Roll, error)) (schema.Roll, error) {
+	return j.parts[0].Enrolled, nil
+}
+
 // Share returns all of the work, if it is what the shards shared out.
 func (j *Joined) Share(w Work) (Share, error) {
 	fingerprint, err := w.Fingerprint()

@@ -25,6 +25,7 @@ type Part struct {
 	// Fingerprint covers the tasks, thresholds, baseline and candidate.
 	Fingerprint string          `json:"fingerprint"`
 	Metadata    schema.Metadata `json:"metadata"`
+	Enrolled    schema.Roll     `json:"enrolled,omitempty"` // all the tasks of a harness
 
 	Findings   map[string][]gate.Finding    `json:"findings"` // by step: invariants, probes and so on
 	Notices    map[string][]string          `json:"notices"`

@@ -52,6 +52,12 @@ func (w Work) loads() []Load {
 	return loads
 }
 
+// Roll finds a harness's tasks, and notes them for the merge.
+func (p *Part) Roll(find func(alone bool) (schema.Roll, error)) (roll schema.Roll, err error) {
+	p.Enrolled, err = find(false)
+	return p.Enrolled, err
+}
+
 // Share keeps the shard's own tasks, and its part of the budget.
 func (p *Part) Share(w Work) (Share, error) {
 	fingerprint, err := w.Fingerprint()
@@ -120,6 +126,7 @@ func (p *Part) Conclude(d *gate.Decision, logs trial.Records) error {
 	d.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return foreign(v.TaskID) })
 	d.Findings = slices.DeleteFunc(d.Findings, func(f gate.Finding) bool { return foreign(f.TaskID) })
 	d.Change, d.TagChanges = nil, nil
+	d.Scores = nil
 	if !p.Finished {
 		why := cmp.Or(p.Stopped, "errors left tasks short of trials")
 		d.Add(gate.Finding{Verdict: gate.Inconclusive, Code: gate.CutShort, Facts: gate.Facts{Reason: why}})

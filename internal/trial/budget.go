@@ -49,11 +49,8 @@ type limited struct {
 }
 
 func (l limited) Run(ctx context.Context, batch []Request, emit Emit) error {
-	if limit := l.budget.limits.Time.Duration; limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, l.budget.start.Add(limit), l.budget.outOfTime())
-		defer cancel()
-	}
+	ctx, cancel := l.budget.InTime(ctx)
+	defer cancel()
 	var refused error
 	for i, request := range batch {
 		if request.Earlier != nil {
@@ -122,6 +119,20 @@ func (b *Budget) outOfCost() error {
 		return spentf("budget.cost of %v ran out", b.limits.Cost)
 	}
 	return nil
+}
+
+// InTime returns a context that ends when the budget's time does.
+func (b *Budget) InTime(ctx context.Context) (context.Context, context.CancelFunc) {
+	if b.limits.Time.Duration == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadlineCause(ctx, b.start.Add(b.limits.Time.Duration), b.outOfTime())
+}
+
+// Since moves the start of the budget's time back to t, unless that is zero. It must be called before any trial.
+func (b *Budget) Since(t time.Time) *Budget {
+	b.start = cmp.Or(t, b.start)
+	return b
 }
 
 func (b *Budget) outOfTime() error { return spentf("budget.time of %v ran out", b.limits.Time) }

@@ -133,6 +133,9 @@ func (l *loop) run(ctx context.Context) {
 
 // dispatch calls the source for as long as it has room and there are trials to ask for.
 func (l *loop) dispatch(ctx context.Context) {
+	if l.room.Batch > 1 && l.waiting > 0 {
+		return // the retries are to share a call
+	}
 	for l.begin(ctx); l.calls < l.room.Calls && len(l.queue) > 0; l.begin(ctx) {
 		l.stop(context.Cause(ctx))
 		if l.stopped != nil {

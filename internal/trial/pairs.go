@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
+	"slices"
 	"sync"
 )
 
-// Pairs returns a source that answers a paired request with a trial from each
-// of two, and any other from the first. No more trials run at once than the
-// first has room for. name tells the control from any other, in the keys of the pairs.
-func Pairs(change, control Source, name string) Source {
-	return pairs{[2]Source{change, control}, name, make(chan struct{}, change.Room().Calls)}
+// Pairs returns a source that answers a paired request with a trial from each of two, and any
+// other from the first. A batch is all of one kind. No more than atOnce calls of the two
+// run together. name tells the control from any other, in the keys of the pairs.
+func Pairs(change, control Source, name string, atOnce int) Source {
+	return pairs{[2]Source{change, control}, name, make(chan struct{}, atOnce)}
 }
 
 type pairs struct {
@@ -20,41 +21,48 @@ type pairs struct {
 	turns chan struct{}
 }
 
-func (p pairs) Room() Room { return Room{Calls: cap(p.turns), Batch: 1} }
+func (p pairs) Room() Room { return p.sides[0].Room() }
 
 func (p pairs) Run(ctx context.Context, batch []Request, emit Emit) error {
+	order := []int{0}
+	if batch[0].Paired {
+		order = rand.Perm(2) // so that neither side always meets a fault of the provider's first
+	}
+	records, err := p.both(ctx, batch, order)
 	for _, request := range batch {
-		order := []int{0}
-		if request.Paired {
-			order = rand.Perm(2) // so that neither side always meets a fault of the provider's first
-		}
-		records, err := p.both(ctx, request, order)
-		if err != nil {
-			return err
-		}
-		change, control := records[0], records[1]
+		change, changed := records[0][place{request.Job, request.Index}]
+		control, controlled := records[1][place{request.Job, request.Index}]
 		switch {
-		case change == nil, request.Paired && control == nil:
+		case !changed, request.Paired && !controlled:
 		case request.Paired:
-			emit(request, change.beside(*control, p.name))
+			emit(request, change.beside(control, p.name))
 		default:
-			emit(request, *change)
+			emit(request, change)
 		}
 	}
-	return nil
+	return err
+}
+
+// A place tells the requests of a batch apart.
+type place struct {
+	job   *Job
+	index int
 }
 
 // both starts the sides in order, each as soon as there is room, and waits for them.
-func (p pairs) both(ctx context.Context, request Request, order []int) (records [2]*Record, err error) {
+func (p pairs) both(ctx context.Context, batch []Request, order []int) (records [2]map[place]Record, err error) {
 	var running sync.WaitGroup
 	var errs [2]error
 	for _, side := range order {
+		halves := slices.Clone(batch)
+		for i := range halves {
+			halves[i].Control = side == 1
+		}
+		records[side] = map[place]Record{}
 		p.turns <- struct{}{} // each holder ends when ctx does
 		running.Go(func() {
 			defer func() { <-p.turns }()
-			half := request
-			half.Control = side == 1
-			errs[side] = p.sides[side].Run(ctx, []Request{half}, func(_ Request, r Record) { records[side] = &r })
+			errs[side] = p.sides[side].Run(ctx, halves, func(q Request, r Record) { records[side][place{q.Job, q.Index}] = r })
 		})
 	}
 	running.Wait()

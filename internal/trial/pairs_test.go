@@ -31,7 +31,7 @@ func TestPairsKeepToTheRoomAndTakeTurnsAtGoingFirst(t *testing.T) {
 		return gate.Batch{Trials: n - len(attempts), Paired: true}
 	}}
 	budget := NewBudget(schema.Budget{})
-	source := budget.Limit(Pairs(side(false), side(true), "ref"), false)
+	source := budget.Limit(Pairs(side(false), side(true), "ref", side(false).Room().Calls), false)
 	if err := Run(t.Context(), source, []*Job{job}, Options{}); err != nil {
 		t.Fatal(err)
 	}

@@ -97,3 +97,8 @@ func (o only) Run(ctx context.Context, batch []Request, emit Emit) error {
 
 // ErrInterrupted is the cause with which a signal cancels a run.
 var ErrInterrupted = errors.New("interrupted")
+
+// Failing returns a source that stops the run with err.
+func Failing(err error) Source {
+	return Answer{AtOnce: 1, Make: func(context.Context, Request) (Record, error) { return Record{}, err }}
+}

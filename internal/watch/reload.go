@@ -61,6 +61,10 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 	if err != nil {
 		return err
 	}
+	suite, hand, err := w.enrol(ctx, suite, spec)
+	if err != nil {
+		return err
+	}
 	tasks, err := w.Filter.Select(suite.Tasks)
 	if err = cmp.Or(err, runner.CheckRequirements(tasks)); err != nil {
 		return err
@@ -116,6 +120,9 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 	}
 	w.roundDue = true
 	w.read = read
+	if hand != nil || outdated {
+		w.hand = hand
+	}
 	w.suite, w.spec, w.candidate, w.settings = suite, spec, candidate, settings
 	w.buildGate()
 	w.syncRows(tasks, causes, outdated)

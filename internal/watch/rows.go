@@ -117,14 +117,25 @@ func (w *watcher) enqueue(rows []*row) {
 
 // dispatch starts queued rows while there is room. One that is still running waits its turn.
 func (w *watcher) dispatch(ctx context.Context) {
-	for w.running < w.Jobs && !w.held() {
-		i := slices.IndexFunc(w.queue, func(r *row) bool { return r.run == nil })
-		if i < 0 {
+	calls, each := w.Jobs, 1
+	if w.suite != nil && w.suite.Harness != nil { // a call of it takes any number of tasks
+		calls, each = 1, len(w.queue)
+	}
+	for w.running < calls && !w.held() {
+		plans := eachOwn{}
+		var rows []*row
+		for i := 0; i < len(w.queue) && len(rows) < each; {
+			if r := w.queue[i]; r.run == nil {
+				rows, plans[r.task.ID] = append(rows, r), w.plan(r)
+				w.queue = slices.Delete(w.queue, i, i+1)
+			} else {
+				i++
+			}
+		}
+		if rows == nil {
 			break
 		}
-		r := w.queue[i]
-		w.queue = slices.Delete(w.queue, i, i+1)
-		w.start(ctx, gate.TaskByTask{Plan: w.plan(r)}, r)
+		w.start(ctx, plans, rows...)
 	}
 	if w.roundDue && w.running == 0 && len(w.queue) == 0 && !w.held() {
 		w.roundDue = false
@@ -153,7 +164,8 @@ func (w *watcher) wantsRound() bool {
 // start gets a plan's trials of rows. Those that are on the shelf cost nothing.
 func (w *watcher) start(watching context.Context, plan gate.Plan, rows ...*row) {
 	ctx, cancel := context.WithCancel(watching)
-	this := &run{rows: slices.Clone(rows), cancel: cancel, of: w.candidate, whole: plan == gate.Plan(w.gate)}
+	this := &run{rows: slices.Clone(rows), cancel: cancel, of: w.candidate}
+	_, this.whole = plan.(*gate.Gate)
 	this.had = make(map[*row]int, len(rows))
 	w.running++
 	w.stale = true
@@ -176,7 +188,7 @@ func (w *watcher) start(watching context.Context, plan gate.Plan, rows ...*row) 
 		want.Tasks = append(want.Tasks, r.task)
 		if gate.Quarantined(w.suite.Gate, r.task) {
 			r.findings = nil
-		} else if !r.probed {
+		} else if !r.probed && w.suite.Harness == nil {
 			unprobed = append(unprobed, r.task)
 		}
 	}
@@ -185,8 +197,9 @@ func (w *watcher) start(watching context.Context, plan gate.Plan, rows ...*row) 
 		return nil
 	}
 	budget := w.budget
-	paid := budget.Limit(engine.Source(candidate), w.spec.Builtin == "")
-	source := w.shelf.Before(paid, func(q trial.Request) trial.Key { return key(q.Task) })
+	keyOf := func(q trial.Request) trial.Key { return key(q.Task) }
+	paid := budget.Limit(w.hand.Before(engine.Source(candidate), keyOf), w.spec.Builtin == "")
+	source := w.shelf.Before(trial.OneEach(paid), keyOf)
 	engine.users.Add(1)
 	w.workers.Go(func() {
 		defer engine.users.Done()
@@ -292,6 +305,7 @@ func (e *engine) retire(workers *sync.WaitGroup) {
 // openEngine replaces the engine if the suite now needs another sandbox.
 func (w *watcher) openEngine(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) error {
 	key := fingerprint(harness.Policy(suite, spec), suite.Candidates, suite.Sandbox, suite.Prices,
+		suite.Harness, suite.Harness.Digest(),
 		suite.Retries, suite.RetryDelay.Duration)
 	if w.engine != nil && w.engine.key == key {
 		return nil

@@ -71,14 +71,17 @@ type watcher struct {
 	gate      *gate.Gate // nil with no baseline
 	notices   []string
 
-	rows     map[string]*row
-	order    []*row // the selected tasks, by id
-	queue    []*row
-	running  int
-	updates  chan update
-	workers  sync.WaitGroup
-	shelf    trial.Shelf
-	roundDue bool // a task has ended since the gate was last asked for a round
+	rows         map[string]*row
+	order        []*row // the selected tasks, by id
+	queue        []*row
+	running      int
+	updates      chan update
+	workers      sync.WaitGroup
+	shelf        trial.Shelf
+	hand         *trial.Hand // the trials that it took to find a harness's tasks
+	roundDue     bool        // a task has ended since the gate was last asked for a round
+	failedCensus string      // the harness and the agent with which that last failed
+
 	paused   bool
 	suspect  bool     // a trial found the candidate's files changed, and no scan has followed
 	upsets   []string // the files that did so since the last edit that was seen
