@@ -58,6 +58,7 @@ passes and trials. Exits 5, with the report, if the run was not finished.`,
 	flags.Float64Var(&o.MaxScore, "max-score", 0, "the highest `SCORE` that can be given (default 1)")
 	flags.Var(count{&o.Trials, 1, 10000}, "trials", "`N` trials of each task were planned, whatever the files hold")
 	flags.Lookup("trials").DefValue = "as in the files"
+	flags.Var(count{&o.K, 1, 10000}, "k", "give pass@k and pass^k for this `K`, in place of all trials")
 	flags.StringVar(&a.candidate, "candidate", "", "the candidate's `NAME` in the report (default \"imported\")")
 	flags.StringArrayVarP(&outputs, "output", "o", nil, "write the report to `PATH`, or FORMAT=PATH, and do not print it (repeatable)")
 	a.formatFlag(cmd, formatNames()...)

@@ -8,8 +8,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+
+	"evalgate/schema"
 )
 
 const harborResult = "result.json"
@@ -30,21 +33,30 @@ type harborTrial struct {
 		Name  string
 		Model struct{ Name string } `json:"model_info"`
 	} `json:"agent_info"`
-	Usage struct {
+	harborStep
+	Steps       []harborStep                          `json:"step_results"`
+	Verifier    struct{ Rewards map[string]*float64 } `json:"verifier_result"`
+	RewardValid *bool                                 `json:"reward_valid"` // older versions do not say
+	StartedAt   string                                `json:"started_at"`
+	Execution   struct {
+		StartedAt  string `json:"started_at"`
+		FinishedAt string `json:"finished_at"`
+	} `json:"agent_execution"`
+}
+
+// A harborStep is what a trial records of the agent, once or for each of a task's steps.
+type harborStep struct {
+	Usage *struct {
 		Input  *int64   `json:"n_input_tokens"`
 		Output *int64   `json:"n_output_tokens"`
 		Cost   *float64 `json:"cost_usd"`
 	} `json:"agent_result"`
-	Verifier  struct{ Rewards map[string]*float64 } `json:"verifier_result"`
-	Exception *struct {
-		Type    string `json:"exception_type"`
-		Message string `json:"exception_message"`
-	} `json:"exception_info"`
-	StartedAt string `json:"started_at"`
-	Execution struct {
-		StartedAt  string `json:"started_at"`
-		FinishedAt string `json:"finished_at"`
-	} `json:"agent_execution"`
+	Exception *harborException `json:"exception_info"`
+}
+
+type harborException struct {
+	Type    string `json:"exception_type"`
+	Message string `json:"exception_message"`
 }
 
 // readHarbor reads a job's folder, which its result.json may stand for.
@@ -147,20 +159,69 @@ func (h *harborTrial) system() string {
 
 func (h *harborTrial) trial(reward string) trial {
 	t := trial{system: h.system(), task: h.TaskName, digest: h.Checksum, score: h.Verifier.Rewards[reward]}
+	if _, given := h.Verifier.Rewards[reward]; !given && len(h.Verifier.Rewards) > 0 {
+		t.score = new(0.0) // as in Harbor's mean
+	}
 	t.sample.Score = t.score
-	t.sample.Cost, t.sample.InputTokens, t.sample.OutputTokens = h.Usage.Cost, h.Usage.Input, h.Usage.Output
+	h.addUsage(&t.sample)
 	if start, ok := parseTime(h.Execution.StartedAt); ok {
 		if end, ok := parseTime(h.Execution.FinishedAt); ok {
 			t.sample.LatencyMS = float64(end.Sub(start).Milliseconds())
 		}
 	}
-	switch {
-	case h.Exception != nil && h.Exception.Type == "AgentTimeoutError": // Harbor still runs the verifier
-		t.sample.TimedOut, t.sample.Detail = true, h.Exception.Message
-	case h.Exception != nil:
-		t.fail(h.Exception.Type + ": " + h.Exception.Message)
-	case t.score == nil:
-		t.fail("the trial has no reward")
+	var faults []string
+	for _, e := range h.exceptions() {
+		faults = append(faults, e.Type+": "+e.Message)
+		t.sample.TimedOut = t.sample.TimedOut || e.Type == "AgentTimeoutError"
+	}
+	t.sample.Detail = strings.Join(faults, "; ")
+	outOfTime := t.sample.TimedOut && h.RewardValid == nil // a failure, with a reward or without
+	if !h.rewardCounts() || t.score == nil && !outOfTime {
+		t.sample.TimedOut = false
+		t.fail(cmp.Or(t.sample.Detail, "the trial has no reward"))
 	}
 	return t
+}
+
+// harborOutage matches the exceptions that are the model provider's fault, or the job's.
+var harborOutage = regexp.MustCompile(
+	`Api|API|RateLimit|InternalServer|Unavailable|Connection|Authentication|ModelNotFound|Cancelled`)
+
+// rewardCounts takes Harbor's word. It counts the reward of an agent that crashed, but not of one that an outage stopped.
+func (h *harborTrial) rewardCounts() bool {
+	if h.RewardValid != nil {
+		return *h.RewardValid
+	}
+	return !slices.ContainsFunc(h.exceptions(), func(e harborException) bool { return harborOutage.MatchString(e.Type) })
+}
+
+func (h *harborTrial) exceptions() (all []harborException) {
+	for _, step := range append([]harborStep{h.harborStep}, h.Steps...) {
+		if step.Exception != nil {
+			all = append(all, *step.Exception)
+		}
+	}
+	return all
+}
+
+func (h *harborTrial) addUsage(s *schema.Sample) {
+	steps := h.Steps
+	if h.Usage != nil {
+		steps = []harborStep{h.harborStep}
+	}
+	for _, step := range steps {
+		if step.Usage != nil {
+			s.Cost = plus(s.Cost, step.Usage.Cost)
+			s.InputTokens = plus(s.InputTokens, step.Usage.Input)
+			s.OutputTokens = plus(s.OutputTokens, step.Usage.Output)
+		}
+	}
+}
+
+// plus adds those of two amounts that are known.
+func plus[T int64 | float64](a, b *T) *T {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	return new(*a + *b)
 }

@@ -32,6 +32,8 @@ type Options struct {
 	MaxScore  float64  // the top of the scores' scale; 0 if it was not given
 	MaxDetail int      // the most bytes to keep of why a trial failed; 0 for a few lines
 	Trials    int      // planned for each task; 0 takes the source's word
+	K         int      // of pass@k and pass^k; 0 for all of a task's trials
+	Asked     []string // the tasks that the source was told to run, if not all
 	Candidate string   // the name to record
 	Version   string   // of evalgate
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"evalgate/internal/testresult"
 	"evalgate/internal/text"
@@ -54,26 +53,13 @@ func parseJUnit(data []byte) ([]testresult.Case, error) {
 	return cases, err
 }
 
-// junitTests returns each test's case by file. A name that several suites of
-// one file use is told apart by its suite.
+// junitTests returns each test's case by file.
 func (b *batch) junitTests(files [][]testresult.Case) map[string]map[int]testresult.Case {
-	shared := map[string]bool{}
-	for _, cases := range files {
-		suites := map[string]string{}
-		for _, c := range cases {
-			if suite, seen := suites[c.ID()]; seen && suite != c.Suite {
-				shared[c.ID()] = true
-			}
-			suites[c.ID()] = c.Suite
-		}
-	}
+	names := newJUnitNames(files, b.Asked)
 	tests, repeated := map[string]map[int]testresult.Case{}, map[string]bool{}
 	for i, cases := range files {
 		for _, c := range cases {
-			id := strings.TrimSpace(c.ID())
-			if shared[c.ID()] {
-				id = c.Suite + ": " + id
-			}
+			id := names.id(c)
 			if tests[id] == nil {
 				tests[id] = map[int]testresult.Case{}
 			}

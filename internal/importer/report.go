@@ -61,8 +61,32 @@ func (b *batch) report() (*schema.Report, error) {
 	if slices.ContainsFunc(r.Tasks, func(t schema.TaskResult) bool { return t.Planned != r.Tasks[0].Planned }) {
 		b.noticef("the tasks differ in their number of trials; if each was to have the same, state it with --trials")
 	}
-	r.Summarize(0)
+	r.Summarize(b.K)
+	b.noticeFewerThanK(r)
 	return r, nil
+}
+
+func (b *batch) noticeFewerThanK(r *schema.Report) {
+	var few []string
+	for _, t := range r.Tasks {
+		if t.K < b.K {
+			few = append(few, t.TaskID)
+		}
+	}
+	if few != nil {
+		b.noticef("pass@%d needs %[1]d judged trials; k is the number that there are for %s", b.K, text.Some(few))
+	}
+}
+
+// lineBreaks escapes whatever a reader of lines may split at.
+var lineBreaks = strings.NewReplacer(
+	"\r\n", `\n`, "\n", `\n`, "\r", `\r`, "\v", `\v`, "\f", `\f`, "\x1c", `\x1c`, "\x1d", `\x1d`, "\x1e", `\x1e`,
+	"\u0085", `\u0085`, "\u2028", `\u2028`, "\u2029", `\u2029`,
+)
+
+// taskID makes a source's name for a task into one line of valid text.
+func taskID(name string) string {
+	return lineBreaks.Replace(norm.NFC.String(strings.ToValidUTF8(strings.TrimSpace(name), "\ufffd")))
 }
 
 // group returns the system's trials by task, within the limits.
@@ -73,7 +97,7 @@ func (b *batch) group(system string) (tasks [][]*trial, err error) {
 		if t.system != system {
 			continue
 		}
-		if t.task = norm.NFC.String(strings.ToValidUTF8(strings.TrimSpace(t.task), "\ufffd")); t.task == "" {
+		if t.task = taskID(t.task); t.task == "" {
 			return nil, errors.New("a result names no task")
 		}
 		at, known := index[t.task]

@@ -11,7 +11,12 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
+
+	"evalgate/internal/text"
 )
+
+// maxOuter bounds the names of nested suites, which would else grow with the square of their depth.
+const maxOuter = 4096
 
 type junitSuite struct {
 	XMLName  xml.Name
@@ -74,7 +79,10 @@ func JUnit(r io.Reader) ([]Case, error) {
 	case !errors.Is(decoder.Decode(new(struct{})), io.EOF):
 		return nil, errors.New("there is more XML after its root element")
 	}
-	cases := skipHollow(root.results())
+	cases := skipHollow(root.results(""))
+	if root.Name == "jest tests" || root.Name == "vitest tests" {
+		return rankCopies(cases), nil
+	}
 	if slices.ContainsFunc(cases, writesOnce) {
 		return numberCopies(cases), nil
 	}
@@ -84,8 +92,11 @@ func JUnit(r io.Reader) ([]Case, error) {
 // writesOnce reports whether a case is from Mocha or Node, whose tests may share
 // a name. From other runners, a name that comes again is a test that was run again.
 func writesOnce(c Case) bool {
-	return c.Suite == "Mocha Tests" || c.Class == "test" && c.Suite != "pytest"
+	return c.Suite == "Mocha Tests" || c.FromNode()
 }
+
+// FromNode reports whether a JUnit case is from Node's runner, which gives every test the same class.
+func (c Case) FromNode() bool { return c.Class == "test" && c.Suite != "pytest" }
 
 // noControls blanks the control characters that XML forbids. Runners copy them
 // from what tests print, such as colours.
@@ -112,15 +123,19 @@ func charsetReader(label string, r io.Reader) (io.Reader, error) {
 	return encoding.NewDecoder().Reader(r), nil
 }
 
-func (s junitSuite) results() []Case {
+func (s junitSuite) results(outer string) []Case {
 	var cases []Case
 	for _, c := range s.Cases {
-		cases = append(cases, c.result(s.Name))
+		cases = append(cases, c.result(outer, s.Name))
+	}
+	around := outer
+	if s.XMLName.Local == "testsuite" { // <testsuites> names the run
+		around = text.Clip(outer+s.Name+" > ", maxOuter)
 	}
 	for _, inner := range s.Suites {
-		cases = append(cases, inner.results()...)
+		cases = append(cases, inner.results(around)...)
 	}
-	own := Case{Suite: s.Name, Name: cmp.Or(s.Name, s.XMLName.Local), Status: Errored}
+	own := Case{Outer: outer, Suite: s.Name, Name: cmp.Or(s.Name, s.XMLName.Local), Status: Errored}
 	if faults := slices.Concat(s.Failure, s.Error); len(faults) > 0 {
 		own.Message = faults[0].String()
 		return append(cases, own)
@@ -148,8 +163,9 @@ func (s junitSuite) failedTodos() (n int) {
 
 func (j junitCase) todo() bool { return len(j.Skipped) > 0 && j.Skipped[0].Type == "todo" }
 
-func (j junitCase) result(suite string) Case {
+func (j junitCase) result(outer, suite string) Case {
 	c := Case{Suite: suite, Class: j.Class, Name: j.Name, File: j.File, Status: Passed, Seconds: number(j.Time)}
+	c.Outer = outer
 	for _, p := range j.Properties {
 		if strings.EqualFold(p.Name, "score") {
 			c.Score = strings.TrimSpace(cmp.Or(p.Value, p.Body))

@@ -85,3 +85,18 @@ func numberCopies(cases []Case) []Case {
 	}
 	return cases
 }
+
+// rankCopies sets Copy, for a format in which each record is another test and their order may change from run to run.
+// Namesakes are numbered by result, passes first, so one pass fewer always shows.
+func rankCopies(cases []Case) []Case {
+	seen := map[Key]int{}
+	for _, status := range []Status{Passed, Failed, Errored, Skipped} {
+		for i, c := range cases {
+			if c.Status == status {
+				cases[i].Copy = seen[c.Key()]
+				seen[c.Key()]++
+			}
+		}
+	}
+	return cases
+}

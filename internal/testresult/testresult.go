@@ -30,6 +30,7 @@ type Case struct {
 	Seconds float64 // 0 if not reported
 	Score   string  // its JUnit property of that name, as written
 
+	Outer     string // the JUnit suites around Suite, each followed by " > "
 	File      string // the test's source; "" if not reported
 	Copy      int    // tells apart tests that are known to be distinct, though named alike
 	Group     bool   // it only stands for other tests, and the runner does not count it
