@@ -46,9 +46,13 @@ func (c *Call) read(maxDetail int) (*schema.Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	var asked []string
+	for _, t := range c.Tasks {
+		asked = append(asked, t.ID)
+	}
 	report, _, err := importer.Import(paths, importer.Options{
 		Format: c.format(), System: c.System, Prompt: c.Prompt, Scorer: c.Scorer,
-		PassScore: c.PassScore, MaxScore: c.MaxScore, MaxDetail: maxDetail,
+		PassScore: c.PassScore, MaxScore: c.MaxScore, MaxDetail: maxDetail, Asked: asked,
 	})
 	if err != nil {
 		why := strings.ReplaceAll(err.Error(), c.results(), "$EVALGATE_RESULTS")
