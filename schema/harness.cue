@@ -38,13 +38,8 @@ package schema
 }
 
 // What stands for a harness's files, if it has a preset and names none. A path among its args is one of them too.
-#HarnessFiles: [string]: {
-	// Globs that always count.
-	settings: [...string]
-
-	// Globs that count unless args name a path.
-	tasks: [...string]
-}
+// The globs under settings always count, and those under tasks unless args name a path.
+#HarnessFiles: [string]: {settings: [...string], tasks: [...string]}
 
 #HarnessFiles: {
 	pytest: {

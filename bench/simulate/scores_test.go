@@ -7,7 +7,7 @@ import (
 )
 
 func TestAFallOfATenthInFiftyScoresIsCaught(t *testing.T) {
-	b := &bench{seed: 1, suites: 40}
+	b := &bench{seed: 1, suites: 100}
 	draws := b.scoreDraws(50, gate.Paired, bell)
 	caught := mean(draws, func(d scoreDraw) float64 { return regression(d.all) })
 	alarms := mean(draws, func(d scoreDraw) float64 { return blocked(d.unchanged) + regression(d.provider) })

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -79,3 +80,6 @@ func TestAnInvariantShowsNoJudgesKey(t *testing.T) {
 		t.Errorf("the invariant printed %q, %v; want the key redacted", got, err)
 	}
 }
+
+// The properties are seeded, unless -rapid.seed gives another seed.
+func init() { _ = flag.Set("rapid.seed", "1") }

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"flag"
 	"html"
 	"net/url"
 	"os/exec"
@@ -114,3 +115,6 @@ func BenchmarkRedact(b *testing.B) {
 		r.Redact(text)
 	}
 }
+
+// The properties are seeded, unless -rapid.seed gives another seed.
+func init() { _ = flag.Set("rapid.seed", "1") }

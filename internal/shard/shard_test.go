@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -94,3 +95,6 @@ func TestChecksumSurvivesAnyTextAndLineEnding(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// The properties are seeded, unless -rapid.seed gives another seed.
+func init() { _ = flag.Set("rapid.seed", "1") }

@@ -3,6 +3,7 @@ package trial
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"slices"
 	"strconv"
@@ -225,3 +226,6 @@ func TestCollectAsksInRounds(t *testing.T) {
 		t.Errorf("a source with no trials gave %+v, %v; want an incomplete report", report, err)
 	}
 }
+
+// The properties are seeded, unless -rapid.seed gives another seed.
+func init() { _ = flag.Set("rapid.seed", "1") }

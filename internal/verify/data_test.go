@@ -2,6 +2,7 @@ package verify
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -218,3 +219,6 @@ func TestDataThatPassesALimitIsRejected(t *testing.T) {
 		{counted, texts("f.yaml", "{n: 2, all: [0, 1]}"), "pass"},
 	})
 }
+
+// The properties are seeded, unless -rapid.seed gives another seed.
+func init() { _ = flag.Set("rapid.seed", "1") }

@@ -1,6 +1,7 @@
 package watchui
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -178,3 +179,6 @@ func TestAnyTextFitsAnyScreenAndStaysText(t *testing.T) {
 		}
 	})
 }
+
+// The properties are seeded, unless -rapid.seed gives another seed.
+func init() { _ = flag.Set("rapid.seed", "1") }

@@ -68,7 +68,8 @@ func why(r watch.Row) string {
 	if s := r.Failure.Sample; s.Passed {
 		return "its lowest score is " + score(s.Score)
 	}
-	return text.FirstLine(strings.TrimSpace(cmp.Or(r.Failure.Sample.Detail, r.Failure.Message)))
+	said := strings.TrimSpace(cmp.Or(r.Failure.Sample.Detail, r.Failure.Message))
+	return strings.TrimSpace(text.FirstLine(said))
 }
 
 func findingLine(f gate.Finding) string { return fmt.Sprintf("%s: %s", f.Verdict, wording.Title(f)) }
