@@ -50,6 +50,7 @@ func parseJUnit(data []byte) ([]testresult.Case, error) {
 	if err == nil && len(cases) == 0 {
 		err = errors.New("it holds no tests; check that the run that wrote it found some")
 	}
+	renumberBySuites(cases)
 	return cases, err
 }
 

@@ -46,6 +46,19 @@ func (n junitNames) id(c testresult.Case) string {
 	return atLevel(spelt, level)
 }
 
+// renumberBySuites numbers Node's namesakes only among those in the same outer suites.
+func renumberBySuites(cases []testresult.Case) {
+	type place struct{ outer, suite, file, name string }
+	seen := map[place]int{}
+	for i, c := range cases {
+		if c.FromNode() {
+			p := place{c.Outer, c.Suite, c.File, c.Name}
+			cases[i].Copy = seen[p]
+			seen[p]++
+		}
+	}
+}
+
 // spellings lists a test's possible ids: its name, that after its suites, and that after ever more of its file's path.
 func spellings(c testresult.Case) []string {
 	name := cmp.Or(strings.TrimSpace(c.ID()), "(unnamed)")

@@ -24,6 +24,10 @@ func TestJUnitIDs(t *testing.T) {
 		"pytest": {xml: suite("pytest", `<testcase classname="test" name="t" file="test.py"/>`), want: []string{"test.t"}},
 		"Node":   {xml: suite("a", suite("b", node)) + node + node, want: []string{"a > b: test.t", "test.t", "test.t #2"}},
 		"suites": {xml: suite("a", plain) + suite("b", plain), want: []string{"a: c.t", "b: c.t"}},
+		"Node's outer suites": {
+			xml:  suite("a", suite("s", node)) + suite("b", suite("s", node)),
+			want: []string{"a > s: test.t", "b > s: test.t"},
+		},
 		"outer suites": {
 			xml:  suite("a", suite("s", plain)) + suite("b", suite("s", plain)),
 			want: []string{"a > s: c.t", "b > s: c.t"},
