@@ -193,7 +193,7 @@ runs:
 
     - name: Upload the reports
       if: inputs.command != 'install' && steps.plan.outputs.mode != 'skip'
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       continue-on-error: true
       with:
         name: ${{ steps.plan.outputs.name }}

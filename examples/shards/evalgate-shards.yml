@@ -25,7 +25,7 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4, 5, 6, 7, 8] # from 1, with no gaps
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 2 # GitHub's trial merge, and the base as its first parent
           persist-credentials: false
@@ -49,7 +49,7 @@ jobs:
             --output "json=$RUNNER_TEMP/shard-$SHARD.json" || code=$?
           case $code in 1 | 3 | 4 | 5) ;; *) exit "$code" ;; esac
       # The file can hold answers, and whoever can read the repository can download it.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: evalgate-shard-${{ matrix.shard }}
           path: ${{ runner.temp }}/shard-${{ matrix.shard }}.json
@@ -63,7 +63,7 @@ jobs:
     runs-on: ubuntu-24.04 # the same as the shards
     timeout-minutes: 120
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 2
           persist-credentials: false
@@ -71,7 +71,7 @@ jobs:
       - uses: YOUR_ORG_HERE/evalgate@main
         with:
           command: install
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: evalgate-shard-*
           merge-multiple: true
@@ -82,7 +82,7 @@ jobs:
         run: |
           evalgate merge -C "$SUITE" "$RUNNER_TEMP"/shards/*.json --finish --public --format github \
             --output "markdown=$GITHUB_STEP_SUMMARY" --output "html=$RUNNER_TEMP/report.html"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: evalgate-report

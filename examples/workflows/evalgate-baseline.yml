@@ -25,7 +25,7 @@ jobs:
     runs-on: ubuntu-24.04 # the same as in evalgate.yml, or the gate would compare machines
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       # Install what the agent and the verifiers need here, as in evalgate.yml.

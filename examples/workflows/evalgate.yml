@@ -24,7 +24,7 @@ jobs:
     runs-on: ubuntu-24.04 # the same as in evalgate-baseline.yml
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       # Install what the agent and the verifiers need here.
