@@ -3,7 +3,9 @@ description: Block a pull request when it makes an AI agent worse.
 
 inputs:
   command:
-    description: '"gate", or "install" to put evalgate on PATH and run nothing.'
+    description: >-
+      "gate"; "install" to put evalgate on PATH and run nothing; or "plan" to do that and set the
+      outputs base, approval and earlier, for a workflow that calls evalgate itself.
     default: gate
   binary:
     description: The path of an evalgate binary. Without it, the action builds its own checkout.
@@ -58,12 +60,12 @@ inputs:
     description: Names the artifact and tells comments apart. The default comes from dir and candidate.
     default: ""
   token:
-    description: Fetches the base, writes the comment and removes the label. The gate never gets it.
+    description: Fetches the base, reads earlier runs, writes the comment and removes the label. The gate never gets it.
     default: ${{ github.token }}
 
 outputs:
   status:
-    description: pass, regression, error, drift, unsound, inconclusive, skipped or not-run.
+    description: pass, regression, error, drift, unsound, inconclusive, skipped, repeated or not-run.
     value: ${{ steps.run.outputs.status }}
   exit-code:
     description: The exit code that the action ends with.
@@ -71,6 +73,15 @@ outputs:
   reports:
     description: The folder that holds the reports.
     value: ${{ steps.plan.outputs.reports }}
+  base:
+    description: The commit to gate against, which is in the clone.
+    value: ${{ steps.plan.outputs.base }}
+  approval:
+    description: '"accepted" if suite changes are approved.'
+    value: ${{ steps.plan.outputs.approval }}
+  earlier:
+    description: If only the title or the body was edited, the result to repeat, "success" or "failure".
+    value: ${{ steps.plan.outputs.earlier }}
 
 # Values reach the scripts through env alone, so that none is ever read as shell.
 runs:
@@ -138,7 +149,7 @@ runs:
 
     - id: run
       name: Run evalgate
-      if: inputs.command != 'install'
+      if: inputs.command == 'gate'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/run.sh"
       env:
@@ -147,6 +158,7 @@ runs:
         INPUT_JOBS: ${{ inputs.jobs }}
         STEP_BINARY: ${{ steps.install.outputs.binary }}
         STEP_MODE: ${{ steps.plan.outputs.mode }}
+        STEP_EARLIER: ${{ steps.plan.outputs.earlier }}
         STEP_BASE: ${{ steps.plan.outputs.base }}
         STEP_APPROVAL: ${{ steps.plan.outputs.approval }}
         STEP_REPORTS: ${{ steps.plan.outputs.reports }}
@@ -162,7 +174,7 @@ runs:
         key: ${{ steps.plan.outputs.store-key }}
 
     - name: Update the pull request
-      if: inputs.command != 'install'
+      if: inputs.command == 'gate'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/publish.sh"
       env:
@@ -170,6 +182,7 @@ runs:
         INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
         INPUT_TOKEN: ${{ inputs.token }}
         STEP_MODE: ${{ steps.plan.outputs.mode }}
+        STEP_EARLIER: ${{ steps.plan.outputs.earlier }}
         STEP_NAME: ${{ steps.plan.outputs.name }}
         STEP_APPROVAL: ${{ steps.plan.outputs.approval }}
         STEP_REPORTS: ${{ steps.plan.outputs.reports }}
@@ -192,7 +205,7 @@ runs:
         key: ${{ steps.plan.outputs.prepared-key }}
 
     - name: Upload the reports
-      if: inputs.command != 'install' && steps.plan.outputs.mode != 'skip'
+      if: inputs.command == 'gate' && steps.plan.outputs.mode != 'skip'
       uses: actions/upload-artifact@v7
       continue-on-error: true
       with:
@@ -201,7 +214,7 @@ runs:
         overwrite: true
 
     - name: End with the verdict
-      if: inputs.command != 'install'
+      if: inputs.command == 'gate'
       shell: bash
       run: exit "${STEP_EXIT_CODE:-2}"
       env:

@@ -170,7 +170,7 @@ func TestBadUse(t *testing.T) {
 	p.run(p.pushed(), nil, "GITHUB_EVENT_NAME=pull_request_target").want(2, "", "use pull_request")
 	p.run(p.pushed(), vars{"dir": "a\n::b"}).want(2, "", `no evalgate.cue in "a%0A::b"`)
 	p.run(p.pushed(), vars{"binary": "missing"}).want(2, "", "binary: no file")
-	p.run(p.pushed(), vars{"command": "run"}).want(2, "", "want gate or install")
+	p.run(p.pushed(), vars{"command": "run"}).want(2, "", "want gate, plan or install")
 	j := p.run(event{}, vars{"command": "install"}).want(0, "")
 	p.exec(filepath.Join(j.path, "evalgate"), "version")
 }

@@ -32,6 +32,7 @@ type named struct {
 
 type side struct {
 	SHA  string `json:"sha"`
+	Ref  string `json:"ref"`
 	Repo struct {
 		FullName string `json:"full_name"`
 	} `json:"repo"`
@@ -50,6 +51,9 @@ type event struct {
 	Label  *named       `json:"label,omitempty"`
 	Sender user         `json:"sender"`
 	Pull   *pullRequest `json:"pull_request,omitempty"`
+
+	Changes map[string]struct{} `json:"changes,omitempty"`
+	Group   vars                `json:"merge_group,omitempty"`
 
 	Repository struct {
 		Private bool `json:"private"`
@@ -77,6 +81,7 @@ type pull struct {
 	sync.Mutex
 	comments []comment
 	removed  []string
+	history  history
 }
 
 func newPull(t *testing.T) *pull {
@@ -134,7 +139,7 @@ func (p *pull) checkout() string {
 
 // event is what sender did. For "labeled", the last of the labels is the new one.
 func (p *pull) event(action, sender string, labels ...string) event {
-	pr := &pullRequest{Number: 7, User: user{Login: "author"}, Base: side{SHA: p.base}, Head: side{SHA: p.git("rev-parse", "topic")}}
+	pr := &pullRequest{Number: 7, User: user{Login: "author"}, Base: side{SHA: p.base, Ref: "main"}, Head: side{SHA: p.git("rev-parse", "topic")}}
 	pr.Base.Repo.FullName, pr.Head.Repo.FullName = "acme/agent", "acme/agent"
 	e := event{Action: action, Sender: user{Login: sender}, Pull: pr}
 	for _, name := range labels {
@@ -150,6 +155,7 @@ func (p *pull) pushed() event { return p.event("synchronize", "author") }
 func (p *pull) handler() http.Handler {
 	const issues = " /repos/acme/agent/issues/"
 	mux := http.NewServeMux()
+	p.history.serve(mux)
 	mux.HandleFunc("GET"+issues+"7/comments", func(w http.ResponseWriter, r *http.Request) {
 		page, _ := strconv.Atoi(r.FormValue("page"))
 		size, _ := strconv.Atoi(r.FormValue("per_page"))

@@ -31,3 +31,21 @@ read_only() {
 		.pull_request.head.repo.full_name != .pull_request.base.repo.full_name
 		or .sender.login == "dependabot[bot]")') ]]
 }
+
+# api METHOD PATH [CURL_ARG...] keeps the token off the command line, where other processes see it.
+api() {
+	curl --silent --show-error --fail --max-time 30 --request "$1" \
+		--header @<(printf 'Authorization: Bearer %s\n' "$INPUT_TOKEN") \
+		--header 'Accept: application/vnd.github+json' --header 'Content-Type: application/json' \
+		"${@:3}" "$GITHUB_API_URL/$2"
+}
+
+# api_list PATH prints the items on every page of a list, one a line.
+api_list() {
+	local page items
+	for ((page = 1; ; page++)); do
+		items=$(api GET "$1?per_page=100&page=$page") || return
+		jq -c '.[]' <<<"$items" || return
+		[[ $(jq length <<<"$items") == 100 ]] || return 0
+	done
+}

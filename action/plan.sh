@@ -2,27 +2,51 @@
 # Finds the base, and decides whether the gate runs and whether suite changes are approved.
 # shellcheck source=action/lib.sh
 source "$(dirname "$0")/lib.sh"
+# shellcheck source=action/history.sh
+source "$(dirname "$0")/history.sh"
 
-# base_ref prints the ref to gate against, or nothing outside a pull request or a merge queue.
-base_ref() {
+# merged_into prints the first parent of HEAD, if that is the pull request's trial merge.
+merged_into() {
 	local head parents
 	head=$(event .pull_request.head.sha)
 	# A shallow clone hides parents from rev-parse, but the commit still names them.
 	parents=$(git cat-file commit HEAD | sed -n '1,/^$/s/^parent //p' | tr '\n' ' ')
-	if [[ $INPUT_BASE ]]; then
-		printf '%s\n' "$INPUT_BASE"
-	elif [[ $head && $parents == *" $head " ]]; then
-		# GitHub's trial merge is checked out. The event's base can be older than its first parent.
-		echo "${parents%% *}"
-	else
-		event '.pull_request.base.sha // .merge_group.base_sha'
+	[[ -z $head || $parents != *" $head " ]] || echo "${parents%% *}"
+}
+
+# base_ref prints the ref to gate against, or nothing outside a pull request or a merge queue.
+base_ref() {
+	local base=${INPUT_BASE:-$(merged_into)} # the event's base can be older than the trial merge's
+	printf '%s\n' "${base:-$(event '.pull_request.base.sha // .merge_group.base_sha')}"
+}
+
+# follow_base merges anew if the trial merge was made for another base. GitHub remakes it
+# in the background when a pull request is retargeted, so only a push is sure to bring a fresh one.
+follow_base() {
+	local parent base branch head tip date
+	parent=$(merged_into)
+	base=$(event .pull_request.base.sha)
+	[[ $parent && $parent != "$base" && $(event '.action != "opened" and .action != "synchronize"') ]] || return 0
+	branch=refs/heads/$(event .pull_request.base.ref)
+	head=$(event .pull_request.head.sha)
+	tip=$(commit_of "$branch")
+	[[ $parent != "$tip" ]] || return 0
+	deepen=--unshallow fetch_refs "$tip" "$base" "$head" "$parent" || die "cannot fetch the history of $branch from origin"
+	if git merge-base --is-ancestor "$base" "$parent" && git merge-base --is-ancestor "$parent" "$tip"; then
+		return
+	fi
+	annotate notice "GitHub's trial merge is out of date, so the pull request is merged into ${base:0:12} here."
+	date=$(git log -1 --format=%cI) # so that every shard makes the same commit
+	if ! git checkout --quiet --detach "$base" || ! GIT_AUTHOR_DATE=$date GIT_COMMITTER_DATE=$date \
+		git -c user.name=evalgate -c user.email=evalgate@invalid merge --quiet --no-ff -m "Trial merge" "$head"; then
+		die "the pull request does not merge into $branch; update its branch"
 	fi
 }
 
-# fetch_refs REF... fetches from origin. The token stays in its subshell.
+# fetch_refs REF... fetches from origin, in a shallow clone as far back as $deepen says. The token stays in its subshell.
 fetch_refs() (
 	local fetch=(fetch --quiet --no-tags --no-recurse-submodules) key=http.$GITHUB_SERVER_URL/.extraheader login
-	[[ $(git rev-parse --is-shallow-repository) == false ]] || fetch+=(--depth=1)
+	[[ $(git rev-parse --is-shallow-repository) == false ]] || fetch+=("${deepen:---depth=1}")
 	if [[ $INPUT_TOKEN ]]; then
 		login=$(printf 'x-access-token:%s' "$INPUT_TOKEN" | base64 | tr -d '\n')
 		# The empty value drops the header that the checkout may have left.
@@ -93,6 +117,10 @@ has_secrets() {
 # approval prints what the label means for this run. Only the event that adds
 # it approves, since that alone ties it to the commit that the reviewer saw.
 approval() {
+	if [[ $INPUT_ACCEPT_LABEL && $GITHUB_EVENT_NAME == merge_group ]]; then
+		queued_approval || echo unknown
+		return
+	fi
 	# shellcheck disable=SC2016 # these are jq's variables
 	event '
 		def ours: (.name // "" | ascii_downcase) == ($name | ascii_downcase);
@@ -140,7 +168,7 @@ prepared_folder() {
 	fi
 }
 
-[[ $INPUT_COMMAND == gate ]] || die "command: want gate or install, not \"$INPUT_COMMAND\""
+[[ $INPUT_COMMAND =~ ^(gate|plan)$ ]] || die "command: want gate, plan or install, not \"$INPUT_COMMAND\""
 [[ $GITHUB_EVENT_NAME != pull_request_target ]] ||
 	die "a suite is code, and pull_request_target would run a fork's with your secrets; use pull_request"
 [[ -f $INPUT_DIR/evalgate.cue ]] ||
@@ -151,9 +179,13 @@ prepared_folder() {
 cd -- "$INPUT_DIR"
 git rev-parse --verify --quiet HEAD >/dev/null || die "dir: \"$INPUT_DIR\" is not in a git checkout"
 
+earlier=$(earlier_result)
+[[ $earlier ]] || follow_base
 base=$(base_ref)
 [[ -z $base ]] || base=$(commit_of "$base")
-if [[ $base ]] && unchanged "$base"; then
+if [[ $INPUT_COMMAND == plan && -z $earlier ]]; then
+	mode=plan
+elif [[ $earlier ]] || { [[ $base ]] && unchanged "$base"; }; then
 	mode=skip
 elif has_secrets; then
 	mode=gate
@@ -166,6 +198,7 @@ key=$(printf '%s\n' "$INPUT_DIR" "$INPUT_CANDIDATE" | git hash-object --stdin)
 reports=$(mktemp -d "$RUNNER_TEMP/reports.XXXXXX")
 
 output mode "$mode"
+output earlier "$earlier"
 output base "$base"
 output approval "$approval"
 output name "${INPUT_NAME:-evalgate-${key:0:8}}"
@@ -173,7 +206,7 @@ output reports "$reports"
 
 suite=$(printf '%s\n' "$key" "$INPUT_NAME" "$(uname -sm)" | git hash-object --stdin)
 
-if [[ $mode != skip ]] && may_restore_prepared; then
+if [[ $mode == gate || $mode == keyless ]] && may_restore_prepared; then
 	output prepared "$(prepared_folder)"
 	output prepared-prefix "evalgate-prepare-$suite-"
 	output prepared-key "evalgate-prepare-$suite-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"

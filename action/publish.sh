@@ -8,29 +8,14 @@ number=$(event .pull_request.number)
 issues=repos/$GITHUB_REPOSITORY/issues
 marker="<!-- evalgate: $STEP_NAME -->"
 
-# api METHOD PATH [CURL_ARG...] keeps the token off the command line, where other processes see it.
-api() {
-	curl --silent --show-error --fail --max-time 30 --request "$1" \
-		--header @<(printf 'Authorization: Bearer %s\n' "$INPUT_TOKEN") \
-		--header 'Accept: application/vnd.github+json' --header 'Content-Type: application/json' \
-		"${@:3}" "$GITHUB_API_URL/$2"
-}
-
 # own_comment prints the id of the action's comment, if there is one. Anyone can
 # write the marker, so the author must be the token's user or, if it has none, a bot.
 own_comment() {
-	local login page comments id
+	local login
 	login=$(api GET user 2>/dev/null | jq -r '.login // empty') || login=''
-	for ((page = 1; ; page++)); do
-		comments=$(api GET "$issues/$number/comments?per_page=100&page=$page") || return
-		id=$(jq -r --arg marker "$marker" --arg login "$login" 'first(.[]
-			| select(if $login == "" then .user.type == "Bot" else .user.login == $login end)
-			| select(.body | startswith($marker)) | .id)' <<<"$comments") || return
-		if [[ $id || $(jq length <<<"$comments") != 100 ]]; then
-			echo "$id"
-			return
-		fi
-	done
+	api_list "$issues/$number/comments" | jq -rs --arg marker "$marker" --arg login "$login" 'first(.[]
+		| select(if $login == "" then .user.type == "Bot" else .user.login == $login end)
+		| select(.body | startswith($marker)) | .id)'
 }
 
 comment() {
@@ -49,7 +34,7 @@ comment() {
 	} | jq -Rs '{body: .}' | api "$method" "$path" --data-binary @- >/dev/null
 }
 
-if [[ -z $number ]] || read_only; then
+if [[ -z $number || $STEP_EARLIER ]] || read_only; then
 	exit 0
 fi
 if [[ $STEP_APPROVAL == voided ]]; then

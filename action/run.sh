@@ -38,6 +38,17 @@ skip() {
 	status=skipped
 }
 
+# GitHub goes by a commit's latest check, so an edit that changes nothing still has to give the same result.
+repeat() {
+	local message="Only the title or the body was edited, so this run repeats the last one's $STEP_EARLIER."
+	message+=" See that run for the reports, or re-run this one to measure again."
+	annotate notice "$message"
+	paragraph "## evalgate: as before"
+	paragraph "$message"
+	[[ $STEP_EARLIER == success ]] || code=5
+	status=repeated
+}
+
 # check COMMAND ARG... runs a command that needs no secrets. The first to fail sets the code.
 check() {
 	local result=0
@@ -49,6 +60,8 @@ check() {
 		evalgate "$@" || result=$?
 		paragraph "\`evalgate $1\` exited $result. See the step's log."
 	fi
+	# probe refuses a suite that has a harness. That is no fault of a suite that vet has loaded.
+	[[ $1/$result != probe/2 ]] || return 0
 	((code != 0)) || code=$result
 }
 
@@ -94,12 +107,13 @@ explain_label() {
 	voided/*) paragraph "A push voided the approval of suite changes. To approve this commit, add the label again." ;;
 	stale/drift) paragraph "The label approves only the run that adding it starts. Remove it and add it again." ;;
 	own/*) paragraph "The label does not count from the pull request's author, unless the action has \`self-accept: true\`." ;;
+	unknown/drift) paragraph "The pull request's approval could not be read; the job needs \`actions: read\` and \`pull-requests: read\`." ;;
 	absent/drift) paragraph "A reviewer approves suite changes by adding the action's \`accept-label\`, by default \`accept-suite-changes\`." ;;
 	esac
 }
 
 case $STEP_MODE in
-skip) skip ;;
+skip) if [[ $STEP_EARLIER ]]; then repeat; else skip; fi ;;
 keyless) keyless ;;
 *) gate ;;
 esac

@@ -62,7 +62,7 @@ type job struct {
 
 var (
 	expression = regexp.MustCompile(`\$\{\{ (.+?) \}\}`)
-	inequality = regexp.MustCompile(`^(\S+) != '(\w*)'$`)
+	comparison = regexp.MustCompile(`^(\S+) ([!=]=) '(\w*)'$`)
 )
 
 func (j *job) value(name string) string {
@@ -82,11 +82,11 @@ func (j *job) holds(condition string) bool {
 		if term == "always()" {
 			continue
 		}
-		m := inequality.FindStringSubmatch(term)
+		m := comparison.FindStringSubmatch(term)
 		if m == nil {
 			j.t.Fatalf("cannot evaluate the condition %q", condition)
 		}
-		if j.value(m[1]) == m[2] {
+		if (j.value(m[1]) == m[3]) != (m[2] == "==") {
 			return false
 		}
 	}
@@ -110,7 +110,7 @@ func (p *pull) run(e event, inputs vars, env ...string) *job {
 		"GITHUB_ACTION_PATH=" + root, "GITHUB_EVENT_NAME=pull_request", "GITHUB_EVENT_PATH=" + temp + "/event",
 		"GITHUB_STEP_SUMMARY=" + temp + "/summary", "GITHUB_PATH=" + temp + "/path", "RUNNER_TEMP=" + temp,
 		"GITHUB_API_URL=" + p.api.URL, "GITHUB_SERVER_URL=" + p.api.URL, "GITHUB_REPOSITORY=acme/agent",
-		"RUNNER_ENVIRONMENT=self-hosted", "GITHUB_RUN_ID=1", "GITHUB_RUN_ATTEMPT=" + strconv.Itoa(p.runs),
+		"RUNNER_ENVIRONMENT=self-hosted", "GITHUB_RUN_ID=" + strconv.Itoa(firstRun+p.runs), "GITHUB_RUN_ATTEMPT=1",
 	}, env...)
 
 	m, given := readManifest(t), vars{"binary": binary, "dir": suiteDir}

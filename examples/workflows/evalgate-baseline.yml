@@ -28,7 +28,7 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      # Install what the agent and the verifiers need here, as in evalgate.yml.
+      # Install what the agent, and the verifiers or the harness, need here, as in evalgate.yml.
       - uses: YOUR_ORG_HERE/evalgate@main
         with:
           command: install

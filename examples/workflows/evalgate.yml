@@ -6,15 +6,18 @@ name: evalgate
 # and waits forever for a workflow that never started. Use the action's paths.
 on:
   pull_request:
-    types: [opened, synchronize, reopened, labeled, unlabeled]
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled]
+  merge_group:
 
 permissions:
+  actions: read
   contents: read
   pull-requests: write
 
 concurrency:
-  group: evalgate-${{ github.event.pull_request.number }}
-  cancel-in-progress: true
+  group: evalgate-${{ github.event.pull_request.number || github.ref }}
+  # An edit to the title or the body waits for the run before it, and repeats its result.
+  cancel-in-progress: ${{ github.event.action != 'edited' || github.event.changes.base != null }}
 
 env:
   SUITE: "."
@@ -27,7 +30,7 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      # Install what the agent and the verifiers need here.
+      # Install what the agent, and the verifiers or the harness, need here.
       - uses: YOUR_ORG_HERE/evalgate@main
         with:
           dir: ${{ env.SUITE }}
