@@ -14,6 +14,13 @@ func TestBuildsItsOwnCheckout(t *testing.T) {
 	p.run(p.pushed(), vars{"binary": ""}, "GOFLAGS=").want(0, "pass")
 }
 
+func TestGitLabTemplateFitsTheSchema(t *testing.T) {
+	out, err := command(".", "check-jsonschema", "--builtin-schema=vendor.gitlab-ci", gitlabTemplate).CombinedOutput()
+	if err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
 // actionlint reads action.yml only where a workflow uses it by path, so the
 // examples are written that way, beside this repository's own workflows.
 func TestActionlint(t *testing.T) {
