@@ -187,7 +187,7 @@ func (h *harborTrial) trial(reward string) trial {
 var harborOutage = regexp.MustCompile(
 	`Api|API|RateLimit|InternalServer|Unavailable|Connection|Authentication|ModelNotFound|Cancelled`)
 
-// rewardCounts takes Harbor's word. It counts the reward of an agent that crashed, but not of one that an outage stopped.
+// rewardCounts takes Harbor's word. It counts the reward of an agent that crashed, but not after an outage.
 func (h *harborTrial) rewardCounts() bool {
 	if h.RewardValid != nil {
 		return *h.RewardValid
