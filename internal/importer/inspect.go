@@ -20,7 +20,10 @@ type inspectLog struct {
 		Dataset              struct {
 			SampleIDs []scalar `json:"sample_ids"`
 		}
-		Config struct{ Epochs int }
+		Config struct {
+			Epochs   int
+			Selected oneOrMany[scalar] `json:"sample_id"`
+		}
 	}
 	Error   struct{ Message string }
 	Samples []inspectSample
@@ -79,6 +82,8 @@ func (b *batch) readInspect(path string) error {
 		return err
 	case log.Eval.Task == "":
 		return errors.New("it is not an Inspect log: it has no eval.task")
+	case len(log.Samples) == 0 && log.Eval.Config.Selected != nil && len(log.Eval.Config.Selected) == 0:
+		return nil // --sample-id named only samples of other tasks
 	case len(log.Samples) == 0 && log.Status == "success":
 		return errors.New("the log holds no samples; run Inspect without --no-log-samples")
 	}
