@@ -135,8 +135,14 @@ func (c *Control) Stage(ctx context.Context) (*stage.Stage, error) {
 	for i, path := range c.files {
 		names[i], _ = filepath.Rel(c.top, path) // both are absolute
 	}
+	var vars map[string]string
 	staged, err := c.source.Lay("", func(dir string) error {
-		return errors.Join(git.Repo{Dir: c.top}.Export(ctx, c.Commit, names, filepath.Join(dir, c.top)), c.copyHarness(dir))
+		err := git.Repo{Dir: c.top}.Export(ctx, c.Commit, names, filepath.Join(dir, c.top))
+		if err != nil || c.source.Suite.Harness == nil {
+			return err
+		}
+		vars, err = c.redirectPython(dir)
+		return errors.Join(err, c.copyHarness(dir))
 	})
 	if err != nil {
 		return nil, err
@@ -144,6 +150,7 @@ func (c *Control) Stage(ctx context.Context) (*stage.Stage, error) {
 	staged.Spec.Lent = nil // the change's own guard watches what they share
 	if staged.Suite.Harness != nil {
 		staged.Spec.Files = nil // it may write in its copy
+		staged.Spec.Vars = vars
 	}
 	return staged, nil
 }
@@ -152,9 +159,6 @@ func (c *Control) Stage(ctx context.Context) (*stage.Stage, error) {
 // Through a link, its imports could lead back to the change's agent.
 func (c *Control) copyHarness(dir string) error {
 	suite := c.source.Suite
-	if suite.Harness == nil {
-		return nil
-	}
 	for name := range suite.Harness.Sums {
 		files, err := fileset.Read(suite.Path(name), suite.Path(name)[1:])
 		if err == nil {

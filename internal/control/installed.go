@@ -28,7 +28,7 @@ func (t *tree) checkInstalled(shared, copied []string) error {
 		if !fileset.IsEnvironment(dir) {
 			continue
 		}
-		for _, source := range localSources(dir) {
+		for _, source := range localSources(dir, redirectsPython(t.suite.Harness)) {
 			if !fileset.Within(source, dir) && len(under(changed, []string{source})) > 0 {
 				return fmt.Errorf("%s has a package installed from %s, so both sides would run the change's code",
 					t.name(dir), t.name(source))
@@ -40,16 +40,23 @@ func (t *tree) checkInstalled(shared, copied []string) error {
 
 // localSources returns the folders from which an environment's packages were
 // installed: what npm linked, and what pip noted in direct_url.json.
-func localSources(env string) (sources []string) {
+// If Python is redirected, its editable installs lead to the control's copy and do not count.
+func localSources(env string, redirected bool) (sources []string) {
 	for _, entry := range slices.Concat(matches(env, "*"), matches(env, "@*/*")) {
 		if target, err := filepath.EvalSymlinks(entry); err == nil && target != entry {
 			sources = append(sources, target)
 		}
 	}
 	for _, file := range matches(env, "lib/*/site-packages/*.dist-info/direct_url.json") {
-		var note struct{ URL string }
+		var note struct {
+			URL string
+			Dir struct{ Editable bool } `json:"dir_info"`
+		}
 		data, _ := os.ReadFile(file) // one that cannot be read names no source
 		_ = json.Unmarshal(data, &note)
+		if redirected && note.Dir.Editable {
+			continue
+		}
 		if from, err := url.Parse(note.URL); err == nil && from.Scheme == "file" {
 			source, _ := filepath.EvalSymlinks(from.Path)
 			sources = append(sources, source)
