@@ -50,9 +50,10 @@ package schema
 		settings: []
 		tasks: ["promptfooconfig.*", "{test,tests}", "tests.*"]
 	}
+	// The Python files that define a task or a scorer count too.
 	inspect: {
 		settings: []
-		tasks: []
+		tasks: ["evals"]
 	}
 	harbor: {
 		settings: []

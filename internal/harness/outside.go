@@ -102,12 +102,14 @@ func (e *Engine) call(ctx context.Context, spec *schema.Candidate, tasks []*sche
 		return Census{}, err
 	}
 	defer scratch.Remove(dir) //nolint:errcheck // the engine's folder goes in the end
-	call := outside.Call{Harness: e.suite.Harness, Root: e.suite.Root, Dir: dir, Tasks: tasks}
+	own := variables(spec.Vars, nil, os.Getenv("HOME"), os.TempDir(), e.suite.Root)
+	call := outside.Call{
+		Harness: e.suite.Harness, Root: e.suite.Root, Dir: dir, Tasks: tasks, Model: spec.Model, Vars: own,
+	}
 	launch, err := call.Prepare()
 	if err != nil {
 		return Census{}, err
 	}
-	own := variables(spec.Vars, nil, os.Getenv("HOME"), os.TempDir(), e.suite.Root)
 	own = append(own, "EVALGATE_CANDIDATE="+spec.Name, "EVALGATE_MODEL="+spec.Model, "PYTHONDONTWRITEBYTECODE=1")
 	ran, err := e.runUnconfined(ctx, launch.Argv, slices.Concat(own, launch.Env), call.Timeout)
 	if err != nil {

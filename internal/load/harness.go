@@ -17,6 +17,7 @@ import (
 	"evalgate/internal/cuefile"
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
+	"evalgate/internal/outside"
 	"evalgate/schema"
 )
 
@@ -97,6 +98,9 @@ func harnessPatterns(suite *schema.Suite) (patterns []string) {
 	}
 	if patterns == nil {
 		patterns = usual.Tasks
+	}
+	if h.Preset == "inspect" && h.Files == nil {
+		patterns = append(patterns, outside.ReadProject(context.Background(), suite.Root).InspectFiles()...)
 	}
 	return append(patterns, usual.Settings...)
 }

@@ -21,6 +21,8 @@ type Call struct {
 	Root  string         // where it runs
 	Dir   string         // an empty folder for this call alone
 	Tasks []*schema.Task // nil for all that it has
+	Model string         // the candidate's, or ""
+	Vars  []string       // the candidate's, as NAME=value
 
 	begun time.Time
 }

@@ -62,7 +62,7 @@ func (c *Call) read(maxDetail int) (*schema.Report, error) {
 	switch {
 	case c.format() != "harbor" && started.Before(c.begun.Add(-clockSlack)): // Harbor's times have no zone
 		return nil, errStale
-	case report.Incomplete != "" && len(paths) == 1: // several files need not each have every task
+	case report.Incomplete != "" && (len(paths) == 1 || c.format() == "inspect"): // other files may share out the tasks
 		return nil, fmt.Errorf("did not finish: %s", report.Incomplete)
 	}
 	return report, nil
