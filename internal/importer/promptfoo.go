@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"evalgate/internal/text"
 )
@@ -23,6 +24,7 @@ type promptfooFile struct {
 		Results   []promptfooRow
 	}
 	RuntimeOptions struct{ Repeat int }
+	Config         struct{ BasePath string }
 }
 
 type promptfooRow struct {
@@ -53,6 +55,13 @@ type promptfooTest struct {
 	Vars        map[string]any
 	Assert      []promptfooAssertion
 	Threshold   *float64
+	Metadata    struct{ Evalgate promptfooMark }
+}
+
+// A promptfooMark is what the harness preset wrote on a test, having seen the others too.
+type promptfooMark struct {
+	Digest string
+	ID     []byte // set in a run of some of the tests
 }
 
 // A promptfooAssertion holds the fields that say what is asked. The others vary with the machine.
@@ -84,7 +93,7 @@ func (b *batch) readPromptfoo(path string) error {
 		}
 	}
 	b.startedAt = cmp.Or(b.startedAt, file.Results.Timestamp)
-	return b.addPromptfooRows(rows, file.RuntimeOptions.Repeat)
+	return b.addPromptfooRows(worstOfEachMark(rows), file.RuntimeOptions.Repeat, file.Config.BasePath)
 }
 
 // pickColumn returns the rows of one provider and prompt.
@@ -117,9 +126,27 @@ func (b *batch) pickColumn(all []promptfooRow) ([]promptfooRow, error) {
 	return slices.DeleteFunc(slices.Clone(all), func(r promptfooRow) bool { return r.provider() != provider || r.PromptIdx != chosen[0] }), nil
 }
 
+// worstOfEachMark leaves one row of a marked test, which has several if a transform gave it a list of values.
+func worstOfEachMark(rows []promptfooRow) (kept []promptfooRow) {
+	places := map[string]int{}
+	for _, r := range rows {
+		mark := r.TestCase.Metadata.Evalgate.Digest
+		at, seen := places[mark]
+		switch {
+		case mark == "" || !seen:
+			places[mark] = len(kept)
+			kept = append(kept, r)
+		case kept[at].Success && !r.Success:
+			r.TestCase = kept[at].TestCase
+			kept[at] = r
+		}
+	}
+	return kept
+}
+
 // addPromptfooRows groups repeats by their test's content, since each has a testIdx of its own.
-func (b *batch) addPromptfooRows(rows []promptfooRow, repeat int) error {
-	digests, ids := promptfooTasks(rows)
+func (b *batch) addPromptfooRows(rows []promptfooRow, repeat int, base string) error {
+	digests, ids := promptfooTasks(rows, base)
 	run, cached := map[string]int{}, 0
 	for i, r := range rows {
 		t := trial{system: r.provider(), task: ids[i], digest: digests[i]}
@@ -160,23 +187,34 @@ func (r *promptfooRow) fill(t *trial, byScore bool) {
 	}
 }
 
+// rowNumber is how promptfoo describes a row of a table that has no description.
+var rowNumber = regexp.MustCompile(`^Row #\d+$`)
+
+// maxIDVars is how many characters of a test's variables its id shows.
+const maxIDVars = 80
+
 // promptfooTasks returns each row's digest and task id. The id is the test's
 // description, followed by as much as it takes to tell the test from the others.
-func promptfooTasks(rows []promptfooRow) (digests, ids []string) {
+// The config's folder is base, or "" if the results do not name it.
+func promptfooTasks(rows []promptfooRow, base string) (digests, ids []string) {
 	digests, ids = make([]string, len(rows)), make([]string, len(rows))
-	folder, vars := commonFolder(rows), make([]string, len(rows))
+	folder, vars := fileScheme+base+"/", make([]string, len(rows))
+	if base == "" {
+		folder = commonFolder(rows)
+	}
 	for i, r := range rows {
 		test := r.TestCase
 		maps.DeleteFunc(test.Vars, func(name string, _ any) bool { // promptfoo adds these as it runs
 			return strings.HasPrefix(name, "__") || name == "_conversation" || name == "sessionId"
 		})
 		vars[i] = strings.ReplaceAll(test.varsText(), folder, fileScheme)
-		digests[i] = digest(filePath.ReplaceAllString(vars[i], fileScheme), test.Assert, test.Threshold)
-		ids[i] = strings.TrimSpace(test.Description)
+		content := digest(filePath.ReplaceAllString(vars[i], fileScheme), test.Assert, test.Threshold)
+		digests[i] = cmp.Or(test.Metadata.Evalgate.Digest, content)
+		ids[i] = rowNumber.ReplaceAllString(strings.TrimSpace(test.Description), "")
 	}
 	for _, suffix := range []func(int) string{
-		func(i int) string { return fmt.Sprintf("%.80s", vars[i]) },
-		func(i int) string { return "#" + strings.TrimPrefix(digest(digests[i], vars[i]), "sha256:")[:8] },
+		func(i int) string { return shortVars(vars[i]) },
+		func(i int) string { return shortHash(digests[i], vars[i]) },
 	} {
 		first, unclear := map[string]string{}, map[string]bool{"": true}
 		for i, id := range ids {
@@ -191,12 +229,27 @@ func promptfooTasks(rows []promptfooRow) (digests, ids []string) {
 			}
 		}
 	}
-	for i := range rows {
-		if strings.Contains(vars[i], fileScheme) { // a file's name alone must not make a rename
+	for i, r := range rows {
+		switch mark := r.TestCase.Metadata.Evalgate; {
+		case mark.Digest != "":
+			ids[i] = cmp.Or(string(mark.ID), ids[i])
+		case strings.Contains(vars[i], fileScheme): // a file's name alone must not make a rename
 			digests[i] = digest(digests[i], ids[i])
 		}
 	}
 	return digests, ids
+}
+
+// shortVars ends long variables with a hash, whether or not another test's begin alike.
+func shortVars(vars string) string {
+	if utf8.RuneCountInString(vars) <= maxIDVars {
+		return vars
+	}
+	return fmt.Sprintf("%.*s %s", maxIDVars, vars, shortHash(vars))
+}
+
+func shortHash(content ...any) string {
+	return "#" + strings.TrimPrefix(digest(content...), "sha256:")[:8]
 }
 
 // promptfoo makes the path of a file:// variable absolute, which would show as
