@@ -46,15 +46,19 @@ package schema
 		settings: ["**/conftest.py", "{,.}pytest.{ini,toml}"]
 		tasks: ["**/test_*.py", "**/*_test.py", "{test,tests,evals}"]
 	}
+
+	// The files that the configuration leads to count too.
 	promptfoo: {
-		settings: []
-		tasks: ["promptfooconfig.*", "{test,tests}", "tests.*"]
+		settings: ["promptfooconfig.*"]
+		tasks: []
 	}
 	// The Python files that define a task or a scorer count too.
 	inspect: {
 		settings: []
 		tasks: ["evals"]
 	}
+
+	// The job's configuration counts too, and the folders of its tasks.
 	harbor: {
 		settings: []
 		tasks: []

@@ -24,6 +24,8 @@ type Harness struct {
 
 	// Sums has a hash of each of its files, by the path from the suite's folder.
 	Sums map[string]string `json:"-"`
+	// Shared are those that a candidate names too, as a configuration with the prompt in it. The sum omits the agent.
+	Shared []string `json:"-"`
 	// Origins are the absolute paths of those, and of any that it names and git ignores.
 	Origins []string `json:"-"`
 }

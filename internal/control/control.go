@@ -160,6 +160,9 @@ func (c *Control) Stage(ctx context.Context) (*stage.Stage, error) {
 func (c *Control) copyHarness(dir string) error {
 	suite := c.source.Suite
 	for name := range suite.Harness.Sums {
+		if slices.Contains(suite.Harness.Shared, name) { // the ref's agent is in it
+			continue
+		}
 		files, err := fileset.Read(suite.Path(name), suite.Path(name)[1:])
 		if err == nil {
 			err = workspace.Dir(dir).Put(files)

@@ -46,7 +46,8 @@ func (c *checker) checkHarness(user cue.Value, suite *schema.Suite, detached boo
 		return
 	}
 	suite.Sandbox = schema.NoSandbox
-	patterns := harnessPatterns(suite)
+	config := outside.ReadConfig(h, suite.Root)
+	patterns := append(harnessPatterns(suite), configPatterns(suite, config)...)
 	for _, pattern := range patterns {
 		if !filepath.IsLocal(pattern) || !doublestar.ValidatePattern(pattern) {
 			c.Addf(at, "harness: %q is no path or glob inside the suite's folder; "+
@@ -58,6 +59,7 @@ func (c *checker) checkHarness(user cue.Value, suite *schema.Suite, detached boo
 	if err != nil {
 		c.Addf(at, "harness: %v", err)
 	}
+	shareConfig(suite, config, used)
 	for _, pattern := range h.Files {
 		if !used[filepath.Clean(pattern)] && !detached {
 			c.Addf(at, "harness.files: %q has no file that is not ignored or a candidate's; "+
