@@ -28,7 +28,8 @@ func (a *app) initCommand() *cobra.Command {
 		Annotations: onlyPrints,
 		Short:       "Write a small working suite",
 		Long: `Write a suite with a few tasks and a scripted agent, in the current folder or in
--C DIR, which is created. Nothing is overwritten.
+-C DIR, which is created. If the folder has evaluations for pytest, promptfoo, Inspect
+or Harbor, write a suite that gates those instead. Nothing is overwritten.
 
 With --workflow, also write the GitHub workflows, or only those if the suite is there.`,
 		Example: "  evalgate init -C evals --workflow",
@@ -40,17 +41,17 @@ With --workflow, also write the GitHub workflows, or only those if the suite is 
 			if cmd.Flags().Changed("action") {
 				return errors.New("--action needs --workflow")
 			}
-			files, err := scaffold.Suite(a.dir, template)
+			plan, err := scaffold.Start(cmd.Context(), a.dir, template)
 			if err != nil {
 				return err
 			}
-			return a.writeScaffold(files, a.firstBaseline())
+			return a.writeScaffold(plan, a.firstBaseline())
 		},
 	}
 	cmd.Flags().BoolVar(&workflow, "workflow", false, "write the GitHub workflows that gate and record baselines")
 	cmd.Flags().StringVar(&action, "action", workflows.Action, "the action to use: `OWNER/REPO@REF` or ./FOLDER")
-	cmd.Flags().StringVar(&template, "template", scaffold.DefaultTemplate,
-		"the `KIND` of agent: code edits files, qa answers questions")
+	cmd.Flags().StringVar(&template, "template", "",
+		"the `KIND` of suite: code, qa, pytest, promptfoo, inspect or harbor")
 	cmd.AddCommand(a.initTaskCommand())
 	return cmd
 }
@@ -64,18 +65,20 @@ func (a *app) initWithWorkflows(ctx context.Context, action, template string) er
 	if err != nil {
 		return err
 	}
+	var plan scaffold.Plan
 	var next []string
-	if _, err := os.Stat(filepath.Join(a.dir, schema.SuiteFile)); err != nil || template != scaffold.DefaultTemplate {
-		suite, err := scaffold.Suite(a.dir, template)
+	if _, err := os.Stat(filepath.Join(a.dir, schema.SuiteFile)); err != nil || template != "" {
+		plan, err = scaffold.Start(ctx, a.dir, template)
 		if err != nil {
 			return err
 		}
-		files, next = append(suite, files...), append(next, a.firstBaseline())
+		next = append(next, a.firstBaseline())
 	}
+	plan.Files = append(plan.Files, files...)
 	if action == workflows.Action {
 		next = append(next, "in both workflows, replace "+action+" with your copy of the evalgate repository")
 	}
-	return a.writeScaffold(files, next...)
+	return a.writeScaffold(plan, next...)
 }
 
 func (a *app) initTaskCommand() *cobra.Command {
@@ -111,7 +114,7 @@ Exits 2 if no task was written.`,
 				return err
 			}
 			record := a.suggest("baseline update", gate.Flag{Name: "only-drifted"})
-			return a.writeScaffold(files, "fill these in, then: "+record)
+			return a.writeScaffold(scaffold.Plan{Files: files}, "fill these in, then: "+record)
 		},
 	}
 	cmd.Flags().StringVar(&from.revisions, "from-commit", "", "make the task from the commit `REV`, or from a range")
@@ -120,15 +123,18 @@ Exits 2 if no task was written.`,
 	return cmd
 }
 
-// writeScaffold writes the files, and lists them and the steps that come next.
-func (a *app) writeScaffold(files []scaffold.File, next ...string) error {
-	if err := scaffold.Write(files); err != nil {
+// writeScaffold writes the files, and lists them, the notes and the steps that come next.
+func (a *app) writeScaffold(plan scaffold.Plan, next ...string) error {
+	if err := scaffold.Write(plan.Files); err != nil {
 		return err
 	}
 	here, _ := os.Getwd()
 	var out strings.Builder
-	for _, f := range files {
+	for _, f := range plan.Files {
 		fmt.Fprintln(&out, "wrote", strings.TrimPrefix(f.Path, here+"/"))
+	}
+	for _, note := range plan.Notes {
+		fmt.Fprintln(&out, "note:", note)
 	}
 	for _, step := range next {
 		fmt.Fprintln(&out, "next:", step)

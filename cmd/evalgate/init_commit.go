@@ -11,6 +11,7 @@ import (
 	"evalgate/internal/fromcommit"
 	"evalgate/internal/git"
 	"evalgate/internal/progress"
+	"evalgate/internal/scaffold"
 	"evalgate/internal/text"
 )
 
@@ -69,7 +70,8 @@ func (a *app) initFromCommits(ctx context.Context, root, id string, flags commit
 	}
 	maker.Noticef("a goal is drafted from its commit's message, and may give the fix away; " +
 		"rewrite it to state the problem, and any new name that the hidden tests use")
-	return a.writeScaffold(nil, "review each goal, then: "+a.suggest("baseline update", gate.Flag{Name: "only-drifted"}))
+	record := a.suggest("baseline update", gate.Flag{Name: "only-drifted"})
+	return a.writeScaffold(scaffold.Plan{}, "review each goal, then: "+record)
 }
 
 // makeTasks makes what tasks it can of a range, and says why not of the rest.

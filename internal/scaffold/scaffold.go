@@ -37,7 +37,7 @@ const DefaultTemplate = "code"
 func Suite(dir, template string) ([]File, error) {
 	folder, known := map[string]string{DefaultTemplate: "suite", "qa": "qa"}[template]
 	if !known {
-		return nil, fmt.Errorf("--template: want code or qa, not %q", template)
+		return nil, fmt.Errorf("--template: want code, qa, pytest, promptfoo, inspect or harbor, not %q", template)
 	}
 	// Every folder in tasks/ is read as a task, so one that is in use cannot be shared.
 	for _, name := range []string{schema.SuiteFile, schema.TasksDir} {
