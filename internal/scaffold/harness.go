@@ -128,10 +128,11 @@ func harnessPlan(dir string, p outside.Project, tool string, seen sighting) Plan
 	if agent == nil {
 		agent, check = []string{"agent"}, `put your agent's files and folders in place of "agent" in the candidate's files`
 	}
-	notes := []string{check}
+	notes, candidate := []string{check}, "files: "+cueList(agent)
 	switch tool {
 	case "harbor":
 		seen.args = append(seen.args, "--agent", harborAgent(p))
+		candidate = "{" + candidate + `, vars: PYTHONPATH: "."}`
 		notes = append(notes, "check the --agent in args, and give the candidate its model")
 	case "inspect":
 		notes = append(notes, "give the candidate a model, unless the tasks or INSPECT_EVAL_MODEL name one")
@@ -140,7 +141,7 @@ func harnessPlan(dir string, p outside.Project, tool string, seen sighting) Plan
 	if seen.args != nil {
 		harness = fmt.Sprintf("{%s, args: %s}", harness, cueList(seen.args))
 	}
-	content := fmt.Sprintf("suite: %q\nharness: %s\ncandidates: mine: files: %s\n", "my-evals", harness, cueList(agent))
+	content := fmt.Sprintf("suite: %q\nharness: %s\ncandidates: mine: %s\n", "my-evals", harness, candidate)
 	return Plan{[]File{{filepath.Join(dir, schema.SuiteFile), content}}, notes}
 }
 
