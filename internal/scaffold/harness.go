@@ -161,14 +161,16 @@ func harborAgent(p outside.Project) string {
 var (
 	agentName = regexp.MustCompile(`(?i)^(src|lib|app)$|agent|prompt|provider|solver|skill`)
 	notAgent  = regexp.MustCompile(
-		`^(tests?|evals?|evaluations?|docs?|examples?|scripts|logs|jobs|(conftest|setup|noxfile)\.py)$`)
+		`^(tests?|evals?|evaluations?|docs?|examples?|scripts|logs|jobs|conftest|setup|noxfile)(\.py)?$|` +
+			`judge|grader|scorer|assert|metric`)
 )
 
 // guessAgent returns the entries at the top of a project that have an agent's name, or hold Python that is no test.
 func guessAgent(p outside.Project, tool string, seen sighting) (entries []string) {
+	judging := outside.ReadConfig(&schema.Harness{Preset: tool, Args: seen.args}, p.Root).Judging
 	for _, file := range p.Files {
 		top, _, _ := strings.Cut(file, "/")
-		isTask := slices.Contains(seen.files, file) || pytestFile.MatchString(file) ||
+		isTask := slices.Contains(seen.files, file) || slices.Contains(judging, file) || pytestFile.MatchString(file) ||
 			tool == "harbor" && slices.Contains(seen.args, top)
 		isCode := path.Ext(file) == ".py" && strings.Count(file, "/") <= 1
 		if !isTask && !notAgent.MatchString(top) && (isCode || agentName.MatchString(top)) {
