@@ -120,7 +120,8 @@ agents: [{name: nop, model_name: openai/old}]
 datasets: [{path: one}, {path: two}]
 tasks: [{path: alone/d}]
 `
-	for dir, name := range map[string]string{"one/a[1]": "org/first", "one/a1": "org/b", "two/c": "org/c", "alone/d": "org/d"} {
+	names := map[string]string{"one/a[1]": "org/first", "one/a1": "org/b", "two/c": "org/c", "alone/d": "org/d"}
+	for dir, name := range names {
 		project += strings.NewReplacer("DIR", dir, "NAME", name, "IMAGE", dockertest.Image).Replace(`-- DIR/task.toml --
 task.name = "NAME"
 environment.docker_image = "IMAGE"
