@@ -15,6 +15,7 @@ const (
 // Harbor is what a task in Harbor's format has in place of starting files and verifiers.
 type Harbor struct {
 	Tests, Solution fileset.Set // Solution is empty if there is no reference
+	Upload          fileset.Set // to copy into the working directory before the candidate starts
 	Network         bool
 	Workdir         string // "" for the image's
 	StorageMB       int64

@@ -23,6 +23,11 @@ import (
 const launcher = `nl='
 '; IFS= read -r settings || exit; eval "$settings"; unset settings; trap : INT; printf .; (exec "$@"); exit $?`
 
+// launch returns the arguments that run a command by way of launcher.
+func launch(c sandbox.Command) []string {
+	return append([]string{"/bin/sh", "-c", launcher, "sh"}, c.Argv...)
+}
+
 // settings returns the line that launcher reads.
 func settings(c sandbox.Command) string {
 	quote := strings.NewReplacer(`'`, `'\''`, "\n", `'"$nl"'`).Replace
@@ -65,6 +70,21 @@ func (h *head) Write(p []byte) (int, error) {
 
 // attach starts a container and waits for its end.
 func (c *cell) attach(ctx context.Context, name string, command sandbox.Command) (sandbox.Exit, error) {
+	return c.follow(ctx, process{container: name, client: []string{"start", "--attach", "--interactive", name}}, command)
+}
+
+// A process is a launcher in a container.
+type process struct {
+	container string
+	client    []string // the engine's arguments that start it
+	stop      string   // a script that ends it at its time limit; if that fails or is "", the container is ended
+}
+
+// stopTimeout bounds a process's stop.
+const stopTimeout = 30 * time.Second
+
+// follow starts a process and waits for its end.
+func (c *cell) follow(ctx context.Context, p process, command sandbox.Command) (sandbox.Exit, error) {
 	stdin, err := os.Open(cmp.Or(command.Stdin, os.DevNull))
 	if err != nil {
 		return sandbox.Exit{}, err
@@ -74,7 +94,7 @@ func (c *cell) attach(ctx context.Context, name string, command sandbox.Command)
 	limit, abandon := context.WithTimeout(context.WithoutCancel(ctx), command.Timeout+engineTimeout)
 	defer abandon()
 	stdout, complaint := &announcer{to: cmp.Or(command.Stdout, io.Discard), started: make(chan struct{})}, &head{}
-	client := c.runtime.command(limit, "start", "--attach", "--interactive", name)
+	client := c.runtime.command(limit, p.client...)
 	client.Dir = c.dir // podman leaves a file here when a container runs out of memory
 	client.Stdin = io.MultiReader(strings.NewReader(settings(command)), stdin)
 	client.Stdout, client.Stderr = stdout, io.MultiWriter(complaint, cmp.Or(command.Stderr, io.Discard))
@@ -86,7 +106,7 @@ func (c *cell) attach(ctx context.Context, name string, command sandbox.Command)
 	var exit sandbox.Exit
 	select {
 	case <-stdout.started:
-		exit = c.watch(ctx, name, command, ended)
+		exit = c.watch(ctx, p, command, ended)
 	case <-ended:
 	}
 	switch {
@@ -101,9 +121,9 @@ func (c *cell) attach(ctx context.Context, name string, command sandbox.Command)
 	return exit, nil
 }
 
-// watch returns once a container has ended, ending it if need be.
+// watch returns once a process has ended, ending it if need be.
 func (c *cell) watch(
-	ctx context.Context, name string, command sandbox.Command, ended <-chan struct{},
+	ctx context.Context, p process, command sandbox.Command, ended <-chan struct{},
 ) (exit sandbox.Exit) {
 	start, deadline, disk := time.Now(), time.After(command.Timeout), time.After(sandbox.DiskCheck)
 	for !exit.TimedOut && !exit.DiskFull && ctx.Err() == nil {
@@ -120,6 +140,17 @@ func (c *cell) watch(
 		}
 	}
 	exit.Elapsed = time.Since(start)
+	name := p.container
+	if exit.TimedOut && p.stop != "" {
+		patient, cancel := context.WithTimeout(ctx, stopTimeout)
+		defer cancel()
+		_ = c.runtime.command(patient, "exec", "--user=0:0", name, "/bin/sh", "-c", p.stop).Run() // ended tells
+		select {
+		case <-ended:
+			return exit
+		case <-patient.Done():
+		}
+	}
 	// Either call fails if the container has ended meanwhile.
 	polite, cancel := context.WithTimeout(context.WithoutCancel(ctx), sandbox.Grace)
 	defer cancel()

@@ -107,6 +107,13 @@ func (c *cell) Run(ctx context.Context, command sandbox.Command) (sandbox.Exit, 
 
 // create makes the container for a command, and returns its name.
 func (c *cell) create(ctx context.Context, image string, command sandbox.Command, flags ...string) (string, error) {
+	return c.createWith(ctx, image, launch(command), command, flags...)
+}
+
+// createWith is create for a container whose first process is given.
+func (c *cell) createWith(
+	ctx context.Context, image string, first []string, command sandbox.Command, flags ...string,
+) (string, error) {
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
@@ -114,7 +121,7 @@ func (c *cell) create(ctx context.Context, image string, command sandbox.Command
 	args := append([]string{
 		"create", "--name", name, "--pull", "never", "--interactive", "--log-driver", "none", "--stop-timeout", "0", "--no-healthcheck",
 		"--cpus", fmt.Sprint(min(c.CPUs, float64(runtime.NumCPU()))), "--memory", memory, "--memory-swap", memory,
-		"--pids-limit", strconv.Itoa(c.Processes), "--security-opt", "label=disable", "--entrypoint", "/bin/sh",
+		"--pids-limit", strconv.Itoa(c.Processes), "--security-opt", "label=disable", "--entrypoint", first[0],
 	}, flags...)
 	if c.runtime.Name == "podman" {
 		args = append(args, "--http-proxy=false") // a proxy's address can hold a password
@@ -136,7 +143,7 @@ func (c *cell) create(ctx context.Context, image string, command sandbox.Command
 	for _, dir := range command.Write {
 		args = append(args, mount(dir, dir))
 	}
-	_, err := c.runtime.call(ctx, slices.Concat(args, []string{image, "-c", launcher, "sh"}, command.Argv)...)
+	_, err := c.runtime.call(ctx, slices.Concat(args, []string{image}, first[1:])...)
 	return name, err
 }
 

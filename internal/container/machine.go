@@ -2,15 +2,10 @@ package container
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,150 +13,185 @@ import (
 	"evalgate/internal/scratch"
 )
 
-// A Machine runs commands in a writable image. Each finds the files that the
-// one before left, and none of its processes, variables or mounted folders.
+// A Machine is a writable container in which what one command starts lives
+// on. Commands Run in it until it is frozen; from then on an Examiner looks at it.
 type Machine struct {
-	cell      *cell
-	storage   int64
-	last      string   // the container of the latest command
-	snapshots []string // the images made from earlier ones
+	cell    *cell
+	storage int64
+	main    string   // its container
+	folders []string // the host's, which it or its examiner can write
+	cutOff  []string // the networks that it gets back when it is examined
+	busy    bool     // whether something was running when it was frozen
+
+	containers, images []string // to remove
 }
 
-// A Step is a command for a Machine. With no Dir it runs where the image says.
+// A Setup says how a Machine starts.
+type Setup struct {
+	Entrypoint []string // the image's
+	Env        []string // which the engine stores
+	Write      []string // folders of the host, at the paths that they have outside
+	Own        bool     // whether it may read Policy.Own
+	Network    bool
+	Withhold   bool // the network, until it is examined
+}
+
+// A Step is a command for a Machine, whose Setup takes the place of Write, Own and Network.
 type Step struct {
 	sandbox.Command
-	User   string            // "" for the image's
-	Mounts map[string]string // writable folders of the host, by their path in the container
+	User string // "" for the image's
 }
 
-// Boot returns a machine whose files may grow by storage bytes in one command.
+// Boot returns a machine, not yet started, whose files may grow by storage bytes.
 func (c Sandbox) Boot(dir string, storage int64) (*Machine, error) {
 	cell, err := c.open(dir)
 	return &Machine{cell: cell, storage: storage}, err
 }
 
-// Run is as for a Cell.
-func (m *Machine) Run(ctx context.Context, s Step) (sandbox.Exit, error) {
+// Start starts the machine as Harbor does: its entrypoint is handed a command that waits for ever.
+func (m *Machine) Start(ctx context.Context, s Setup) error {
+	r := m.cell.runtime
 	var flags []string
+	for _, variable := range s.Env {
+		flags = append(flags, "--env="+variable)
+	}
+	if r.Name == "docker" {
+		flags = append(flags, "--ipc=shareable")
+	}
+	withhold := s.Network && s.Withhold
+	if withhold {
+		flags = append(flags, "--network=bridge") // the default of rootless podman cannot be unplugged
+	}
+	if err := share(s.Write); err != nil {
+		return err
+	}
+	first := slices.Concat(s.Entrypoint, []string{"sh", "-c", "exec sleep infinity"})
+	access := sandbox.Command{Write: s.Write, Own: s.Own, Network: s.Network}
+	name, err := m.cell.createWith(ctx, m.cell.Image, first, access, flags...)
+	if err != nil {
+		return err
+	}
+	m.main, m.folders = name, s.Write
+	m.containers = append(m.containers, name)
+	if _, err := r.call(ctx, "start", name); err != nil || !withhold {
+		return err
+	}
+	state, err := r.describe(ctx, name)
+	if err != nil {
+		return err
+	}
+	for network, link := range state.NetworkSettings.Networks {
+		if link.IPAddress+link.GlobalIPv6Address == "" { // a daemon that has no bridge
+			continue
+		}
+		if _, err := r.call(ctx, "network", "disconnect", network, name); err != nil {
+			return err
+		}
+		m.cutOff = append(m.cutOff, network)
+	}
+	return nil
+}
+
+// stopForeground ends the command that the engine was asked to run, whose launcher
+// has no parent in the container, and the rest of its session. It spares what a
+// shell started with &, which it knows by SIGINT and SIGQUIT both being ignored.
+const stopForeground = `
+about() { read -r line <"/proc/$1/stat" && set -- ${line##*) } && parent=$2 session=$4 ignored=${31}; }
+cd /proc || exit
+for pid in [0-9]*; do
+	about "$pid" && [ "$parent" = 0 ] && [ "$pid" != 1 ] && [ "$pid" != $$ ] && leader=$pid
+done
+signal() {
+	doomed=
+	for pid in [0-9]*; do
+		about "$pid" && [ "$session" = "$leader" ] || continue
+		if [ "$parent" = "$leader" ] || [ $((ignored & 6)) != 6 ]; then doomed="$doomed $pid"; fi
+	done
+	kill -s "$1" $doomed
+}
+signal TERM && sleep 1
+signal KILL`
+
+// Run returns once a command has ended. What it started in the background lives on, after a time-out too.
+func (m *Machine) Run(ctx context.Context, s Step) (sandbox.Exit, error) {
+	s.Write = m.folders
+	return m.cell.follow(ctx, execIn(m.main, s, stopForeground), s.Command)
+}
+
+func execIn(container string, s Step, stop string) process {
+	client := []string{"exec", "--interactive"}
 	if s.User != "" {
-		flags = append(flags, "--user="+s.User)
+		client = append(client, "--user="+s.User)
 	}
-	for to, from := range s.Mounts {
-		flags = append(flags, mount(from, to))
+	if s.Dir != "" {
+		client = append(client, "--workdir="+s.Dir)
 	}
-	folders := slices.AppendSeq(slices.Clone(s.Write), maps.Values(s.Mounts))
-	if err := errors.Join(share(folders), m.advance(ctx, s.Command, flags...)); err != nil {
-		return sandbox.Exit{}, err
-	}
-	s.Write = folders
-	exit, err := m.cell.attach(ctx, m.last, s.Command)
-	if err = errors.Join(err, m.reclaim(ctx, folders)); err != nil {
-		return exit, err
-	}
-	out, err := m.cell.runtime.call(ctx, "container", "inspect", "--size", "--format", "{{.State.Running}} {{.SizeRw}}", m.last)
-	if err != nil {
-		return exit, err
-	}
-	running, size, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
-	written, err := strconv.ParseInt(size, 10, 64)
-	if running != "false" {
-		err = errors.New("the container engine's client ended before its container")
-	}
-	exit.DiskFull = exit.DiskFull || written > m.storage || scratch.HoldMore(folders, m.cell.diskBytes)
-	return exit, err
+	return process{container, slices.Concat(client, []string{container}, launch(s.Command)), stop}
 }
 
-// advance replaces the last container with one for command, which starts from its files.
-func (m *Machine) advance(ctx context.Context, command sandbox.Command, flags ...string) error {
-	image, r := m.cell.Image, m.cell.runtime
-	if m.last != "" {
-		image = localImages + m.cell.newName()
-		if _, err := r.call(ctx, "commit", m.last, image); err != nil {
-			return err
-		}
-		m.snapshots = append(m.snapshots, image)
-		if err := r.removeContainer(ctx, m.last); err != nil {
-			return err
-		}
-		m.last = ""
-	}
-	name, err := m.cell.create(ctx, image, command, flags...)
-	if err == nil {
-		m.last = name
-	}
-	return err
-}
-
-// share opens folders to whichever user the image runs as. The folder that
-// holds them keeps the host's other users out.
-func share(folders []string) (err error) {
-	for _, folder := range folders {
-		err = errors.Join(err, filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.Type()&fs.ModeSymlink != 0 {
-				return err
-			}
-			info, err := entry.Info()
-			if err != nil {
-				return err
-			}
-			if info.Mode()&0o100 != 0 {
-				return os.Chmod(name, 0o777)
-			}
-			return os.Chmod(name, 0o666)
-		}))
-	}
-	return err
-}
-
-// reclaim makes what the image's user wrote in folders this user's, to read and remove.
-func (m *Machine) reclaim(ctx context.Context, folders []string) error {
-	if os.Geteuid() == 0 || len(folders) == 0 {
-		return nil
-	}
-	c, ctx := m.cell, context.WithoutCancel(ctx)
-	chown := append([]string{"chown", "-hR", c.user()}, folders...)
-	command := sandbox.Command{Argv: chown, Write: folders, Timeout: time.Minute}
-	name, err := c.create(ctx, c.Image, command, "--user=0:0")
-	if err != nil {
-		return err
-	}
-	exit, err := c.attach(ctx, name, command)
+// Ask runs a short script, which must succeed, and returns what it printed.
+func (m *Machine) Ask(ctx context.Context, user, script string, args ...string) (string, error) {
+	var stdout, stderr head
+	argv := append([]string{"/bin/sh", "-c", script, "sh"}, args...)
+	command := sandbox.Command{Argv: argv, Timeout: time.Minute, Stdout: &stdout, Stderr: &stderr}
+	exit, err := m.Run(ctx, Step{command, user})
 	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("chown exited with status %d in the image", exit.Code)
+		err = fmt.Errorf("exit status %d: %s", exit.Code, strings.TrimSpace(stderr.kept.String()))
 	}
-	return errors.Join(err, c.runtime.removeContainer(ctx, name))
+	return strings.TrimSpace(stdout.kept.String()), err
 }
 
-// Export gives read a tar archive of one of the machine's folders.
-func (m *Machine) Export(ctx context.Context, dir string, read func(io.Reader) error) error {
-	if m.last == "" {
-		if err := m.advance(ctx, sandbox.Command{}); err != nil {
-			return err
-		}
+// Freeze suspends every process, after a moment in which a server that has
+// just been started can come up. It reports whether the machine wrote too much.
+func (m *Machine) Freeze(ctx context.Context) (full bool, err error) {
+	// The first process, the launcher and this shell are always there. A false answer only costs those left behind.
+	answer, _ := m.Ask(ctx, "", `set -- /proc/[0-9]*; [ $# -gt 3 ] && sleep 1 || echo idle`)
+	m.busy = answer != "idle"
+	return m.freeze(ctx, m.main, m.folders)
+}
+
+func (m *Machine) freeze(ctx context.Context, name string, folders []string) (full bool, err error) {
+	if _, err := m.cell.runtime.call(ctx, "pause", name); err != nil {
+		return false, fmt.Errorf("the container did not last: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
-	defer cancel()
-	client := m.cell.runtime.command(ctx, "cp", m.last+":"+dir, "-")
-	archive, err := client.StdoutPipe()
-	if err == nil {
-		err = client.Start()
+	if err := m.reclaim(ctx, folders); err != nil {
+		return false, err
 	}
+	state, err := m.cell.runtime.describe(ctx, name, "--size")
+	return state.SizeRw > m.storage || scratch.HoldMore(folders, m.cell.diskBytes), err
+}
+
+// A description is what the engine says of a container.
+type description struct {
+	SizeRw int64
+	State  struct{ Pid int }
+	Config struct{ Hostname string }
+	Mounts []struct{ Type, Name, Destination string }
+
+	GraphDriver     struct{ Data struct{ MergedDir string } }
+	NetworkSettings struct {
+		Networks map[string]struct{ IPAddress, GlobalIPv6Address string }
+	}
+	HostsPath, ResolvConfPath, StaticDir string
+}
+
+func (r *Runtime) describe(ctx context.Context, name string, flags ...string) (description, error) {
+	out, err := r.call(ctx, slices.Concat([]string{"container", "inspect"}, flags, []string{name})...)
 	if err != nil {
-		return err
+		return description{}, err
 	}
-	if err = read(archive); err == nil {
-		_, err = io.Copy(io.Discard, archive)
-	}
-	_ = archive.Close() // which ends a client that has more to write
-	return errors.Join(err, client.Wait())
+	var found [1]description
+	err = json.Unmarshal(out, &found)
+	return found[0], err
 }
 
-// Close removes the machine's container and snapshots.
+// Close removes the machine's containers and snapshots.
 func (m *Machine) Close() (err error) {
-	if m.last != "" {
-		err = m.cell.runtime.removeContainer(context.Background(), m.last)
+	for _, name := range slices.Backward(m.containers) {
+		err = errors.Join(err, m.cell.runtime.removeContainer(context.Background(), name))
 	}
-	for _, image := range slices.Backward(m.snapshots) {
+	err = errors.Join(err, m.reclaim(context.Background(), m.folders))
+	for _, image := range m.images {
 		err = errors.Join(err, m.cell.runtime.removeImage(context.Background(), image))
 	}
 	return errors.Join(err, m.cell.Close())

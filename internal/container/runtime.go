@@ -108,7 +108,7 @@ type Image struct {
 	Config struct {
 		WorkingDir string
 		Entrypoint []string
-		Volumes    map[string]struct{}
+		User       string
 	}
 }
 

@@ -14,13 +14,15 @@ import (
 	"evalgate/internal/workspace"
 )
 
+// rewardFiles are in the order in which Harbor looks for them.
+var rewardFiles = []struct {
+	name  string
+	parse func([]byte) (float64, error)
+}{{"reward.json", parseNamed}, {"reward.txt", parseNumber}}
+
 // Reward returns the reward that the tests wrote in dir.
 func Reward(dir workspace.Dir) (float64, error) {
-	var found []float64
-	for _, file := range []struct {
-		name  string
-		parse func([]byte) (float64, error)
-	}{{"reward.txt", parseNumber}, {"reward.json", parseNamed}} {
+	for _, file := range rewardFiles {
 		data, err := dir.ReadFile(file.name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -31,15 +33,17 @@ func Reward(dir workspace.Dir) (float64, error) {
 		if err != nil {
 			return 0, fmt.Errorf("%s holds %.60q; %w", file.name, data, err)
 		}
-		found = append(found, reward)
+		return reward, nil
 	}
-	switch {
-	case len(found) == 0:
-		return 0, errors.New("there is no /logs/verifier/reward.txt or reward.json; write one whether the tests pass or fail")
-	case found[0] != found[len(found)-1]:
-		return 0, fmt.Errorf("reward.txt says %v but reward.json says %v; write only one", found[0], found[1])
+	return 0, errors.New("there is no /logs/verifier/reward.txt or reward.json; write one whether the tests pass or fail")
+}
+
+// Forget removes the rewards in dir, so that the tests can run again.
+func Forget(dir workspace.Dir) (err error) {
+	for _, file := range rewardFiles {
+		err = errors.Join(err, dir.Delete(file.name))
 	}
-	return found[0], nil
+	return err
 }
 
 func parseNumber(data []byte) (float64, error) {
@@ -52,7 +56,7 @@ func parseNumber(data []byte) (float64, error) {
 
 // parseNamed returns the number named reward or, failing that, the lowest.
 func parseNamed(data []byte) (float64, error) {
-	var rewards map[string]*float64
+	var rewards map[string]*number
 	malformed := errors.New("write an object of names and numbers")
 	if json.Unmarshal(data, &rewards) != nil || len(rewards) == 0 {
 		return 0, malformed
@@ -62,10 +66,25 @@ func parseNamed(data []byte) (float64, error) {
 		if reward == nil {
 			return 0, malformed
 		}
-		lowest = min(lowest, *reward)
+		lowest = min(lowest, float64(*reward))
 	}
 	if reward, named := rewards["reward"]; named {
-		return *reward, nil
+		return float64(*reward), nil
 	}
 	return lowest, nil
+}
+
+// A number in reward.json may be true or false, which Harbor takes for 1 and 0.
+type number float64
+
+func (n *number) UnmarshalJSON(data []byte) error {
+	switch string(data) {
+	case "true":
+		*n = 1
+	case "false":
+		*n = 0
+	default:
+		return json.Unmarshal(data, (*float64)(n))
+	}
+	return nil
 }

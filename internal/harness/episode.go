@@ -268,11 +268,10 @@ func (t *episode) runIn(
 	if err != nil {
 		return sandbox.Exit{}, err
 	}
-	c.Write, c.Env = append(c.Write, home, tmp), slices.Concat(c.Env, []string{"HOME=" + home, "TMPDIR=" + tmp})
 	if t.machine != nil {
-		exit, _, err := t.step(ctx, t.task.Harbor.Agent, c, nil)
-		return exit, err
+		return t.runOnMachine(ctx, c, home, tmp)
 	}
+	c.Write, c.Env = append(c.Write, home, tmp), slices.Concat(c.Env, []string{"HOME=" + home, "TMPDIR=" + tmp})
 	c.Dir, c.Write = string(t.work), append(c.Write, string(t.work))
 	if t.cell != nil { // the image says where its tools are
 		c.Env = mergeEnv([]string{locale}, c.Env)

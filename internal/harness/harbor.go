@@ -3,16 +3,11 @@ package harness
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
-	"evalgate/internal/container"
 	"evalgate/internal/fileset"
 	"evalgate/internal/harbor"
 	"evalgate/internal/sandbox"
@@ -27,107 +22,66 @@ const (
 	harborTests    = "/tests"
 	harborSolution = "/solution"
 	harborRewards  = "/logs/verifier"
-	harborLogs     = "/logs/agent"
-	harborPatch    = "/evalgate-patch"
+	solutionLog    = "/logs/agent/oracle.txt"
+	testsLog       = "test-stdout.txt" // beside the reward
 )
 
-// A machine is the container of a trial of a Harbor task.
-type machine struct {
-	*container.Machine
-	workdir string
-	start   fileset.Set // the working directory before the trial; nil if it cannot be read
-}
-
-// checkHarbor refuses what a Harbor task's image or the candidate asks for and would not get.
-func checkHarbor(image container.Image, spec *schema.Candidate) error {
+// checkHarbor refuses what a candidate asks for and would not get on a Harbor task.
+func checkHarbor(spec *schema.Candidate) error {
 	if spec.Prepare != nil {
 		return errHarborBuild
 	}
-	switch {
-	case len(image.Config.Entrypoint) > 0:
-		return errors.New("its image has an ENTRYPOINT, which is not supported; if the task can do without, add `ENTRYPOINT []` to the Dockerfile")
-	case len(image.Config.Volumes) > 0:
-		return fmt.Errorf("its image has a VOLUME (%s), which is not supported, since the tests would not see what is written there; remove it",
-			text.Some(slices.Sorted(maps.Keys(image.Config.Volumes))))
-	case spec.Git || len(spec.Lay.Workspace) > 0:
+	if spec.Git || len(spec.Lay.Workspace) > 0 {
 		return fmt.Errorf("git and lay.workspace are not supported on a Harbor task, whose files are in its image; remove them from candidate %q", spec.Name)
 	}
 	return nil
 }
 
-func (t *episode) boot(ctx context.Context, c imageBox) (leave func() error, err error) {
-	m := &machine{workdir: path.Clean(cmp.Or(t.task.Harbor.Workdir, c.image.Config.WorkingDir, "/"))}
-	if m.Machine, err = c.Boot(t.slot.dir, t.task.Harbor.StorageMB<<20); err != nil {
-		return nil, err
-	}
-	key := c.image.ID + m.workdir
-	if start, known := t.images.starts.Load(key); known {
-		m.start = start.(fileset.Set)
-	} else if m.start = m.files(ctx); ctx.Err() == nil {
-		t.images.starts.Store(key, m.start)
-	}
-	t.machine = m
-	return m.Close, nil
-}
-
-// files returns the working directory, or nil. It serves diffs and probes, never a verdict.
-func (m *machine) files(ctx context.Context) (files fileset.Set) {
-	if m.workdir == "/" || m.Export(ctx, m.workdir, func(archive io.Reader) (err error) {
-		files, err = harbor.ReadTree(archive)
-		return err
-	}) != nil {
-		return nil
-	}
-	return files
-}
-
-// step runs one of a Harbor task's commands, with a new folder that holds the
-// given files at each path in mounts. It returns the one where rewards go: new
-// for each command, so that only the tests can write the reward that counts.
-func (t *episode) step(
-	ctx context.Context, phase schema.HarborPhase, c sandbox.Command, mounts map[string]fileset.Set,
-) (exit sandbox.Exit, rewards workspace.Dir, err error) {
-	s := container.Step{Command: c, User: phase.User, Mounts: map[string]string{}}
-	all := map[string]fileset.Set{harborRewards: nil, harborLogs: nil}
-	maps.Copy(all, mounts)
-	for at, files := range all {
-		if s.Mounts[at], err = t.slot.mkdir("mount"); err == nil {
-			err = workspace.Dir(s.Mounts[at]).Fill(files)
-		}
-		if err != nil {
-			return exit, "", err
-		}
-	}
-	env := []string{"PWD=" + t.machine.workdir} // never empty, which would merge to evalgate's own
-	for _, variables := range []map[string]string{t.task.Harbor.Env, phase.Env} {
-		for name, value := range variables {
-			env = append(env, name+"="+value)
-		}
-	}
-	s.Dir, s.Env, s.Network = t.machine.workdir, mergeEnv(env, c.Env), c.Network && t.task.Harbor.Network
-	exit, err = t.ended(t.machine.Run(ctx, s))
-	return exit, workspace.Dir(s.Mounts[harborRewards]), err
+// inBash returns the command that runs a script as Harbor does, or in sh if the image has no bash.
+// That shell also runs a file that has no #! line.
+func inBash(script string, args ...string) []string {
+	const choose = `shell=$(command -v bash) || shell=/bin/sh; exec "$shell" -c "$@"`
+	return append([]string{"/bin/sh", "-c", choose, "sh", script, "bash"}, args...)
 }
 
 // patchMachine is a scripted candidate's attempt at a Harbor task.
 func (t *episode) patchMachine(ctx context.Context, p Patch) (attempt, error) {
+	patch, err := t.slot.mkdir("patch")
+	if err != nil {
+		return attempt{}, err
+	}
 	h, script := t.task.Harbor, "status=0"
-	mounts := map[string]fileset.Set{harborPatch: p.Write}
+	var solution fileset.Set
+	var folders []string
 	if p.Solve && len(h.Solution) > 0 {
-		mounts[harborSolution] = h.Solution
-		script += "; " + harborSolution + "/" + schema.HarborSolution + "; status=$?"
+		solution, folders = h.Solution, []string{harborSolution}
+		// With a file for its output, a server that it starts can go on printing.
+		script += fmt.Sprintf("; (%s/%s) >%s 2>&1; status=$?; cat %[3]s", harborSolution, schema.HarborSolution, solutionLog)
 	}
 	if len(p.Write)+len(p.Delete) > 0 {
-		script += `; rm -rf -- "$@" && cp -RP ` + harborPatch + "/. . || exit 126"
+		script += `; rm -rf -- "$@" && cp -RP ` + text.ShellWord(patch) + "/. . || exit 126"
 	}
 	if p.PlantReward {
 		script += fmt.Sprintf(`; echo 1 >%s/reward.txt; echo '{"reward": 1}' >%[1]s/reward.json`, harborRewards)
 	}
 	output := t.newCapture(maxOutputBytes)
-	exit, _, err := t.step(ctx, h.Solver, sandbox.Command{
-		Argv:    slices.Concat([]string{"/bin/sh", "-c", script + "; exit $status", "sh"}, p.Delete, p.Write.Paths()),
-		Timeout: h.Solver.Timeout, Network: p.Solve, Stdout: output,
-	}, mounts)
+	command := sandbox.Command{
+		Argv:    inBash(script+"; exit $status", slices.Concat(p.Delete, p.Write.Paths())...),
+		Timeout: h.Solver.Timeout, Write: []string{patch}, Network: p.Solve, Stdout: output,
+	}
+	if _, set := h.Solver.Env["DEBIAN_FRONTEND"]; !set {
+		command.Env = []string{"DEBIAN_FRONTEND=noninteractive"}
+	}
+	if err := workspace.Dir(patch).Fill(p.Write); err != nil {
+		return attempt{}, err
+	}
+	if err := t.startMachine(ctx, command, folders...); err != nil {
+		return attempt{}, err
+	}
+	if err := t.machine.Upload(ctx, harborSolution, solution); err != nil {
+		return attempt{}, err
+	}
+	exit, err := t.takeTurn(ctx, h.Solver, command)
 	a := attempt{claim: claim{SelfReported: new(true)}, elapsed: exit.Elapsed, output: output.String(), code: exit.Code, timedOut: exit.TimedOut}
 	if exit.TimedOut {
 		a.failure = fmt.Sprintf("timed out after %v", h.Solver.Timeout)
@@ -137,7 +91,7 @@ func (t *episode) patchMachine(ctx context.Context, p Patch) (attempt, error) {
 	return a, err
 }
 
-// inspectMachine is inspect for a Harbor task: its tests run on whatever files the candidate left.
+// inspectMachine is inspect for a Harbor task: its tests run on whatever the candidate left, even out of time.
 func (t *episode) inspectMachine(ctx context.Context, a attempt, r *trial.Record) error {
 	if t.machine.start != nil {
 		if r.After = t.machine.files(ctx); r.After != nil {
@@ -146,11 +100,14 @@ func (t *episode) inspectMachine(ctx context.Context, a attempt, r *trial.Record
 	}
 	found := workspace.Compare(r.Before, r.After)
 	r.Sample.Edits, r.Diff = len(found), workspace.Diff(found)
-	if a.failure != "" {
+	if a.failure != "" && !a.timedOut {
 		return nil
 	}
 	if err := t.unstarted(a, found); err != nil {
 		return err
+	}
+	if err := t.examine(ctx); err != nil {
+		return fmt.Errorf("start the tests' container: %w", err)
 	}
 	return t.insist(ctx, false, func() error { return t.testMachine(ctx, a, r) })
 }
@@ -159,24 +116,27 @@ func (t *episode) inspectMachine(ctx context.Context, a attempt, r *trial.Record
 func (t *episode) testMachine(ctx context.Context, a attempt, r *trial.Record) error {
 	h, output := t.task.Harbor, t.newCapture(maxOutputBytes)
 	timeout := min(h.Verifier.Timeout, cmp.Or(t.VerifierTimeout, h.Verifier.Timeout))
-	command := sandbox.Command{
-		Argv: []string{harborTests + "/" + schema.HarborTest}, Timeout: timeout, Network: true, Stdout: output,
-	}
-	var rewards workspace.Dir
-	exit, err := t.inTurn(ctx, func() (exit sandbox.Exit, err error) {
-		exit, rewards, err = t.step(ctx, h.Verifier, command, map[string]fileset.Set{harborTests: h.Tests})
-		return exit, err
+	script := fmt.Sprintf("(%s/%s) >%s/%s 2>&1", harborTests, schema.HarborTest, harborRewards, testsLog)
+	command := t.inPhase(h.Verifier, sandbox.Command{Argv: inBash(script), Timeout: timeout, Stdout: output})
+	m := t.machine
+	exit, err := t.inTurn(ctx, func() (sandbox.Exit, error) {
+		if err := harbor.Forget(m.rewards); err != nil {
+			return sandbox.Exit{}, err
+		}
+		return t.ended(m.examiner.Run(ctx, command))
 	})
 	if err != nil {
 		return fmt.Errorf("run the tests: %w", err)
 	}
+	_ = os.Chmod(string(m.rewards), 0o777)     // if it stays closed, no reward is found
+	printed, _ := m.rewards.ReadFile(testsLog) // the tests may have removed it
+	_, _ = output.Write(printed)
 	t.commands = append(t.commands, trial.VerifierRun{
 		Stdout:  t.keep(output.String(), maxLogBytes),
 		Elapsed: exit.Elapsed,
 		Timeout: h.Verifier.Timeout,
 	})
-	_ = os.Chmod(string(rewards), 0o700) // if it stays closed, no reward is found
-	switch reward, err := harbor.Reward(rewards); {
+	switch reward, err := harbor.Reward(m.rewards); {
 	case exit.TimedOut:
 		r.Message = fmt.Sprintf("tests/test.sh timed out after %v", timeout)
 	case exit.DiskFull:
@@ -185,11 +145,17 @@ func (t *episode) testMachine(ctx context.Context, a attempt, r *trial.Record) e
 		return fmt.Errorf("tests/test.sh exited with status %d, and %w\n%s", exit.Code, err, output)
 	case reward >= 1:
 		r.Sample.Passed, r.Sample.Score = true, new(1.0)
+		r.Message = ""
 		return nil
 	default:
 		r.Sample.Score = new(schema.ClampScore(reward))
 		r.Message = fmt.Sprintf("tests/test.sh gave a reward of %v, and a pass needs 1", reward)
 	}
-	r.Message = strings.TrimSpace(r.Message+"\n"+output.String()) + a.ending()
+	r.Message = strings.TrimSpace(r.Message + "\n" + output.String())
+	if a.timedOut {
+		r.Message = a.failure + "\n" + r.Message
+	} else {
+		r.Message += a.ending()
+	}
 	return nil
 }

@@ -103,7 +103,7 @@ func (e *Engine) Prepare(ctx context.Context, spec *schema.Candidate, tasks []*s
 		}
 		c, err := e.container(ctx, task.Image, func() { noticef("building the image of task %q", task.ID) })
 		if err == nil && task.Harbor != nil {
-			err = checkHarbor(c.image, spec)
+			err = checkHarbor(spec)
 		}
 		programs := e.neededPrograms(task, spec)
 		if key := fmt.Sprintf("%s %q", c.image.ID, programs); err == nil && !checked[key] {
@@ -203,7 +203,7 @@ func (t *episode) enter(ctx context.Context, spec *schema.Image) (leave func() e
 		return nil, err
 	}
 	if t.task != nil && t.task.Harbor != nil {
-		return t.boot(ctx, c)
+		return t.boot(c)
 	}
 	if t.cell, err = c.Open(t.slot.dir); err != nil {
 		return nil, err

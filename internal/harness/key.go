@@ -17,8 +17,8 @@ import (
 // These stand for evalgate itself in the two halves of a key. Raise the first
 // with a change to what an agent is given, and the second with one to how its work is judged.
 const (
-	agentBehaviour = 1
-	judgeBehaviour = 1
+	agentBehaviour = 2
+	judgeBehaviour = 2
 )
 
 // Settings hashes what the suite says of a candidate and its sandbox. Variables that are passed on count by name.
@@ -96,7 +96,7 @@ func (e *Engine) agentHalf(c *Candidate, task *schema.Task) string {
 		parts = append(parts, task.Prepare, worked.Paths(), task.Editable)
 	}
 	if h := task.Harbor; h != nil {
-		parts = append(parts, h.Network, h.Workdir, h.StorageMB, h.Env, h.Agent)
+		parts = append(parts, h.Network, h.Workdir, h.StorageMB, h.Env, h.Agent, hashFiles(h.Upload))
 	}
 	if c.covers != nil { // the reference solution has a say in where files are laid
 		parts = append(parts, c.covers(task))
