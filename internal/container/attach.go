@@ -46,9 +46,13 @@ type announcer struct {
 	to      io.Writer
 	started chan struct{}
 	seen    atomic.Bool
+	instead head // what came in place of that byte: Docker says here why it could not run a command
 }
 
 func (a *announcer) Write(p []byte) (int, error) {
+	if !a.seen.Load() && (a.instead.kept.Len() > 0 || !bytes.HasPrefix(p, []byte("."))) {
+		return a.instead.Write(p)
+	}
 	rest := p
 	if len(p) > 0 && !a.seen.Swap(true) {
 		close(a.started)
@@ -113,7 +117,8 @@ func (c *cell) follow(ctx context.Context, p process, command sandbox.Command) (
 	case ctx.Err() != nil:
 		return exit, ctx.Err()
 	case !stdout.seen.Load():
-		return exit, fmt.Errorf("the container did not start: %s", cmp.Or(strings.TrimSpace(complaint.kept.String()), fmt.Sprint(err)))
+		said := strings.TrimSpace(stdout.instead.kept.String() + complaint.kept.String())
+		return exit, fmt.Errorf("the container did not start: %s", cmp.Or(said, fmt.Sprint(err)))
 	case !client.ProcessState.Exited():
 		return exit, errors.Join(errors.New("the container engine's client was killed"), err)
 	}

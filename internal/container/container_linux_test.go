@@ -107,6 +107,7 @@ func TestContainerThatCannotStartIsAnError(t *testing.T) {
 		t.Errorf("exit 125 ended with %+v", exit)
 	}
 	m := must(c.Boot(c.dir, 1<<20))
+	check(m.Start(t.Context(), Setup{}))
 	if exit, err := m.Run(t.Context(), Step{Command: c.shell("true"), User: "nobody-here"}); err == nil {
 		t.Errorf("as an unknown user, Run() = %+v, nil; want an error", exit)
 	}
