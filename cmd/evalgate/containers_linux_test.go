@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -11,31 +12,38 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"evalgate/internal/podmantest"
+	"evalgate/internal/container"
+	"evalgate/internal/enginetest"
 )
 
-// TestContainers gives each script a podman of its own.
+// TestContainers runs each script on each engine.
 func TestContainers(t *testing.T) {
+	enginetest.Each(t, func(t *testing.T, engine *enginetest.Engine) {
+		runOnEngines(t, "testdata/containers", engine)
+	})
+}
+
+// runOnEngines runs the scripts in dir with the engines on PATH. $ENGINE is the name of the first, which evalgate
+// is told to use, and $CALLS has the arguments of the script's calls to them. The scripts share each engine's store.
+func runOnEngines(t *testing.T, dir string, engines ...*enginetest.Engine) {
 	harbor, err := txtar.ParseFile("testdata/harbor.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/containers",
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
-			podman, err := podmantest.New()
-			if err != nil {
-				return err
-			}
-			env.Defer(func() {
-				if err := podman.Remove(); err != nil {
-					t.Error(err)
+			bin := t.TempDir()
+			for _, engine := range engines {
+				if _, err := engine.Client(bin); err != nil {
+					return err
 				}
-			})
+			}
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			env.Setenv("CALLS", podman.Calls())
-			env.Setenv("PODMAN", podman.Program())
-			env.Setenv("PATH", filepath.Dir(podman.Program())+":"+env.Getenv("PATH"))
+			env.Setenv("CALLS", bin+"/calls")
+			env.Setenv("ENGINE", engines[0].Name)
+			env.Setenv(container.EngineVariable, engines[0].Name)
+			env.Setenv("PATH", bin+":"+env.Getenv("PATH"))
 			if strings.HasPrefix(filepath.Base(env.WorkDir), "script-harbor") {
 				return txtar.Write(harbor, env.WorkDir)
 			}
@@ -47,12 +55,17 @@ func TestContainers(t *testing.T) {
 	})
 }
 
-// no-containers checks that no container or snapshot is left.
+// no-containers checks that none of the script's containers or snapshots is left.
 func cmdNoContainers(ts *testscript.TestScript, _ bool, _ []string) {
-	out, err := exec.Command("/bin/sh", "-ec", `"$0" ps --all --format '{{.Names}}'; "$0" images --format '{{.Repository}}'`, ts.Getenv("PODMAN")).Output()
+	const list = `"$0" ps --all --format '{{.Names}}'; "$0" images --format '{{.Repository}}'`
+	program := filepath.Join(filepath.Dir(ts.Getenv("CALLS")), ts.Getenv("ENGINE"))
+	out, err := exec.Command("/bin/sh", "-ec", list, program).Output()
+	ts.Check(err)
+	calls, err := os.ReadFile(ts.Getenv("CALLS"))
 	ts.Check(err)
 	for name := range strings.FieldsSeq(string(out)) {
-		if strings.Contains(name, "evalgate-") && name != "localhost/evalgate-build" {
+		ours := strings.Contains(name, "evalgate-") && strings.Contains(string(calls), name)
+		if ours && name != "localhost/evalgate-build" {
 			ts.Fatalf("%s is left", name)
 		}
 	}

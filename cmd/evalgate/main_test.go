@@ -3,11 +3,14 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
+
+	"evalgate/internal/enginetest"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/cuecontext"
@@ -16,7 +19,19 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"evalgate": main})
+	testscript.Main(withEngines{m}, map[string]func(){"evalgate": main})
+}
+
+// withEngines runs the tests, and then stops the container engines that they shared.
+type withEngines struct{ *testing.M }
+
+func (m withEngines) Run() int {
+	status := m.M.Run()
+	if err := enginetest.Stop(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return status
 }
 
 func TestScripts(t *testing.T) {

@@ -3,7 +3,6 @@
 package container
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,21 +10,23 @@ import (
 	"testing"
 	"time"
 
-	"evalgate/internal/podmantest"
+	"evalgate/internal/enginetest"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/scratch"
 )
 
-var testPodman *Runtime
-
-var small = Spec{Image: podmantest.Image, CPUs: 1, MemoryMB: 256, Processes: 128}
+var small = Spec{Image: enginetest.Image, CPUs: 1, MemoryMB: 256, Processes: 128}
 
 func TestMain(m *testing.M) {
-	p := must(podmantest.New())
-	check(os.Setenv(EngineVariable, p.Program()))
-	testPodman = must(FindRuntime(context.Background()))
 	m.Run()
-	check(p.Remove())
+	check(enginetest.Stop())
+}
+
+// each runs a test on each engine.
+func each(t *testing.T, test func(*testing.T, *Runtime)) {
+	enginetest.Each(t, func(t *testing.T, e *enginetest.Engine) {
+		test(t, must(NewRuntime(t.Context(), must(e.Client(t.TempDir())))))
+	})
 }
 
 func must[T any](value T, err error) T {
@@ -45,8 +46,8 @@ type busybox struct {
 	t *testing.T
 }
 
-func openBusybox(t *testing.T, spec Spec) busybox {
-	c := must(testPodman.Confine(sandbox.Policy{}).In(spec).open(t.TempDir()))
+func openBusybox(t *testing.T, r *Runtime, spec Spec) busybox {
+	c := must(r.Confine(sandbox.Policy{}).In(spec).open(t.TempDir()))
 	t.Cleanup(func() { check(c.Close()) })
 	return busybox{c, t}
 }
@@ -70,8 +71,10 @@ func (c busybox) succeed(command sandbox.Command, want string) {
 	}
 }
 
-func TestContainerLimits(t *testing.T) {
-	c := openBusybox(t, Spec{Image: podmantest.Image, CPUs: 0.5, MemoryMB: 32, Processes: 16})
+func TestContainerLimits(t *testing.T) { each(t, testContainerLimits) }
+
+func testContainerLimits(t *testing.T, r *Runtime) {
+	c := openBusybox(t, r, Spec{Image: enginetest.Image, CPUs: 0.5, MemoryMB: 32, Processes: 16})
 	c.succeed(c.shell("cat /sys/fs/cgroup/cpu.max || cat /sys/fs/cgroup/cpu/cpu.cfs_quota_us"), "50000")
 	for _, script := range []string{
 		"dd if=/dev/zero of=/dev/null count=1 bs=%dM",
@@ -87,12 +90,14 @@ func TestContainerLimits(t *testing.T) {
 	}
 }
 
-func TestContainerGetsTextAsItIs(t *testing.T) {
+func TestContainerGetsTextAsItIs(t *testing.T) { each(t, testContainerGetsTextAsItIs) }
+
+func testContainerGetsTextAsItIs(t *testing.T, r *Runtime) {
 	const value = "a 'b' \"c\" $HOME `d` \\n\nsecond é\n"
 	dir := t.TempDir() + `/odd, "name": é=1`
 	check(os.Mkdir(dir, 0o755))
 	check(os.WriteFile(dir+"/in", []byte("input\nlines"), 0o644))
-	c := openBusybox(t, small)
+	c := openBusybox(t, r, small)
 	command := c.shell(`printf %s "$VALUE"; cat; cat in`)
 	command.Dir = dir
 	command.Env, command.Stdin, command.Write = append(command.Env, "VALUE="+value), command.Dir+"/in", []string{command.Dir}
@@ -102,7 +107,11 @@ func TestContainerGetsTextAsItIs(t *testing.T) {
 }
 
 func TestContainerThatCannotStartIsAnError(t *testing.T) {
-	c := openBusybox(t, small)
+	each(t, testContainerThatCannotStartIsAnError)
+}
+
+func testContainerThatCannotStartIsAnError(t *testing.T, r *Runtime) {
+	c := openBusybox(t, r, small)
 	if exit, _ := c.run(c.shell("exit 125")); exit.Code != 125 {
 		t.Errorf("exit 125 ended with %+v", exit)
 	}
@@ -114,13 +123,15 @@ func TestContainerThatCannotStartIsAnError(t *testing.T) {
 	check(m.Close())
 }
 
-func TestSweepSparesTheLiving(t *testing.T) {
-	r, dead := testPodman, exec.Command("true")
+func TestSweepSparesTheLiving(t *testing.T) { each(t, testSweepSparesTheLiving) }
+
+func testSweepSparesTheLiving(t *testing.T, r *Runtime) {
+	dead := exec.Command("true")
 	check(dead.Run())
 	left, live := fmt.Sprintf("%s%d-a-1", namePrefix(), dead.Process.Pid), newName()+"1"
 	foreign := fmt.Sprintf("%s000000000000-%d-a-1", scratch.Prefix, dead.Process.Pid)
 	for _, name := range []string{left, live, foreign} {
-		must(r.call(t.Context(), "run", "--detach", "--stop-timeout=0", "--network=none", "--name", name, podmantest.Image, "sleep", "200"))
+		must(r.call(t.Context(), "run", "--detach", "--stop-timeout=0", "--network=none", "--name", name, enginetest.Image, "sleep", "200"))
 		must(r.call(t.Context(), "commit", name, localImages+name))
 	}
 	check(r.Sweep(t.Context()))

@@ -42,14 +42,20 @@ func FindRuntime(ctx context.Context) (*Runtime, error) {
 	}
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
-			r := &Runtime{}
-			if r.Path, err = filepath.Abs(path); err != nil {
-				return nil, err
-			}
-			return r, r.identify(ctx)
+			return NewRuntime(ctx, path)
 		}
 	}
 	return nil, fmt.Errorf("no container engine: %s is not on PATH; install podman or Docker, or name its program in %s", strings.Join(names, " or "), EngineVariable)
+}
+
+// NewRuntime returns the engine whose program is at path, once it has answered.
+func NewRuntime(ctx context.Context, path string) (*Runtime, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	r := &Runtime{Path: path}
+	return r, r.identify(ctx)
 }
 
 // identify goes by the engine's answer, since a program named docker may be podman.

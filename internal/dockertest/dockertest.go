@@ -39,42 +39,79 @@ type Docker struct {
 	Env []string
 
 	dir, path string
+	daemon    *exec.Cmd
+}
+
+// ErrAbsent says why this machine has no daemon for tests.
+var ErrAbsent = errors.New("this test needs root, and the Docker daemon of .ci/install/docker")
+
+// installed is found before any test changes HOME.
+var installed = func() string {
+	cache, _ := os.UserCacheDir()
+	return cmp.Or(os.Getenv("EVALGATE_TEST_DOCKER"), filepath.Join(cache, "evalgate", "docker"))
+}()
+
+// Available reports whether New can start a daemon.
+func Available() bool {
+	_, err := os.Stat(installed + "/installed")
+	return err == nil && os.Getuid() == 0
 }
 
 // Start starts a daemon, which stops when the test ends. It skips the test where .ci/install/docker installs none.
 func Start(t *testing.T) *Docker {
 	t.Helper()
-	cache, _ := os.UserCacheDir()
-	installed := cmp.Or(os.Getenv("EVALGATE_TEST_DOCKER"), filepath.Join(cache, "evalgate", "docker"))
-	if _, err := os.Stat(installed + "/installed"); err != nil || os.Getuid() != 0 {
-		t.Skip("this test needs root, and the Docker daemon of .ci/install/docker")
+	if !Available() {
+		t.Skip(ErrAbsent)
 	}
+	d, err := New()
+	check(t, err)
+	t.Cleanup(func() { check(t, d.Remove()) })
+	return d
+}
+
+// New starts a daemon, which runs until Remove.
+func New() (*Docker, error) {
 	dir, err := os.MkdirTemp("/tmp", "docker") // a socket needs a short path
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
 	d := &Docker{
 		Bin: installed + "/root/usr/bin",
 		Env: []string{"DOCKER_HOST=unix://" + dir + "/d.sock", "DOCKER_CONFIG=" + dir + "/client"},
 		dir: dir,
 	}
 	d.path = fmt.Sprintf("PATH=%s:%s/root/usr/sbin:%s", d.Bin, installed, os.Getenv("PATH"))
-	plugins := dir + "/client/cli-plugins"
-	check(t, os.MkdirAll(plugins, 0o755))
-	check(t, os.Symlink(installed+"/compose/bin/docker-compose", plugins+"/docker-compose"))
+	if err := d.start(); err != nil {
+		return nil, errors.Join(err, d.Remove())
+	}
+	return d, nil
+}
 
+func (d *Docker) start() error {
+	const addCompose = `mkdir -p client/cli-plugins && ln -s "$1" client/cli-plugins/`
+	if err := d.shell(addCompose, installed+"/compose/bin/docker-compose"); err != nil {
+		return err
+	}
 	cmd := d.command("unshare", "--net", "--mount", "--propagation", "slave", "sh", "-ec", daemon)
-	check(t, cmd.Start())
-	t.Cleanup(func() { check(t, errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait())) })
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	d.daemon = cmd
 	for deadline := time.Now().Add(time.Minute); d.shell("docker version") != nil; time.Sleep(200 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			log, _ := os.ReadFile(dir + "/log")
-			t.Fatalf("the Docker daemon did not start:\n%s", log)
+			log, _ := os.ReadFile(d.dir + "/log")
+			return fmt.Errorf("the Docker daemon did not start:\n%s", log)
 		}
 	}
-	check(t, d.shell(makeImage, installed+"/root/bin/busybox"))
-	return d
+	return d.shell(makeImage, installed+"/root/bin/busybox")
+}
+
+// Remove stops the daemon, and deletes its containers and images.
+func (d *Docker) Remove() (err error) {
+	if d.daemon != nil {
+		err = errors.Join(d.daemon.Process.Signal(syscall.SIGTERM), d.daemon.Wait())
+	}
+	return errors.Join(err, os.RemoveAll(d.dir))
 }
 
 func (d *Docker) command(program string, args ...string) *exec.Cmd {

@@ -1,5 +1,5 @@
 // Package podmantest gives tests a podman with a store of its own, which holds
-// one image made from this machine's static busybox. Nothing is ever pulled.
+// one image made from this machine's static busybox and its bash. Nothing is ever pulled.
 package podmantest
 
 import (
@@ -26,12 +26,14 @@ events_logger = "none"
 
 const wrapper = `#!/bin/sh
 dir=%s
-printf '%%s\n' "$*" >>"$dir/calls"
 export HOME=%s XDG_RUNTIME_DIR=%s PATH=%s CONTAINERS_CONF="$dir/containers.conf" TMPDIR="$dir"
 exec podman --root "$dir/store" --runroot "$dir/run" --tmpdir "$dir/tmp" --storage-driver overlay --storage-opt overlay.skip_mount_home=true "$@"
 `
 
-const makeImage = `mkdir -p image/bin image/root && mkdir -m 1777 image/tmp && cp "$(command -v busybox)" image/bin/
+const makeImage = `mkdir -p image/bin image/etc image/root && mkdir -m 1777 image/tmp
+cp "$(command -v busybox)" "$(command -v bash)" image/bin/
+cp --parents -L $(ldd image/bin/bash | grep -o '/[^ ]*') image
+echo root:x:0:0::/root:/bin/sh >image/etc/passwd
 for name in $(busybox --list); do [ -e "image/bin/$name" ] || ln -s busybox "image/bin/$name"; done
 tar -C image --owner=0 --group=0 -c . | bin/podman import --change ENV=PATH=/bin - ` + Image
 
@@ -40,9 +42,6 @@ type Podman string
 
 // Program returns the path of the podman to run.
 func (p Podman) Program() string { return filepath.Join(string(p), "bin", "podman") }
-
-// Calls returns the path of a file with the arguments of every call so far.
-func (p Podman) Calls() string { return filepath.Join(string(p), "calls") }
 
 // New sets one up.
 func New() (Podman, error) {
