@@ -20,6 +20,7 @@ type Harbor struct {
 	Workdir         string // "" for the image's
 	StorageMB       int64
 	Env             map[string]string // for every command
+	Ignored         []string          // the keys and files that have no effect, sorted
 
 	Agent, Verifier, Solver HarborPhase
 }
@@ -28,5 +29,5 @@ type Harbor struct {
 type HarborPhase struct {
 	User    string // "" for the image's
 	Env     map[string]string
-	Timeout time.Duration
+	Timeout time.Duration // for the agent, 0 stands for the candidate's own
 }

@@ -53,7 +53,13 @@ func (a *app) loadSuite() (*schema.Suite, error) {
 		return nil, err
 	}
 	a.suite, err = (&load.Loader{Root: root, Check: verify.Check}).Load()
-	return a.suite, err
+	if err != nil {
+		return nil, err
+	}
+	if notice := load.HarborNotice(a.suite); notice != "" {
+		progress.Reporter{Out: a.stderr}.Noticef("%s", notice)
+	}
+	return a.suite, nil
 }
 
 // config loads the suite and picks the candidate.

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
+	"maps"
+	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,154 +17,225 @@ import (
 	"evalgate/schema"
 )
 
-const harborRemedy = "; remove it, or move the task out of " + schema.TasksDir + "/"
+const harborRemedy = " is not supported; let Harbor run the task, with `harness: preset: \"harbor\"`, " +
+	"or move it out of " + schema.TasksDir + "/"
 
-// harborConfig is every key of a task.toml that is known. Those of type any
-// are free-form, have several types, or are known only to be refused when set.
+// harborConfig is the keys of a task.toml that are read, or refused when set. The rest are ignored, as Harbor
+// ignores them. Those of type any are free-form or have several types: Harbor takes a number in quotes too.
 type harborConfig struct {
-	Version       string         `toml:"version"`
-	SchemaVersion string         `toml:"schema_version"`
-	Source        string         `toml:"source"`
-	Task          map[string]any `toml:"task"`
-	Metadata      map[string]any `toml:"metadata"`
-	Steps         []any          `toml:"steps"`
-	Artifacts     []any          `toml:"artifacts"`
+	Version       any   `toml:"version"`
+	SchemaVersion any   `toml:"schema_version"`
+	Source        any   `toml:"source"`
+	Task          any   `toml:"task"`
+	Steps         []any `toml:"steps"`
 
-	Agent struct {
-		TimeoutSec *float64 `toml:"timeout_sec"`
-		User       any      `toml:"user"`
-	} `toml:"agent"`
+	Metadata map[string]any `toml:"metadata"`
+
+	Agent    harborPhase `toml:"agent"`
 	Verifier struct {
-		TimeoutSec      *float64          `toml:"timeout_sec"`
-		User            any               `toml:"user"`
+		harborPhase
 		Env             map[string]string `toml:"env"`
 		EnvironmentMode string            `toml:"environment_mode"`
+		Environment     *struct{}         `toml:"environment"`
 		Collect         []any             `toml:"collect"`
 	} `toml:"verifier"`
 	Solution struct {
 		Env map[string]string `toml:"env"`
 	} `toml:"solution"`
 	Environment struct {
-		BuildTimeoutSec *float64          `toml:"build_timeout_sec"`
+		harborNetwork
+		AllowInternet   *bool             `toml:"allow_internet"`
+		BuildTimeoutSec any               `toml:"build_timeout_sec"`
 		DockerImage     string            `toml:"docker_image"`
+		OS              string            `toml:"os"`
 		Workdir         string            `toml:"workdir"`
 		Env             map[string]string `toml:"env"`
-		CPUs            *float64          `toml:"cpus"`
-		Memory          string            `toml:"memory"`
-		MemoryMB        *float64          `toml:"memory_mb"`
-		Storage         string            `toml:"storage"`
-		StorageMB       *float64          `toml:"storage_mb"`
-		AllowInternet   *bool             `toml:"allow_internet"`
-		NetworkMode     string            `toml:"network_mode"`
-		AllowedHosts    []any             `toml:"allowed_hosts"`
-		GPUs            int               `toml:"gpus"`
-		GPUTypes        []any             `toml:"gpu_types"`
+		CPUs            any               `toml:"cpus"`
+		Memory          any               `toml:"memory"`
+		MemoryMB        any               `toml:"memory_mb"`
+		Storage         any               `toml:"storage"`
+		StorageMB       any               `toml:"storage_mb"`
+		GPUs            any               `toml:"gpus"`
+		GPUTypes        []any             `toml:"gpu_types"` // means nothing without gpus
+		TPU             any               `toml:"tpu"`
 		SkillsDir       string            `toml:"skills_dir"`
 		MCPServers      []any             `toml:"mcp_servers"`
 		Healthcheck     any               `toml:"healthcheck"`
 	} `toml:"environment"`
 }
 
+type harborPhase struct {
+	harborNetwork
+	TimeoutSec any `toml:"timeout_sec"`
+	User       any `toml:"user"`
+}
+
+type harborNetwork struct {
+	NetworkMode  string `toml:"network_mode"`
+	AllowedHosts []any  `toml:"allowed_hosts"`
+}
+
+// Values of network_mode.
+const (
+	harborOnline    = "public"
+	harborOffline   = "no-network"
+	harborAllowlist = "allowlist"
+)
+
 // readHarborConfig also returns, as canonical JSON, the keys that affect a trial.
 func (t *taskLoader) readHarborConfig(source string) (c harborConfig, authored []byte, ok bool) {
-	at := func(e *toml.DecodeError) schema.Pos {
-		line, column := e.Position()
-		return schema.Pos{File: t.Fallback.File, Line: line, Column: column}
-	}
-	err := toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(&c)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		for _, e := range unknown.Errors {
-			t.Addf(at(&e), "%s is not supported%s", strings.Join(e.Key(), "."), harborRemedy)
-		}
-	} else if e, ok := errors.AsType[*toml.DecodeError](err); ok {
-		t.Addf(at(e), "%v", e)
-		return c, nil, false
-	} else if err != nil {
-		t.Addf(t.Fallback, "%v", err)
-		return c, nil, false
-	}
-	t.refuseHarborFeatures(c)
-	t.checkHarborValues(c)
-	var keys struct{ Agent, Verifier, Solution, Environment map[string]any }
-	if err = toml.Unmarshal([]byte(source), &keys); err == nil {
-		authored, err = json.Marshal(keys)
+	var keys map[string]any
+	var tables struct{ Agent, Verifier, Solution, Environment map[string]any }
+	data := []byte(source)
+	err := cmp.Or(toml.Unmarshal(data, &c), toml.Unmarshal(data, &keys), toml.Unmarshal(data, &tables))
+	if err == nil {
+		maps.Copy(keys, map[string]any{ // so that what is dropped is dropped from tables
+			"agent": tables.Agent, "verifier": tables.Verifier, "solution": tables.Solution, "environment": tables.Environment,
+		})
+		t.dropUnread(keys, reflect.TypeOf(c), "")
+		authored, err = json.Marshal(tables)
 	}
 	if err != nil {
-		t.Addf(t.Fallback, "%v", err)
+		at := t.Fallback
+		if e, ok := errors.AsType[*toml.DecodeError](err); ok {
+			at.Line, at.Column = e.Position()
+		}
+		t.Addf(at, "%v", err)
 	}
-	return c, authored, true
+	return c, authored, err == nil
 }
 
-func (t *taskLoader) refuseHarborFeatures(c harborConfig) {
-	env, version := c.Environment, cmp.Or(c.SchemaVersion, c.Version, "1.0")
-	for feature, used := range map[string]bool{
-		"steps":                     len(c.Steps) > 0,
-		"artifacts":                 len(c.Artifacts) > 0,
-		"verifier.collect":          len(c.Verifier.Collect) > 0,
-		"environment.gpus":          env.GPUs != 0,
-		"environment.gpu_types":     len(env.GPUTypes) > 0,
-		"environment.allowed_hosts": len(env.AllowedHosts) > 0,
-		"environment.skills_dir":    env.SkillsDir != "",
-		"environment.mcp_servers":   len(env.MCPServers) > 0,
-		"environment.healthcheck":   env.Healthcheck != nil,
+// dropUnread removes the keys of table that no field of the struct stands for, and lists them as ignored.
+func (t *taskLoader) dropUnread(table map[string]any, config reflect.Type, prefix string) {
+	fields := reflect.VisibleFields(config)
+	for key, value := range table {
+		i := slices.IndexFunc(fields, func(f reflect.StructField) bool {
+			return !f.Anonymous && strings.EqualFold(f.Tag.Get("toml"), key) // as the decoder matches them
+		})
+		inner, _ := value.(map[string]any)
+		list, isList := value.([]any)
+		switch {
+		case i < 0 && isList && len(list) == 0: // Harbor writes `artifacts = []` in each new task
+			delete(table, key)
+		case i < 0:
+			delete(table, key)
+			t.ignoref("%s%s", prefix, key)
+		case fields[i].Type.Kind() == reflect.Struct:
+			t.dropUnread(inner, fields[i].Type, prefix+key+".")
+		}
+	}
+}
 
-		fmt.Sprintf("version %q", version):                                      !strings.HasPrefix(version+".", "1."),
-		fmt.Sprintf("environment.network_mode %q", env.NetworkMode):             env.NetworkMode != "no-network" && cmp.Or(env.NetworkMode, "public") != "public",
-		fmt.Sprintf("verifier.environment_mode %q", c.Verifier.EnvironmentMode): cmp.Or(c.Verifier.EnvironmentMode, "shared") != "shared",
+// refuseHarborFeatures reports whether the task asks for something without which its result could differ.
+func (t *taskLoader) refuseHarborFeatures(c harborConfig) (refused bool) {
+	env, verifier := c.Environment, c.Verifier
+	features := map[string]bool{
+		"steps":                   len(c.Steps) > 0,
+		"verifier.collect":        len(verifier.Collect) > 0,
+		"verifier.environment":    verifier.Environment != nil,
+		"environment.gpus":        env.GPUs != nil && fmt.Sprint(env.GPUs) != "0",
+		"environment.tpu":         env.TPU != nil,
+		"environment.skills_dir":  env.SkillsDir != "",
+		"environment.mcp_servers": len(env.MCPServers) > 0,
+		"environment.healthcheck": env.Healthcheck != nil,
+	}
+	only := func(key, value, honoured string) {
+		features[fmt.Sprintf("%s %q", key, value)] = value != "" && value != honoured
+	}
+	only("environment.os", strings.ToLower(env.OS), "linux")
+	if verifier.Environment == nil {
+		only("verifier.environment_mode", verifier.EnvironmentMode, "shared")
+	}
+	for table, network := range map[string]harborNetwork{
+		"environment": env.harborNetwork, "agent": c.Agent.harborNetwork, "verifier": verifier.harborNetwork,
 	} {
-		if used {
-			t.Addf(t.Fallback, "%s is not supported%s", feature, harborRemedy)
+		switch mode := network.NetworkMode; {
+		case mode == harborAllowlist:
+			features[fmt.Sprintf("%s.network_mode %q", table, mode)] = true
+		case len(network.AllowedHosts) > 0:
+			features[table+".allowed_hosts"] = true
+		case mode != "" && mode != harborOnline && mode != harborOffline:
+			t.Addf(t.Fallback, "%s.network_mode: invalid value %q (want %q or %q)", table, mode, harborOnline, harborOffline)
 		}
 	}
+	mixed := c.online(c.Agent) != c.online(verifier.harborPhase)
+	features["a network_mode that differs between agent and verifier"] = mixed
+	features["environment/"+harborCompose] = t.harborHas("environment", harborCompose)
+	for _, feature := range slices.Sorted(maps.Keys(features)) {
+		if features[feature] {
+			t.Addf(t.Fallback, "%s%s", feature, harborRemedy)
+			refused = true
+		}
+	}
+	return refused
 }
 
-func (t *taskLoader) checkHarborValues(c harborConfig) {
-	env := c.Environment
-	for table, variables := range map[string]map[string]string{"environment": env.Env, "verifier": c.Verifier.Env, "solution": c.Solution.Env} {
-		for name, value := range variables {
-			if !variableName.MatchString(name) {
-				t.Addf(t.Fallback, "%s.env: %q is not a variable's name; rename it", table, name)
-			} else if strings.Contains(value, "${") {
-				t.Addf(t.Fallback, "%s.env.%s: taking a value from the host's environment is not supported, "+
-					"since a task gets no secrets; write the value out", table, name)
-			}
+// online reports whether a phase has the network. Its mode wins over the environment's, then allow_internet.
+func (c harborConfig) online(phase harborPhase) bool {
+	mode := cmp.Or(phase.NetworkMode, c.Environment.NetworkMode)
+	if mode == "" && c.Environment.AllowInternet != nil {
+		return *c.Environment.AllowInternet
+	}
+	return mode != harborOffline
+}
+
+// harborVariables returns a table's env. A task gets nothing from the host, so ${NAME:-default} is its default.
+func (t *taskLoader) harborVariables(table string, variables map[string]string) map[string]string {
+	for name, value := range variables {
+		template := harborTemplate.FindStringSubmatch(value)
+		switch {
+		case !variableName.MatchString(name):
+			t.Addf(t.Fallback, "%s.env: %q is not a variable's name; rename it", table, name)
+		case template == nil:
+		case template[2] == "":
+			t.Addf(t.Fallback, "%s.env.%s: taking a value from the host's environment%s", table, name, harborRemedy)
+		default:
+			variables[name] = strings.TrimPrefix(template[2], ":-")
+			t.ignoref("the host's $%s (its default is used)", template[1])
 		}
 	}
-	if env.Workdir != "" && !path.IsAbs(env.Workdir) {
-		t.Addf(t.Fallback, "environment.workdir: invalid value %q (want an absolute path)", env.Workdir)
-	}
-	if env.AllowInternet != nil && env.NetworkMode != "" && *env.AllowInternet == (env.NetworkMode == "no-network") {
-		t.Addf(t.Fallback, "environment.allow_internet and network_mode disagree; remove one")
-	}
+	return variables
 }
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-	harborUnits  = map[string]float64{"K": 1.0 / 1024, "M": 1, "G": 1024}
+	variableName   = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	harborTemplate = regexp.MustCompile(`^\$\{([^}:]+)(:-.*)?\}$`) // Harbor expands only a whole value
+	harborUnits    = map[string]float64{"K": 1.0 / 1024, "M": 1, "G": 1024}
 )
 
+// harborMost is the largest amount that a key may have.
+const harborMost = 1e9
+
 // harborAmount returns a key's value, which must be above zero, or else its default.
-func (t *taskLoader) harborAmount(key string, value *float64, otherwise float64) float64 {
+func (t *taskLoader) harborAmount(key string, value any, otherwise float64) float64 {
 	if value == nil {
 		return otherwise
 	}
-	if inRange := *value > 0 && *value <= 1e9; !inRange {
-		t.Addf(t.Fallback, "%s: invalid value %v (want a number above 0, up to 1e9)", key, *value)
+	amount, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 64)
+	inRange := amount > 0 && amount <= harborMost
+	if err != nil || !inRange {
+		t.Addf(t.Fallback, "%s: invalid value %v (want a number above 0, up to 1e9)", key, value)
 	}
-	return *value
+	return amount
 }
 
 // harborSize returns in MiB a size that is given as key, such as "4G", or as key_mb.
-func (t *taskLoader) harborSize(key, size string, mb *float64, otherwise float64) int64 {
+func (t *taskLoader) harborSize(key string, value, mb any, otherwise float64) int64 {
+	inMB := t.harborAmount(key+"_mb", mb, otherwise)
+	size, isText := value.(string)
+	if value != nil && !isText {
+		t.ignoref("%s (it has no unit)", key)
+	}
+	size = strings.TrimSpace(size)
 	if size == "" {
-		return int64(t.harborAmount(key+"_mb", mb, otherwise))
+		return int64(inMB)
 	}
 	number, err := strconv.ParseFloat(size[:len(size)-1], 64)
 	number *= harborUnits[strings.ToUpper(size[len(size)-1:])]
-	if err != nil || number < 1 || mb != nil && *mb != number {
+	if err != nil || number < 1 || mb != nil && int64(inMB) != int64(number) {
 		t.Addf(t.Fallback, "%s: invalid value %q (want a size such as \"4G\", and no %[1]s_mb that differs)", key, size)
 	}
-	return int64(t.harborAmount(key, new(max(number, 1)), 0))
+	return int64(t.harborAmount(key, max(number, 1), 0))
 }
 
 // harborUser returns a user that is given by name or number; "" for none.
