@@ -181,6 +181,10 @@ func (r *review) checkTasks() {
 				r.loosened(now.ID, "the probe wrong/"+name, "was dropped or changed")
 			}
 		}
+		sameHarbor := was.Harbor != nil && now.Digest == was.Digest
+		if sameHarbor && !maps.EqualFunc(was.Harbor.Upload, now.Harbor.Upload, fileset.File.Equal) {
+			r.loosened(now.ID, "environment/", "was changed, so the task starts from other files")
+		}
 		for _, tag := range slices.Concat(missingFrom(was.Tags, now.Tags), missingFrom(now.Tags, was.Tags)) {
 			if _, limited := r.Suite.Gate.Tags[tag]; limited {
 				r.loosened(now.ID, "it", "joined or left tag %q, which has limits", tag)

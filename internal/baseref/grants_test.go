@@ -67,6 +67,19 @@ func TestWhatAChangeMayAdd(t *testing.T) {
 	}
 }
 
+func TestChangedHarborStartingFiles(t *testing.T) {
+	r := newRepo(t)
+	r.writeSuite(suiteWith())
+	r.write("tasks/h/task.toml", "environment.docker_image = \"a:1\"\n")
+	r.write("tasks/h/instruction.md", "Find the answer.")
+	r.write("tasks/h/tests/test.sh", "#!/bin/sh\n")
+	r.write("tasks/h/environment/question", "6 * 7")
+	r.commit(".")
+	expect(t, r.changes(), "")
+	r.write("tasks/h/environment/answer", "42")
+	expect(t, r.changes(), "the task starts from other files")
+}
+
 func TestAddedHarborTasks(t *testing.T) {
 	r := newRepo(t)
 	add := func(id string) {
