@@ -58,6 +58,8 @@ type TaskVerdict struct {
 // A Decision is a verdict with its grounds. Every output format is drawn from it.
 type Decision struct {
 	Conclusion
+	Suite           string         `json:"suite,omitempty"`      // only where there is no Report to say it
+	GitCommit       string         `json:"git_commit,omitempty"` // likewise
 	BaselineVersion string         `json:"baseline_version,omitempty"`
 	Part            *schema.Part   `json:"part,omitempty"` // nil if the whole suite was judged
 	TrialsRun       int            `json:"trials_run"`

@@ -112,6 +112,9 @@ func readResult(name string) (result runner.Result, err error) {
 func (a *app) views(result runner.Result, old *schema.Report) func(format string) render.View {
 	v := render.View{Report: result.Report, Decision: result.Decision, Baseline: old, Records: result.Records()}
 	v.CutShort = result.CutShort
+	if result.Run != nil {
+		v.RunID = result.Run.ID
+	}
 	root, noSuite := load.FindRoot(a.dir)
 	addFiles := sync.OnceFunc(func() { v.Files = a.taskFiles(root, v) })
 	addBaselines := sync.OnceFunc(func() {

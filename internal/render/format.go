@@ -24,6 +24,7 @@ type View struct {
 
 	// The rest is context, which a format may do without. Any of it can be nil.
 
+	RunID    string                // of the stored run; "" if the result is not from one
 	Records  trial.Records         // reads the logs of the run's trials
 	Baseline *schema.Report        // what the decision was made against
 	Trend    []baseline.Entry      // the candidate's baselines, lowest version first

@@ -130,6 +130,10 @@ func (r *runner) save(result Result, finished bool) Result {
 	if result.Decision != nil {
 		wording.Conclusion(&result.Decision.Conclusion, r.Typed)
 	}
+	if result.Decision != nil && result.Report == nil {
+		result.Decision.Suite = r.Suite.Name
+		result.Decision.GitCommit = r.metadata.GitCommit
+	}
 	conceal.Mark(context.Background(), func() *schema.Suite { return r.Suite }, result.Report, result.Decision)
 	if r.stored == nil {
 		return result
