@@ -17,7 +17,7 @@ import (
 	"evalgate/internal/scratch"
 )
 
-// A Spec says what a command's container is made from, and its limits.
+// A Spec says what a command's container is made from, and its limits. CPUs and MemoryMB are 0 for none.
 type Spec struct {
 	Image     string
 	CPUs      float64
@@ -120,9 +120,14 @@ func (c *cell) createWith(
 	name, memory := c.newName(), fmt.Sprint(c.MemoryMB, "m")
 	args := append([]string{
 		"create", "--name", name, "--pull", "never", "--interactive", "--log-driver", "none", "--stop-timeout", "0", "--no-healthcheck",
-		"--cpus", fmt.Sprint(min(c.CPUs, float64(runtime.NumCPU()))), "--memory", memory, "--memory-swap", memory,
 		"--pids-limit", strconv.Itoa(c.Processes), "--security-opt", "label=disable", "--entrypoint", first[0],
 	}, flags...)
+	if c.CPUs > 0 {
+		args = append(args, "--cpus", fmt.Sprint(min(c.CPUs, float64(runtime.NumCPU()))))
+	}
+	if c.MemoryMB > 0 {
+		args = append(args, "--memory", memory, "--memory-swap", memory)
+	}
 	if c.runtime.Name == "podman" {
 		args = append(args, "--http-proxy=false") // a proxy's address can hold a password
 	}
