@@ -112,7 +112,8 @@ func (m *Machine) joinFlags(state description, exam Exam) (flags []string) {
 // not a snapshot's copies: the volumes and, if something is running, all that lies beside the private folders.
 func (m *Machine) sharedFiles(ctx context.Context, state description, private []string) (map[string]string, error) {
 	mounts := map[string]string{}
-	if root := state.GraphDriver.Data.MergedDir; m.busy && root != "" {
+	if m.busy {
+		root := state.root()
 		names, err := m.listBeside(ctx, root, private)
 		if err != nil {
 			return nil, err
@@ -157,7 +158,7 @@ func (m *Machine) listBeside(ctx context.Context, root string, private []string)
 	c, command := m.cell, sandbox.Command{Argv: argv, Timeout: time.Minute, Stdout: &listed}
 	name, err := c.create(ctx, c.Image, command, "--user=0:0", mount(root, "/evalgate-machine")+",readonly")
 	if err != nil {
-		return nil, err
+		return nil, ctx.Err() // an engine that cannot mount root leaves the examiner with the snapshot
 	}
 	exit, err := c.attach(ctx, name, command)
 	if err == nil && exit.Code != 0 {

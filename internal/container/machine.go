@@ -1,10 +1,12 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +23,7 @@ type Machine struct {
 	main    string   // its container
 	folders []string // the host's, which it or its examiner can write
 	cutOff  []string // the networks that it gets back when it is examined
-	busy    bool     // whether something was running when it was frozen
+	busy    bool     // whether something may have been running when it was frozen
 
 	containers, images []string // to remove
 }
@@ -72,6 +74,7 @@ func (m *Machine) Start(ctx context.Context, s Setup) error {
 		return err
 	}
 	m.main, m.folders = name, s.Write
+	m.busy = len(s.Entrypoint) > 0 // the first process may be a server itself
 	m.containers = append(m.containers, name)
 	if _, err := r.call(ctx, "start", name); err != nil || !withhold {
 		return err
@@ -101,15 +104,15 @@ cd /proc || exit
 for pid in [0-9]*; do
 	about "$pid" && [ "$parent" = 0 ] && [ "$pid" != 1 ] && [ "$pid" != $$ ] && leader=$pid
 done
+doomed=
 signal() {
-	doomed=
 	for pid in [0-9]*; do
 		about "$pid" && [ "$session" = "$leader" ] || continue
 		if [ "$parent" = "$leader" ] || [ $((ignored & 6)) != 6 ]; then doomed="$doomed $pid"; fi
 	done
 	kill -s "$1" $doomed
 }
-signal TERM && sleep 1
+signal TERM; sleep 1
 signal KILL`
 
 // Run returns once a command has ended. What it started in the background lives on, after a time-out too.
@@ -146,7 +149,7 @@ func (m *Machine) Ask(ctx context.Context, user, script string, args ...string) 
 func (m *Machine) Freeze(ctx context.Context) (full bool, err error) {
 	// The first process, the launcher and this shell are always there. A false answer only costs those left behind.
 	answer, _ := m.Ask(ctx, "", `set -- /proc/[0-9]*; [ $# -gt 3 ] && sleep 1 || echo idle`)
-	m.busy = answer != "idle"
+	m.busy = m.busy || answer != "idle"
 	return m.freeze(ctx, m.main, m.folders)
 }
 
@@ -163,6 +166,8 @@ func (m *Machine) freeze(ctx context.Context, name string, folders []string) (fu
 
 // A description is what the engine says of a container.
 type description struct {
+	ID, Driver string
+
 	SizeRw int64
 	State  struct{ Pid int }
 	Config struct{ Hostname string }
@@ -173,6 +178,12 @@ type description struct {
 		Networks map[string]struct{ IPAddress, GlobalIPv6Address string }
 	}
 	HostsPath, ResolvConfPath, StaticDir string
+}
+
+// root returns the folder in which the engine has a running container's files. Docker does not
+// say where containerd's store does: that is beside the folder which has each container's hosts file.
+func (d description) root() string {
+	return cmp.Or(d.GraphDriver.Data.MergedDir, path.Join(d.HostsPath, "../../../rootfs", d.Driver, d.ID))
 }
 
 func (r *Runtime) describe(ctx context.Context, name string, flags ...string) (description, error) {

@@ -55,7 +55,7 @@ func (t *episode) startMachine(ctx context.Context, c sandbox.Command, folders .
 	}
 	hasTests, err := m.Ask(ctx, "0:0", makeFolders, append(folders, m.workdir)...)
 	if err != nil {
-		return fmt.Errorf("set up the container: %w\nthe image needs sleep, and an ENTRYPOINT must run its arguments", err)
+		return fmt.Errorf("set up the container: %w\nthe image needs sleep, and an ENTRYPOINT must not exit", err)
 	}
 	if err := m.Upload(ctx, m.workdir, h.Upload); err != nil {
 		return err
