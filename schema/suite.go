@@ -171,6 +171,14 @@ func (s *Suite) Task(id string) *Task {
 	return s.Tasks[i]
 }
 
+// TaskIDs returns the ids of the tasks, in order.
+func (s *Suite) TaskIDs() (ids []string) {
+	for _, t := range s.Tasks {
+		ids = append(ids, t.ID)
+	}
+	return ids
+}
+
 // UsualTrials is how many trials a task gets where none are set and their figures matter.
 const UsualTrials = 3
 

@@ -12,7 +12,9 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"evalgate/internal/text"
@@ -30,6 +32,7 @@ type bench struct {
 var parts = map[string]func(*bench){
 	"power": (*bench).power, "alarms": (*bench).alarms, "quiet": (*bench).quiet, "passk": (*bench).passAll,
 	"evolve": (*bench).evolve, "updates": (*bench).updates, "scores": (*bench).scores,
+	"bisect": (*bench).bisect,
 }
 
 func main() {
@@ -54,9 +57,9 @@ func (b *bench) run(args, only []string) (err error) {
 	b.population = newPopulation(b.systems)
 	for _, name := range only {
 		if parts[name] == nil {
-			return fmt.Errorf("-only: no part %q; want power, alarms, quiet, passk, scores, updates or evolve", name)
+			return fmt.Errorf("-only: no part %q; want one of %q", name, slices.Sorted(maps.Keys(parts)))
 		}
-		if len(b.population) == 0 && name != "alarms" && name != "passk" && name != "scores" {
+		if len(b.population) == 0 && !slices.Contains([]string{"alarms", "passk", "scores", "bisect"}, name) {
 			return fmt.Errorf("%s: no system passes at least %s, so there are no rates to draw; use -only alarms,passk", args[0], percent(minPassRate))
 		}
 	}

@@ -108,7 +108,7 @@ func (a *app) trialFlags(cmd *cobra.Command) {
 func (a *app) filterFlags(cmd *cobra.Command, f *runner.Filter) {
 	cmd.Flags().StringArrayVar(&f.Tasks, "task", nil, "only tasks whose id matches `GLOB` (repeatable)")
 	cmd.Flags().StringArrayVar(&f.Tags, "tag", nil, "only tasks with this `TAG` (repeatable)")
-	a.complete(cmd, "task", taskIDs)
+	a.complete(cmd, "task", (*schema.Suite).TaskIDs)
 	a.complete(cmd, "tag", func(s *schema.Suite) (tags []string) {
 		for _, t := range s.Tasks {
 			tags = append(tags, t.Tags...)
@@ -119,13 +119,6 @@ func (a *app) filterFlags(cmd *cobra.Command, f *runner.Filter) {
 
 func trialsFlag(cmd *cobra.Command, trials *int) {
 	cmd.Flags().Var(count{trials, 1, 10000}, "trials", "run `N` trials of each task, in place of the suite's number")
-}
-
-func taskIDs(s *schema.Suite) (ids []string) {
-	for _, t := range s.Tasks {
-		ids = append(ids, t.ID)
-	}
-	return ids
 }
 
 // complete offers values from the suite for a flag in the shell.

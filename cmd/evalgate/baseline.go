@@ -12,6 +12,7 @@ import (
 	"evalgate/internal/render"
 	"evalgate/internal/render/wording"
 	"evalgate/internal/runner"
+	"evalgate/schema"
 )
 
 func init() { commands = append(commands, (*app).baselineCommand) }
@@ -67,7 +68,7 @@ a regression (exit 1), an unsound task (exit 4) or an incomplete run (exit 5).`,
 	cmd.Flags().StringVar(&o.AcceptRegressions, "accept-regressions", "", "record the baseline despite regressions, with this `REASON`")
 	cmd.Flags().BoolVar(&o.DryRun, "dry-run", false, "measure and show what would change, but write no baseline")
 	cmd.Flags().StringVar(&from, "from", "", "record this `REPORT`, a file or a run's id, and run no trials")
-	a.complete(cmd, "task", taskIDs)
+	a.complete(cmd, "task", (*schema.Suite).TaskIDs)
 	return cmd
 }
 

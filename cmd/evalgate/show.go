@@ -72,7 +72,7 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 	cmd.Flags().IntVar(&number, "trial", 0, "show the task's trial `N` in full")
 	cmd.Flags().BoolVar(&digested, "digest", false, "boil the run's failures down, giving away no answer")
 	cmd.Flags().Var(count{&digestBytes, triage.MinBytes, 1 << 24}, "digest-bytes", "keep the digest within `N` bytes")
-	a.complete(cmd, "task", taskIDs)
+	a.complete(cmd, "task", (*schema.Suite).TaskIDs)
 	return cmd
 }
 

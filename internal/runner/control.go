@@ -10,6 +10,7 @@ import (
 	"evalgate/internal/baseref"
 	"evalgate/internal/control"
 	"evalgate/internal/harness"
+	"evalgate/internal/render/wording"
 	"evalgate/internal/stage"
 	"evalgate/internal/trial"
 	"evalgate/schema"
@@ -98,4 +99,15 @@ func controlNotice(d *gate.Decision, info schema.ControlInfo, base string) []str
 		return []string{"there is no control without --base, so the baseline alone decides"}
 	}
 	return nil
+}
+
+// bisectNotice gives the command that finds what broke the first task that the control outdid.
+func bisectNotice(d *gate.Decision, typed gate.Command, base string) []string {
+	i := slices.IndexFunc(d.Findings, func(f gate.Finding) bool { return f.Code == gate.TaskBelowControl })
+	if i < 0 {
+		return nil
+	}
+	command := wording.Beside(typed, "bisect", gate.Flag{Name: "base", Value: base})
+	command.Task = d.Findings[i].TaskID
+	return []string{"to find the commit and the files at fault: " + wording.Line(command)}
 }

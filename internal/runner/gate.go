@@ -76,6 +76,7 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	report.Part = g.part
 	d = g.dress(g.Decide(report))
 	d.Notices = append(d.Notices, controlNotice(d, r.metadata.Control, o.Base)...)
+	d.Notices = append(d.Notices, bisectNotice(d, r.Typed, o.Base)...)
 	r.conclude(d)
 	references := probe.Plan{Probes: []string{probe.Reference}}
 	d.Add(r.probe(ctx, "references of regressed tasks", r.blamed(d), references).Findings...)
