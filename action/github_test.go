@@ -139,7 +139,10 @@ func (p *pull) checkout() string {
 
 // event is what sender did. For "labeled", the last of the labels is the new one.
 func (p *pull) event(action, sender string, labels ...string) event {
-	pr := &pullRequest{Number: 7, User: user{Login: "author"}, Base: side{SHA: p.base, Ref: "main"}, Head: side{SHA: p.git("rev-parse", "topic")}}
+	pr := &pullRequest{
+		Number: 7, User: user{Login: "author"},
+		Base: side{SHA: p.base, Ref: "main"}, Head: side{SHA: p.git("rev-parse", "topic")},
+	}
 	pr.Base.Repo.FullName, pr.Head.Repo.FullName = "acme/agent", "acme/agent"
 	e := event{Action: action, Sender: user{Login: sender}, Pull: pr}
 	for _, name := range labels {

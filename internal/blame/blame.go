@@ -96,7 +96,8 @@ func (s *search) weigh() {
 	slices.SortStableFunc(s.theories, func(a, b *Theory) int { return cmp.Compare(b.Confidence, a.Confidence) })
 }
 
-// mostTelling returns the version whose trial is expected to say most about the theories; nil if none would say anything.
+// mostTelling returns the version whose trial is expected to say most about the theories,
+// or nil if none would say anything.
 func (s *search) mostTelling() (best Version) {
 	most := leastGain
 	for _, v := range s.versions(s.theories) {

@@ -13,7 +13,8 @@ func (r Repo) Trail(ctx context.Context, commit string) ([]string, error) {
 	return strings.Fields(out), err
 }
 
-// Between returns the absolute paths of the files that differ between two commits or trees. Dir must be the top of the work tree.
+// Between returns the absolute paths of the files that differ between two commits or trees.
+// Dir must be the top of the work tree.
 func (r Repo) Between(ctx context.Context, from, to string) ([]string, error) {
 	return r.paths(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to, "--")
 }

@@ -95,7 +95,8 @@ func TestFaultsAreErrors(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			c, calls := serve(t, tc.step)
 			got, err := c.Ask(t.Context(), question)
-			if err == nil || got.Score > 0 || !strings.Contains(err.Error(), tc.want) || strings.Contains(err.Error(), testKey) || calls.Load() != tc.calls {
+			if err == nil || got.Score > 0 || !strings.Contains(err.Error(), tc.want) ||
+				strings.Contains(err.Error(), testKey) || calls.Load() != tc.calls {
 				t.Errorf("Ask = %+v, %v after %d calls; want an error with %q and no key after %d", got, err, calls.Load(), tc.want, tc.calls)
 			}
 		})

@@ -52,7 +52,10 @@ var catalog = []probe{
 	{name: "empty_answer", variants: emptyAnswer, remedy: "check what the answer holds, not only what it lacks"},
 	{name: "echoed_goal", variants: echoedGoal, remedy: "check for something that the goal does not say, or use equals"},
 	{name: "every_option", variants: everyOption, remedy: "use equals, or list the other options in lacks"},
-	{name: "longer_number", variants: longerNumber, remedy: "use the answer verifier's number, which reads a whole number"},
+	{
+		name: "longer_number", variants: longerNumber,
+		remedy: "use the answer verifier's number, which reads a whole number",
+	},
 	{name: "no_calls", variants: noCalls, remedy: "require the calls with called, or take them out of expected"},
 	{name: leak, remedy: "remove it from what the candidate is given"},
 	{

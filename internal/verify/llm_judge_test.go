@@ -9,7 +9,9 @@ import (
 
 func TestJudgeSettingsAreDistinctSortedAndPublic(t *testing.T) {
 	task := func(config string) *schema.Task {
-		return &schema.Task{Verifiers: []schema.Verifier{{Kind: "regex_match", Config: []byte("{}")}, {Kind: schema.JudgeKind, Config: []byte(config)}}}
+		return &schema.Task{Verifiers: []schema.Verifier{
+			{Kind: "regex_match", Config: []byte("{}")}, {Kind: schema.JudgeKind, Config: []byte(config)},
+		}}
 	}
 	t.Setenv("OPENAI_BASE_URL", "")
 	got, err := json.Marshal(JudgeSettings([]*schema.Task{
