@@ -63,6 +63,7 @@ func (g *Gate) decide(current *schema.Report, m mode) *Decision {
 	d.Add(r.findings...)
 	d.Report, d.Change, d.TagChanges = current, r.change, r.tagChanges()
 	d.Scores = r.scores
+	d.Behaviour = r.behaviour()
 	d.Remarks = r.remarks
 	d.Control = g.control
 	d.Manifest = r.reckon()

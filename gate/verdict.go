@@ -68,6 +68,8 @@ type Decision struct {
 	Drift           Drift          `json:"drift"`
 	Scope           string         `json:"scope,omitempty"` // as gate.scope, once trials have been judged
 	Differences     []Difference   `json:"metadata_differences"`
+	Edits           *Edits         `json:"agent_edits,omitempty"`
+	Behaviour       *Behaviour     `json:"behaviour,omitempty"`
 	Change          *Change        `json:"change,omitempty"`
 	Scores          *Scores        `json:"scores,omitempty"` // of the planned trials, over the tasks that have any
 	TagChanges      []Change       `json:"change_by_tag,omitempty"`

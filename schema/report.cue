@@ -203,6 +203,9 @@ package schema
 	// Tokens written, if the candidate reported them.
 	output_tokens?: #Count
 
+	// How many tools the candidate called, if its output or its result file says.
+	tool_calls?: #Count
+
 	// Whether the candidate ran out of time, which is a failure.
 	timed_out?: bool
 

@@ -101,6 +101,7 @@ type Sample struct {
 	InputTokens  *int64   `json:"input_tokens,omitempty"`
 	CachedTokens *int64   `json:"cached_tokens,omitempty"`
 	OutputTokens *int64   `json:"output_tokens,omitempty"`
+	ToolCalls    *int     `json:"tool_calls,omitempty"`
 	TimedOut     bool     `json:"timed_out,omitempty"`
 	Error        bool     `json:"error,omitempty"`
 	Declared     bool     `json:"declared,omitempty"`
@@ -108,6 +109,14 @@ type Sample struct {
 	Control      *Sample  `json:"control,omitempty"`
 
 	JudgeUsage JudgeUsage `json:"judge_usage,omitzero"`
+}
+
+// Tokens returns how many were read and written, or nil if either is not known.
+func (s Sample) Tokens() *int64 {
+	if s.InputTokens == nil || s.OutputTokens == nil {
+		return nil
+	}
+	return new(*s.InputTokens + *s.OutputTokens)
 }
 
 // MaxDiscarded is the most paths that a sample's Discarded holds.

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"math"
 	"net"
 	"net/http"
@@ -15,11 +17,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
 	"golang.org/x/sys/unix"
 
+	"evalgate/internal/versus"
 	"evalgate/schema"
 )
 
@@ -51,6 +55,10 @@ func TestRealAgents(t *testing.T) {
 		t.Run(agent.preset+"/fixes", func(t *testing.T) {
 			t.Parallel()
 			agent.testFix(t)
+		})
+		t.Run(agent.preset+"/versus", func(t *testing.T) {
+			t.Parallel()
+			agent.testVersus(t)
 		})
 		t.Run(agent.preset+"/429", func(t *testing.T) {
 			t.Parallel()
@@ -136,8 +144,57 @@ func (a realAgent) judgeResponse(t *testing.T, file string) {
 
 // run makes one trial against model, and returns the report and what show prints of the trial.
 func (a realAgent) run(t *testing.T, model http.Handler, fields string) (*schema.Report, string) {
+	evalgate := a.suite(t, model, fields)
+	var report schema.Report
+	if err := json.Unmarshal(evalgate("run", "--format", "json"), &report); err != nil {
+		t.Fatal(err)
+	}
+	shown := string(evalgate("show", "--task", realTask, "--trial", "0"))
+	t.Log(shown)
+	return &report, shown
+}
+
+// testVersus has the model fix the task in one run, and botch it in the next.
+func (a realAgent) testVersus(t *testing.T) {
+	var botching atomic.Bool
+	model := new(scriptedModel)
+	evalgate := a.suite(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		reply := httptest.NewRecorder()
+		model.ServeHTTP(reply, r)
+		body := reply.Body.String()
+		if botching.Load() {
+			body = strings.ReplaceAll(body, "/between/", "/betwixt/")
+		}
+		maps.Copy(w.Header(), reply.Header())
+		w.WriteHeader(reply.Code)
+		_, _ = io.WriteString(w, body)
+	}), "")
+	evalgate("run")
+	botching.Store(true)
+	evalgate("run")
+	t.Log(string(evalgate("show", "--task", realTask, "--versus")))
+	var pair versus.Pair
+	if err := json.Unmarshal(evalgate("show", "--task", realTask, "--versus", "--format", "json"), &pair); err != nil {
+		t.Fatal(err)
+	}
+	if pair.Parting < 0 || pair.Passing.Source != versus.Stored {
+		t.Fatalf("got %+v; want transcripts that part, one from the stored run", pair)
+	}
+	for i, step := range pair.Steps {
+		call := strings.Contains(step.Failing, "/betwixt/") && strings.Contains(step.Passing, "/between/")
+		if call != (i == pair.Parting) || step.Same == call {
+			t.Errorf("step %d is %+v; want the call alone to differ", i, step)
+		}
+	}
+	if calls := pair.Failing.Sample.ToolCalls; calls == nil || *calls != 1 {
+		t.Errorf("got %+v; want one tool call", pair.Failing.Sample)
+	}
+}
+
+// suite writes a suite whose agent calls model, and returns a function that runs evalgate in it.
+func (a realAgent) suite(t *testing.T, model http.Handler, fields string) func(args ...string) []byte {
 	server, dir := httptest.NewServer(model), t.TempDir()
-	defer server.Close()
+	t.Cleanup(server.Close)
 	suite := fmt.Sprintf(`suite: "real", trials: 1, retries: 0
 prices: %[2]q: {input: 3, cache_read: 0.3, output: 15}
 candidates: x: {preset: %[1]q, model: %[2]q, timeout: "45s", git: true, lay: workspace: %[3]q: "briefing.md"}
@@ -151,7 +208,7 @@ candidates: x: {%[4]s}`, a.preset, a.model, a.briefing, fields)
 	}
 	a.judgeResponse(t, filepath.Join(dir, task, "task.cue"))
 	installed := cmp.Or(os.Getenv("EVALGATE_TEST_AGENTS"), filepath.Join(cache, "evalgate", "agents"))
-	evalgate := func(args ...string) []byte {
+	return func(args ...string) []byte {
 		cmd := exec.CommandContext(t.Context(), "evalgate", args...)
 		cmd.Dir, cmd.Stderr = dir, t.Output()
 		cmd.Env = []string{
@@ -164,13 +221,6 @@ candidates: x: {%[4]s}`, a.preset, a.model, a.briefing, fields)
 		}
 		return out
 	}
-	var report schema.Report
-	if err := json.Unmarshal(evalgate("run", "--format", "json"), &report); err != nil {
-		t.Fatal(err)
-	}
-	shown := string(evalgate("show", "--task", realTask, "--trial", "0"))
-	t.Log(shown)
-	return &report, shown
 }
 
 // isolateNetwork reports whether the test may go on, in a network namespace that

@@ -12,6 +12,7 @@ import (
 	"evalgate/internal/text"
 	"evalgate/internal/triage"
 	"evalgate/internal/trial"
+	"evalgate/internal/versus"
 	"evalgate/schema"
 )
 
@@ -20,17 +21,18 @@ func init() { commands = append(commands, (*app).showCommand) }
 func (a *app) showCommand() *cobra.Command {
 	var task string
 	var number int
-	var digested bool
+	var digested, paired bool
 	digestBytes := triage.DefaultBytes
 	cmd := &cobra.Command{
 		Use:         "show [RUN]",
 		Annotations: onlyPrints,
 		Short:       "Show a past run, or one trial's output, diff and verifier message",
-		Long: `Show a past run, the trials of one task, or one trial in full.
+		Long: `Show a past run, the trials of one task, one trial in full, or a failing trial
+against a passing one.
 
 RUN is a run's id (a folder of .evalgate/runs), a baseline version or a report's
 file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
-		Example: "  evalgate show --task fix-pager --trial 0",
+		Example: "  evalgate show --task fix-pager --trial 0\n  evalgate show --task fix-pager --versus",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			stored, err := a.findStored(append(args, "")[0])
@@ -44,6 +46,8 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 				return a.printDigest(stored, digestBytes)
 			case task == "" && oneTrial:
 				return errors.New("--trial needs --task")
+			case task == "" && paired:
+				return errors.New("--versus needs --task")
 			case task == "":
 				a.relocate(stored.Decision)
 				return a.printResult(stored)
@@ -56,12 +60,18 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 			if err != nil {
 				return err
 			}
-			if !oneTrial {
+			switch {
+			case !oneTrial && paired:
+				return a.printPair(stored, versus.Want{TaskID: task})
+			case !oneTrial:
 				return printValue(a, records, render.Trials)
 			}
 			i := slices.IndexFunc(records, func(r trial.Record) bool { return r.Sample.Index == number })
 			if i < 0 {
 				return fmt.Errorf("task %q has no trial %d; leave out --trial to list them", task, number)
+			}
+			if paired {
+				return a.printPair(stored, versus.Want{TaskID: task, Trial: &number})
 			}
 			return printValue(a, records[i], render.Trial)
 		},
@@ -70,10 +80,24 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 	a.resultFlags(cmd)
 	cmd.Flags().StringVar(&task, "task", "", "show the trials of the task with this `ID`")
 	cmd.Flags().IntVar(&number, "trial", 0, "show the task's trial `N` in full")
+	cmd.Flags().BoolVar(&paired, "versus", false, "hold a failing trial of the task against a passing one")
 	cmd.Flags().BoolVar(&digested, "digest", false, "boil the run's failures down, giving away no answer")
 	cmd.Flags().Var(count{&digestBytes, triage.MinBytes, 1 << 24}, "digest-bytes", "keep the digest within `N` bytes")
 	a.complete(cmd, "task", (*schema.Suite).TaskIDs)
 	return cmd
+}
+
+func (a *app) printPair(stored runner.Result, want versus.Want) error {
+	run := versus.Run{Report: stored.Report, Records: stored.Records()}
+	pairs, err := versus.Find([]versus.Want{want}, run, stored.Others())
+	if err != nil {
+		return err
+	}
+	if len(pairs) == 0 {
+		return fmt.Errorf("task %q has no failing trial with a pass to hold it against, "+
+			"from a control, this run or a stored one; leave out --versus to list its trials", want.TaskID)
+	}
+	return printValue(a, pairs[0], render.Pair)
 }
 
 // taskRecords returns a task's trials, with their logs if the run has kept them.

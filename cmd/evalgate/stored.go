@@ -115,6 +115,7 @@ func (a *app) views(result runner.Result, old *schema.Report) func(format string
 	if result.Run != nil {
 		v.RunID = result.Run.ID
 	}
+	v.Others = result.Others()
 	root, noSuite := load.FindRoot(a.dir)
 	addFiles := sync.OnceFunc(func() { v.Files = a.taskFiles(root, v) })
 	addBaselines := sync.OnceFunc(func() {

@@ -13,6 +13,7 @@ const MaxResponseBytes = 16 << 20
 type Said struct {
 	schema.Response
 	AnswerCut, CallsCut bool // some of it was too long to read
+	CallsListed         bool // the output lists them, so none means that none was made
 	CallsHidden         bool // the output is of a kind that leaves them out
 }
 
@@ -20,6 +21,7 @@ type Said struct {
 func (s *Stream) Said() Said {
 	said := s.said
 	said.Answer = s.message.String()
+	said.CallsListed = true
 	return said
 }
 

@@ -120,13 +120,10 @@ func (b *bisection) committed(ctx context.Context, before *baseref.Ref, commit s
 
 // workTree returns the agent as it is now, in a tree that no commit has.
 func (b *bisection) workTree(ctx context.Context, before *baseref.Ref) (*baseref.Ref, error) {
-	changed, err := b.repo.Changed(ctx, before.Commit)
-	untracked, unlisted := b.repo.Untracked(ctx)
-	if err != nil || unlisted != nil {
-		return nil, errors.Join(err, unlisted)
+	edited, err := control.Edited(ctx, before, b.Suite, b.Candidate)
+	if err != nil {
+		return nil, err
 	}
-	untracked = slices.DeleteFunc(untracked, fileset.IsLog)
-	edited := control.Among(append(changed, untracked...), b.repo.Dir, before, b.Suite, b.Candidate)
 	tree, err := b.repo.Mix(ctx, before.Commit, "", edited)
 	now := at(before, tree)
 	now.Suite, now.Candidate = b.Suite, b.Candidate

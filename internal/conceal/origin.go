@@ -16,17 +16,16 @@ import (
 	"evalgate/schema"
 )
 
-// Mark records, on each task's result and each finding that has a detail,
+// Mark records, on each task's result and on each finding that has a detail,
 // whether that could quote answers which the repository does not hold. It
 // leaves earlier marks alone. Either of report and d may be nil. suite is
 // called only if there is something to mark, and gives nil if it does not load.
 func Mark(ctx context.Context, suite func() *schema.Suite, report *schema.Report, d *gate.Decision) {
 	a := sync.OnceValue(func() *auditor { return newAuditor(ctx, suite()) })
-	hasDetail := func(s schema.Sample) bool { return s.Detail != "" || s.Control != nil && s.Control.Detail != "" }
 	marks := map[string]*bool{}
 	for i := 0; report != nil && i < len(report.Tasks); i++ {
 		t := &report.Tasks[i]
-		if t.Confidential == nil && slices.ContainsFunc(t.Attempts(), hasDetail) {
+		if t.Confidential == nil { // a pass has no detail, but its logs hold the right answer
 			t.Confidential = new(!a().public(t.TaskID, t.Digest))
 		}
 		marks[t.TaskID] = t.Confidential

@@ -104,6 +104,7 @@ func (t *episode) play(ctx context.Context, r *trial.Record) error {
 	s.LatencyMS = float64(cmp.Or(a.elapsed, time.Since(start)).Microseconds()) / 1000
 	s.SelfReported, s.Cost, s.InputTokens, s.OutputTokens = a.SelfReported, a.Cost, a.InputTokens, a.OutputTokens
 	s.CachedTokens, s.TimedOut, r.Output, r.Message = a.CachedTokens, a.timedOut, a.output, a.failure
+	s.ToolCalls = a.response.callCount()
 	if err != nil {
 		return err
 	}

@@ -47,6 +47,7 @@ func (t *episode) respond(c claim, said agents.Said) response {
 	switch {
 	case len(r.ToolCalls) == 0 && isGiven(c.ToolCalls):
 		r.ToolCalls, r.callsFault = readCalls(c.ToolCalls)
+		r.CallsListed = true
 	case r.CallsHidden:
 		r.callsFault = errCallsHidden
 	}
@@ -75,6 +76,14 @@ func readCalls(field json.RawMessage) ([]schema.ToolCall, error) {
 }
 
 func (r response) hasCalls() bool { return !r.CallsCut && r.callsFault == nil }
+
+// callCount returns how many tools were called, or nil if that is not known.
+func (r response) callCount() *int {
+	if !r.CallsListed || !r.hasCalls() {
+		return nil
+	}
+	return new(len(r.ToolCalls))
+}
 
 // lacking says whether a part that the verifiers read is missing, which makes a
 // failure or an error: what is left of it could pass where the whole would not.

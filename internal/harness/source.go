@@ -59,6 +59,7 @@ func (e *Engine) judgeAgain(ctx context.Context, c *Candidate, request trial.Req
 	record, err := e.make(ctx, request, Brief{Candidate: replaying(c, earlier)})
 	record.Stamp = earlier.Stamp
 	record.Sample.LatencyMS = earlier.Sample.LatencyMS
+	record.Sample.ToolCalls = earlier.Sample.ToolCalls
 	record.Sample.Reused = true
 	return record, err
 }

@@ -21,7 +21,8 @@ func Bisection(typed gate.Command) func(io.Writer, *bisect.Result) error {
 		case bisect.Unchanged:
 			t.headline(gate.Pass, "NO FALL", "nothing since the base changes the agent")
 		case bisect.NoFall:
-			t.headline(gate.Pass, "NO FALL", fmt.Sprintf("task %q does as well with the changes as without (%s)", r.TaskID, sure))
+			t.headline(gate.Pass, "NO FALL",
+				fmt.Sprintf("task %q does as well with the changes as without (%s)", r.TaskID, sure))
 			t.linef("it went well in %v trials, over all versions", r.Sound)
 		case bisect.Found:
 			t.headline(gate.Regression, "FOUND", fmt.Sprintf("%s broke task %q (%s)", culprit(r), r.TaskID, sure))

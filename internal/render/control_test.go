@@ -66,7 +66,7 @@ func TestFormatsShowTheControl(t *testing.T) {
 	wantPhrases(t, draw(t, "table", v),
 		"1 regressed, 1 held against baseline, in 6 trials, 2 of them the control's",
 		"│ current │ control │", "│     0/3 │     2/2 │",
-		"1/2 trials passed over 2 tasks, reruns aside", "mean 0.0105, total 6.021 (4 for the control)")
+		"1/2 trials passed over 2 tasks, reruns aside", "mean 0.0105, total 6.02 (4 for the control)")
 	wantPhrases(t, draw(t, "markdown", v), "| regressed | 10/10 | 0/3 | 2/2 | 0 |", "| held | 10/10 | 1/1 |  | 0 |")
 	wantPhrases(t, draw(t, "junit", v), `time="10.900"`, `type="regression"`)
 	for _, format := range []string{"table", "markdown", "junit"} {
@@ -126,12 +126,16 @@ func rowsView(status gate.Status, counts ...int) View {
 }
 
 func TestLongListsKeepToWhatMatters(t *testing.T) {
-	wantPhrases(t, draw(t, "table", rowsView(gate.Unguarded, 30)), "row-0-029", "not: not listed")
+	wantPhrases(t, draw(t, "table", rowsView(gate.Held, 30)), "row-0-029", "not: not listed")
+	wantPhrases(t, draw(t, "table", rowsView(gate.Unguarded, 3)), "row-0-002", "not: not listed")
+	few := rowsView(gate.Unguarded, 21)
+	few.Decision.Tasks[20].Status = gate.Regressed
+	wantPhrases(t, draw(t, "table", few), "row-0-020", "not listed: 20 unguarded", "not: row-0-000")
 	v := rowsView(gate.Unguarded, 88)
 	v.Decision.Tasks[7].Status = gate.Suspect
 	v.Decision.Tasks[9].Quarantine = "flaky"
 	wantPhrases(t, draw(t, "table", v), "row-0-007", "row-0-009", "not listed: 86 unguarded", "not: row-0-000")
-	wantPhrases(t, draw(t, "markdown", v), "row-0-000", "not: not listed")
+	wantPhrases(t, draw(t, "markdown", rowsView(gate.Held, 88)), "row-0-000", "not: not listed")
 
 	v = rowsView(gate.Unguarded, 40, 900, 60)
 	v.Decision.Scope = schema.SuiteScope
@@ -146,4 +150,14 @@ func TestOneTrialATaskAddsNoNoise(t *testing.T) {
 	wantPhrases(t, draw(t, "table", v), "not: fewer than", "not: pass^")
 	wantPhrases(t, draw(t, "table", View{Report: v.Report}), "fewer than 3", "not: pass^")
 	wantPhrases(t, draw(t, "table", View{Report: pageReport("ppf")}), "pass^3", "not: fewer than")
+}
+
+func TestCostsAreRoundedAsPeopleDo(t *testing.T) {
+	for value, want := range map[float64]string{
+		0: "0", 0.000012345: "0.0000123", 0.1 + 0.2: "0.3", 6.0215: "6.02", 99.96: "100", 1234567.8: "1234568",
+	} {
+		if got := cost(&value); got != want {
+			t.Errorf("cost(%v) = %s; want %s", value, got, want)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 
 	"evalgate/gate"
@@ -10,6 +11,7 @@ import (
 	"evalgate/internal/render/wording"
 	"evalgate/internal/reportfile"
 	"evalgate/internal/trial"
+	"evalgate/internal/versus"
 	"evalgate/schema"
 )
 
@@ -26,9 +28,12 @@ type View struct {
 
 	RunID    string                // of the stored run; "" if the result is not from one
 	Records  trial.Records         // reads the logs of the run's trials
+	Others   iter.Seq[versus.Run]  // the candidate's other stored runs
 	Baseline *schema.Report        // what the decision was made against
 	Trend    []baseline.Entry      // the candidate's baselines, lowest version first
 	Files    map[string]schema.Pos // by task id, relative to the top of the repository
+
+	withheld map[string]bool // the tasks whose logs Public has taken out
 }
 
 // TaskIDs returns the tasks that the view speaks of, sorted.

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"math"
 	"strings"
 
 	"evalgate/gate"
@@ -159,18 +158,10 @@ func pageFigures(v View) []pageFact {
 	}
 	spent, took := "total "+totalCost(r), "p95 "+latency(r.P95LatencyMS)
 	if b := v.Baseline; b != nil {
-		spent, took = "baseline "+roundCost(b.MeanCost), "baseline "+latency(b.MeanLatencyMS)
+		spent, took = "baseline "+cost(b.MeanCost), "baseline "+latency(b.MeanLatencyMS)
 	}
-	return append(facts, pageFact{"mean cost", roundCost(r.MeanCost), spent}, pageFact{"mean latency", latency(r.MeanLatencyMS), took})
-}
-
-// roundCost keeps three significant digits of a mean.
-func roundCost(v *float64) string {
-	if v != nil && *v > 0 {
-		unit := math.Pow10(int(math.Floor(math.Log10(*v))) - 2)
-		v = new(math.Round(*v/unit) * unit)
-	}
-	return cost(v)
+	return append(facts,
+		pageFact{"mean cost", cost(r.MeanCost), spent}, pageFact{"mean latency", latency(r.MeanLatencyMS), took})
 }
 
 func pageAbout(m schema.Metadata) (facts []pageFact) {

@@ -9,6 +9,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/text"
+	"evalgate/internal/versus"
 	"evalgate/schema"
 )
 
@@ -25,12 +26,21 @@ const (
 	maxDetailed = 10 // findings that are shown with their detail
 )
 
-type comment struct{ strings.Builder }
+type comment struct {
+	strings.Builder
+	pairs map[string]versus.Pair // by task, until it is shown
+}
 
 // Markdown writes a comment for a pull request, of under 60,000 bytes: the
 // verdict and what blocks, with the rest folded.
 func Markdown(w io.Writer, v View) error {
-	var c comment
+	c := comment{pairs: map[string]versus.Pair{}}
+	if len(v.problems()) > 0 {
+		pairs, _ := v.pairs(maxDetailed) // a damaged journal must not cost the verdict its comment
+		for _, p := range pairs {
+			c.pairs[p.TaskID] = p
+		}
+	}
 	if v.Decision != nil {
 		c.decision(v.Decision, v.problems())
 	} else {
@@ -47,6 +57,11 @@ func (c *comment) decision(d *gate.Decision, problems []gate.Finding) {
 
 	untagged := *d // a long list of tags must not crowd out the notes
 	untagged.TagChanges = nil
+	untagged.Edits, untagged.Behaviour = nil, nil
+	if lines := agentLines(d); len(lines) > 0 {
+		c.WriteString("\n")
+		c.list(notesLimit, lines)
+	}
 	if lines := remarks(&untagged); len(lines) > 0 {
 		label := "Figures"
 		if n := len(d.Notices) + len(d.Differences); n > 0 {
@@ -87,11 +102,22 @@ func (c *comment) findings(findings []gate.Finding) {
 		if f.Detail != "" {
 			s += "\n" + mdFence(excerpt(f.Detail))
 		}
+		s += c.against(f.TaskID)
 		if f.Remedy != "" && (i+1 == min(len(findings), maxDetailed) || findings[i+1].Remedy != f.Remedy) {
 			s += "\nNext: " + mdCode(f.Remedy) + "\n"
 		}
 		return s
 	})
+}
+
+// against returns the short form of a task's pair, once.
+func (c *comment) against(id string) string {
+	p, found := c.pairs[id]
+	delete(c.pairs, id)
+	if !found || brief(p) == "" {
+		return ""
+	}
+	return "\n" + mdProse("Against "+p.Passing.Name()+", which passed:") + "\n\n" + mdFence(brief(p))
 }
 
 func (c *comment) list(limit int, lines []string) {

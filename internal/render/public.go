@@ -32,6 +32,7 @@ func (v View) Public() View {
 	if v.CutShort != nil {
 		v.CutShort = new(c.finding(*v.CutShort, v.Report))
 	}
+	v.withheld = c.tasks
 	if records := v.Records; records != nil {
 		v.Records = func(visit func(trial.Record)) error {
 			return records(func(r trial.Record) {

@@ -210,6 +210,7 @@ func remarks(d *gate.Decision) []string {
 	for _, c := range d.TagChanges {
 		lines = append(lines, fmt.Sprintf("  tag %s (%s): %s", c.Tag, text.Count(c.Tasks, "task"), wording.Change(&c)))
 	}
+	lines = append(lines, agentLines(d)...)
 	lines = append(lines, reckoning(d.Manifest)...)
 	for _, diff := range d.Differences {
 		lines = append(lines, fmt.Sprintf("differs from the baseline: %s was %s and is %s", diff.Field, cmp.Or(diff.Baseline, "unset"), cmp.Or(diff.Current, "unset")))

@@ -112,5 +112,14 @@ func cost(v *float64) string {
 	if v == nil {
 		return "unknown"
 	}
-	return strconv.FormatFloat(*v, 'g', 6, 64)
+	return rounded(*v)
+}
+
+// rounded keeps three significant digits, and all of those before the point.
+func rounded(v float64) string {
+	if v < 100 {
+		v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'e', 2, 64), 64)
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(v, 'f', 0, 64)
 }

@@ -55,7 +55,7 @@ func Trials(w io.Writer, records []trial.Record) error {
 	header = dropEmpty(header, rows, "control")
 	t := newTerminal(w)
 	t.table(slices.Index(header, "edits"), header, rows)
-	t.linef("add --trial N for a trial's output, diff and verifier message")
+	t.linef("add --trial N for a trial's output, diff and verifier message, or --versus for a failure beside a pass")
 	return t.err
 }
 
@@ -70,10 +70,21 @@ func Trial(w io.Writer, r trial.Record) error {
 	return t.err
 }
 
+// trialSummary is a trial's outcome, and what it took.
+func trialSummary(s schema.Sample) string {
+	took := []string{latency(s.LatencyMS), text.Count(s.Edits, "edit")}
+	if s.ToolCalls != nil {
+		took = append(took, text.Count(*s.ToolCalls, "tool call"))
+	}
+	if tokens := s.Tokens(); tokens != nil {
+		took = append(took, text.Count(int(*tokens), "token"))
+	}
+	return fmt.Sprintf("%s (%s, cost %s)", scoredOutcome(s), strings.Join(took, ", "), cost(s.Cost))
+}
+
 func (t *terminal) trial(title string, r trial.Record) {
 	s := r.Sample
-	t.linef("%s: %s (%s, %s, cost %s)",
-		title, scoredOutcome(s), latency(s.LatencyMS), text.Count(s.Edits, "edit"), cost(s.Cost))
+	t.linef("%s: %s", title, trialSummary(s))
 	for _, section := range []struct{ name, body string }{
 		{"why", r.Message}, {"discarded", strings.Join(s.Discarded, "\n")},
 		{"answer", r.Answer}, {"tool calls", r.ToolCalls}, {"diff", r.Diff}, {"output", r.Output},

@@ -28,6 +28,7 @@ var shownStatuses = slices.Insert(
 const (
 	maxTerminalRows = 30
 	maxCommentRows  = 100
+	maxUnguarded    = 3 // more would bury the tasks that need action
 )
 
 // longListRows is how many tasks of a status a longer list has. It has all those of any other.
@@ -115,9 +116,11 @@ type listing struct {
 func listTasks(d *gate.Decision, limit int) listing {
 	var listed, unlisted []gate.TaskVerdict
 	rows := map[gate.Status]int{}
+	manyUnguarded := d.Count(gate.Unguarded) > maxUnguarded
 	for _, v := range worstFirst(d) {
 		most, bounded := longListRows[v.Status]
-		if len(d.Tasks) > limit && v.Quarantine == "" && bounded && rows[v.Status] >= most {
+		long := len(d.Tasks) > limit || v.Status == gate.Unguarded && manyUnguarded
+		if long && v.Quarantine == "" && bounded && rows[v.Status] >= most {
 			unlisted = append(unlisted, v)
 			continue
 		}

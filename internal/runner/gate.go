@@ -75,6 +75,7 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 	report, stopped := r.collect(ctx, collection)
 	report.Part = g.part
 	d = g.dress(g.Decide(report))
+	d.Edits = r.edits(ctx, g)
 	d.Notices = append(d.Notices, controlNotice(d, r.metadata.Control, o.Base)...)
 	d.Notices = append(d.Notices, bisectNotice(d, r.Typed, o.Base)...)
 	r.conclude(d)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"evalgate/internal/store"
 	"evalgate/internal/text"
 	"evalgate/internal/trial"
+	"evalgate/internal/versus"
 	"evalgate/schema"
 )
 
@@ -31,6 +33,14 @@ func (r Result) Records() trial.Records {
 		return nil
 	}
 	return r.Run.Records
+}
+
+// Others returns the candidate's other stored runs, newest first; nil if the result is not stored.
+func (r Result) Others() iter.Seq[versus.Run] {
+	if r.Run == nil {
+		return nil
+	}
+	return r.Run.Others()
 }
 
 // A Filter selects tasks. The zero value selects all.

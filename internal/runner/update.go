@@ -11,6 +11,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/store"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -81,7 +82,7 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 		return u.result, nil
 	}
 	recording, g := u.recording(measured)
-	r, err := c.begin(ctx, "baseline update", measured, recording)
+	r, err := c.begin(ctx, store.Recording, measured, recording)
 	if err != nil {
 		return nil, err
 	}

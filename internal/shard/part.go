@@ -31,7 +31,7 @@ type Part struct {
 	Notices    map[string][]string          `json:"notices"`
 	JudgeUsage map[string]schema.JudgeUsage `json:"judge_usage,omitempty"`
 	Attempts   map[string][]schema.Sample   `json:"attempts"`       // by task id
-	Logs       []trial.Record               `json:"logs,omitempty"` // of the trials that findings point at
+	Logs       []trial.Record               `json:"logs,omitempty"` // of the trials that a reader needs
 
 	Finished bool   `json:"finished"`          // every task got all of its trials
 	Stopped  string `json:"stopped,omitempty"` // what ended the trials early, such as a budget

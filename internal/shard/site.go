@@ -8,6 +8,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/trial"
+	"evalgate/internal/versus"
 	"evalgate/schema"
 )
 
@@ -118,22 +119,27 @@ func (p *Part) Export(report *schema.Report, stopped error, resume *gate.Command
 	report.Incomplete += ", and " + p.Alone()
 }
 
+// maxPairs bounds the tasks of which a part keeps a failing and a passing trial.
+const maxPairs = 200
+
 // Conclude cuts a decision on the shard's trials down to what they can show,
 // which is the state of its own tasks, and never a pass. It keeps the logs of the
-// trials that findings point at, so that show finds them after a merge.
+// trials that findings point at or that are held against each other, so that show finds them after a merge.
 func (p *Part) Conclude(d *gate.Decision, logs trial.Records) error {
 	foreign := func(id string) bool { return p.Attempts[id] == nil }
 	d.Tasks = slices.DeleteFunc(d.Tasks, func(v gate.TaskVerdict) bool { return foreign(v.TaskID) })
 	d.Findings = slices.DeleteFunc(d.Findings, func(f gate.Finding) bool { return foreign(f.TaskID) })
 	d.Change, d.TagChanges = nil, nil
-	d.Scores = nil
+	d.Scores, d.Behaviour = nil, nil
 	if !p.Finished {
 		why := cmp.Or(p.Stopped, "errors left tasks short of trials")
 		d.Add(gate.Finding{Verdict: gate.Inconclusive, Code: gate.CutShort, Facts: gate.Facts{Reason: why}})
 	}
 	d.Add(p.alone())
+	wants := versus.Wants(d.Report, d)
+	paired := versus.Needed(wants[:min(len(wants), maxPairs)], d.Report)
 	return logs(func(record trial.Record) {
-		if slices.ContainsFunc(d.Findings, func(f gate.Finding) bool {
+		if paired(record) || slices.ContainsFunc(d.Findings, func(f gate.Finding) bool {
 			return f.TaskID == record.TaskID && f.Trial != nil && *f.Trial == record.Sample.Index
 		}) {
 			p.Logs = append(p.Logs, record)

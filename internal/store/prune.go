@@ -22,10 +22,23 @@ func (r *Run) resumable() bool {
 	return err == nil && info.Size() > 0 && time.Since(info.ModTime()) < resumeAge && !r.has(finishedFile)
 }
 
-// prune removes old runs. One that can be resumed stays, and counts towards no limit.
+// Recording is the command of a run that records a baseline.
+const Recording = "baseline update"
+
+// prune removes old runs. Some stay, and count towards no limit: those that can be resumed,
+// and each candidate's last recording, whose passes are held against later failures.
 func (s Store) prune() {
+	recorded := map[string]bool{}
+	stays := func(r *Run) bool {
+		h, _ := r.header()
+		if h.Command == Recording && r.has(reportFile) && !recorded[h.Candidate] {
+			recorded[h.Candidate] = true
+			return true
+		}
+		return r.resumable()
+	}
 	var total int64
-	for i, r := range slices.DeleteFunc(s.runs(), (*Run).resumable) {
+	for i, r := range slices.DeleteFunc(s.runs(), stays) {
 		entries, _ := os.ReadDir(r.dir)
 		for _, e := range entries {
 			if info, err := e.Info(); err == nil {

@@ -63,8 +63,9 @@ func (s Store) Clear() error { return os.RemoveAll(s.dir()) }
 
 // A Run is one run's folder.
 type Run struct {
-	ID  string
-	dir string
+	ID    string
+	dir   string
+	store Store
 
 	lock    *flock.Flock // held while the run is being written
 	journal *os.File
@@ -72,7 +73,7 @@ type Run struct {
 
 func (s Store) dir() string { return filepath.Join(s.Root, schema.StateDir, s.folder) }
 
-func (s Store) run(id string) *Run { return &Run{ID: id, dir: filepath.Join(s.dir(), id)} }
+func (s Store) run(id string) *Run { return &Run{ID: id, dir: filepath.Join(s.dir(), id), store: s} }
 
 // runs returns the stored runs, newest first.
 func (s Store) runs() []*Run {

@@ -123,3 +123,22 @@ func TestReuseTakesTheNewestTrialsOfItsCommandWithinTheAge(t *testing.T) {
 		t.Errorf("reused %+v; want %+v", job.Attempts, want)
 	}
 }
+
+func TestTheLastRecordingOutlivesOtherRuns(t *testing.T) {
+	s := Of(t.TempDir())
+	var ids []string
+	for i := range 2 + 2*maxRuns {
+		h := Header{Command: "run"}
+		if i < 2 {
+			h.Command = Recording
+		}
+		r, err := s.Begin(h)
+		must(t, err, os.WriteFile(r.path(reportFile), nil, 0o644), r.Finish(), r.Close())
+		ids = append(ids, r.ID)
+		time.Sleep(time.Millisecond) // ids are ordered by their milliseconds
+	}
+	_, older := s.Find(ids[0])
+	if _, last := s.Find(ids[1]); older == nil || last != nil {
+		t.Errorf("finding the older recording gave %v, and the last %v; want the last alone", older, last)
+	}
+}
