@@ -17,6 +17,7 @@ type Harbor struct {
 	Tests, Solution fileset.Set // Solution is empty if there is no reference
 	Upload          fileset.Set // to copy into the working directory before the candidate starts
 	Network         bool
+	AgentOffline    bool   // whether only the tests may have it
 	Workdir         string // "" for the image's
 	StorageMB       int64
 	Env             map[string]string // for every command

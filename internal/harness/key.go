@@ -96,7 +96,7 @@ func (e *Engine) agentHalf(c *Candidate, task *schema.Task) string {
 		parts = append(parts, task.Prepare, worked.Paths(), task.Editable)
 	}
 	if h := task.Harbor; h != nil {
-		parts = append(parts, h.Network, h.Workdir, h.StorageMB, h.Env, h.Agent, hashFiles(h.Upload))
+		parts = append(parts, h.Network, h.AgentOffline, h.Workdir, h.StorageMB, h.Env, h.Agent, hashFiles(h.Upload))
 	}
 	if c.covers != nil { // the reference solution has a say in where files are laid
 		parts = append(parts, c.covers(task))

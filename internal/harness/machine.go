@@ -48,7 +48,7 @@ func (t *episode) startMachine(ctx context.Context, c sandbox.Command, folders .
 	m, h := t.machine, t.task.Harbor
 	err := m.Start(ctx, container.Setup{
 		Entrypoint: m.image.Config.Entrypoint, Env: assignments(h.Env),
-		Write: c.Write, Own: c.Own, Network: h.Network, Withhold: !c.Network,
+		Write: c.Write, Own: c.Own, Network: h.Network, Withhold: !c.Network || h.AgentOffline,
 	})
 	if err != nil {
 		return err

@@ -161,7 +161,8 @@ func (t *taskLoader) applyHarborConfig(c harborConfig) {
 		BuildTimeout: schema.Duration{Duration: limit("environment.build_timeout_sec", env.BuildTimeoutSec, 600)},
 	}
 	t.task.Timeout.Duration = limit("agent.timeout_sec", c.Agent.TimeoutSec, 0)
-	h.Network = c.online(c.Agent)
+	h.Network = c.online(c.Verifier.harborPhase)
+	h.AgentOffline = !c.online(c.Agent)
 	h.Workdir = env.Workdir
 	h.Env = t.harborVariables("environment", env.Env)
 	h.StorageMB = t.harborSize("environment.storage", env.Storage, env.StorageMB, harborMost)

@@ -60,7 +60,7 @@ func TestHarborRefusals(t *testing.T) {
 		"verifier.environment is not supported":      {harborToml: "[verifier.environment]"},
 		`agent.network_mode "allowlist" is not`:      {harborToml: `agent.network_mode = "allowlist"`},
 		`network_mode: invalid value "none"`:         {harborToml: `verifier.network_mode = "none"`},
-		"differs between agent and verifier":         {harborToml: `agent.network_mode = "no-network"`},
+		"the network but not the verifier":           {harborToml: `verifier.network_mode = "no-network"`},
 		"environment.cpus: invalid value many":       {harborToml: `environment.cpus = "many"`},
 		"environment.mcp_servers is not supported":   {harborToml: "[[environment.mcp_servers]]\nname = \"a\""},
 		"environment.skills_dir is not supported":    {harborToml: `environment.skills_dir = "/s"`},
@@ -106,6 +106,8 @@ environment = {docker_image = "a:1", os = "Linux", cpus = 0.5, memory = " 1g", g
 
 	both := harborTask.with(tree{harborToml: `environment = {allow_internet = false, network_mode = "public"}`})
 	equal(t, "the network by network_mode", both.load(t).Task("t").Harbor.Network, true)
+	late := harborTask.with(tree{harborToml: `agent.network_mode = "no-network"`}).load(t).Task("t").Harbor
+	equal(t, "the network for the tests alone", []bool{late.Network, late.AgentOffline}, []bool{true, true})
 	context := harborTask.with(tree{harborToml: `environment.docker_image = "a:1"`})
 	equal(t, "the starting files beside a Dockerfile", len(context.load(t).Task("t").Harbor.Upload), 0)
 }

@@ -158,8 +158,8 @@ func (t *taskLoader) refuseHarborFeatures(c harborConfig) (refused bool) {
 			t.Addf(t.Fallback, "%s.network_mode: invalid value %q (want %q or %q)", table, mode, harborOnline, harborOffline)
 		}
 	}
-	mixed := c.online(c.Agent) != c.online(verifier.harborPhase)
-	features["a network_mode that differs between agent and verifier"] = mixed
+	unplugged := c.online(c.Agent) && !c.online(verifier.harborPhase)
+	features["a network_mode that gives the agent the network but not the verifier"] = unplugged
 	features["environment/"+harborCompose] = t.harborHas("environment", harborCompose)
 	for _, feature := range slices.Sorted(maps.Keys(features)) {
 		if features[feature] {
