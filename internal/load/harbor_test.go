@@ -15,7 +15,7 @@ var harborTask = tree{
 }
 
 func TestHarborDefaults(t *testing.T) {
-	task := harborTask.load(t).Task("t")
+	task := harborTask.with(tree{harborToml: "# Nothing is set.\n"}).load(t).Task("t")
 	h := task.Harbor
 	equal(t, "the task", []any{task.Goal, task.Timeout.Duration, h.Verifier.Timeout, task.Image.CPUs, task.Image.MemoryMB, h.StorageMB, h.Network, task.HasReference()},
 		[]any{"Mend it.\n", time.Duration(0), 10 * time.Minute, 0.0, int64(0), int64(harborMost), true, false})
@@ -49,6 +49,20 @@ func TestHarborDigest(t *testing.T) {
 	distinctDigests(t, trees)
 	described := harborTask.with(tree{harborToml: "# A comment.\nmetadata.difficulty = \"hard\"\n"})
 	equal(t, "the digest with metadata", described.load(t).Task("t").Digest, harborTask.load(t).Task("t").Digest)
+}
+
+// The digests are those that the first release gives.
+func TestHarborDigestsLast(t *testing.T) {
+	for want, config := range map[string]string{
+		"sha256:79019e635ab408b8c658b2535456671800e82884d04ba4024e3efc90b1ab7cb4": "",
+		"sha256:6310dd2c2aee721ae9094d22915d5a999b10240f167c865d102ca4e97e10c8f5": "[agent]\n[verifier.env]\n[environment]\ngpu_types = []\nmemory = \"1G\"\n",
+	} {
+		task := harborTask.with(tree{
+			harborToml: config + "\n", "tasks/t/instruction.md": "# canary\nMend it.\n",
+			"tasks/t/environment/Dockerfile": "FROM localhost/busybox:test\n",
+		}).load(t).Task("t")
+		equal(t, "the digest of "+config, task.Digest, want)
+	}
 }
 
 func TestHarborRefusals(t *testing.T) {

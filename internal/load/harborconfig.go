@@ -84,7 +84,7 @@ const (
 
 // readHarborConfig also returns, as canonical JSON, the keys that affect a trial.
 func (t *taskLoader) readHarborConfig(source string) (c harborConfig, authored []byte, ok bool) {
-	var keys map[string]any
+	keys := map[string]any{}
 	var tables struct{ Agent, Verifier, Solution, Environment map[string]any }
 	data := []byte(source)
 	err := cmp.Or(toml.Unmarshal(data, &c), toml.Unmarshal(data, &keys), toml.Unmarshal(data, &tables))
