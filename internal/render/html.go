@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
 	"evalgate/gate"
@@ -23,6 +24,14 @@ var (
 	pageStyle string
 	//go:embed assets/dom.js
 	pageDOM string
+	//go:embed assets/state.js
+	pageState string
+	//go:embed assets/rows.js
+	pageRows string
+	//go:embed assets/trial.js
+	pageDialog string
+	//go:embed assets/versus.js
+	pageVersus string
 	//go:embed assets/plots.js
 	pagePlots string
 	//go:embed assets/tasks.js
@@ -47,14 +56,15 @@ type page struct {
 	Script template.JS
 	Data   template.JS
 
-	Verdict          gate.Verdict // empty for a complete report, which judges nothing
-	Word, Headline   string
-	Suite            string
-	Findings, Folded []pageFinding
-	Unlisted         int // findings past pageMaxFindings
-	Figures, About   []pageFact
-	Remarks          []string
-	HasTasks         bool
+	Verdict            gate.Verdict // empty for a complete report, which judges nothing
+	Word, Headline     string
+	Suite, Commit, Run string
+	Statuses           []pageStatus // those that the headline counts
+	Findings, Folded   []pageFinding
+	Unlisted           int // findings past pageMaxFindings
+	Figures, About     []pageFact
+	Remarks            []string
+	HasTasks           bool
 }
 
 type pageFact struct{ Name, Value, Note string }
@@ -63,6 +73,7 @@ type pageFinding struct {
 	gate.Finding
 	Rest   string // of a detail, after its first line
 	Linked bool   // its task is on the page
+	Paired bool   // with a failing trial beside a passing one
 }
 
 // HTML writes the view as one page that loads nothing.
@@ -83,8 +94,8 @@ func HTML(w io.Writer, v View) error {
 	if err != nil {
 		return err
 	}
-	script := pageDOM + pagePlots + pageTasks
-	p := newPage(v)
+	script := pageDOM + pageState + pagePlots + pageRows + pageDialog + pageVersus + pageTasks
+	p := newPage(v, data)
 	p.Style, p.Script, p.Data = template.CSS(pageStyle), template.JS(script), template.JS(encoded)
 	p.Policy = fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
 		hashSource(pageStyle), hashSource(script))
@@ -100,13 +111,15 @@ func hashSource(content string) string {
 
 func pageLine(s string) string { return text.Line(text.Clip(s, pageMaxText)) }
 
-func newPage(v View) *page {
-	p, r := &page{}, v.Report
+func newPage(v View, data *pageData) *page {
+	p, r := &page{Run: pageLine(v.RunID)}, v.Report
 	var lines []string
 	switch d := v.Decision; {
 	case d != nil:
 		p.Verdict, p.Word, p.Headline, lines = d.Verdict, string(d.Verdict), headline(d), remarks(d)
-		p.addFindings(d.Findings, r)
+		p.Suite, p.Commit = pageLine(d.Suite), pageLine(d.GitCommit)
+		p.Statuses = data.Statuses
+		p.addFindings(d.Findings, data)
 	case r.Incomplete != "":
 		p.Verdict, p.Word, p.Headline, lines = gate.Inconclusive, "incomplete", r.Incomplete, summary(r)
 	default:
@@ -120,20 +133,22 @@ func newPage(v View) *page {
 		p.Remarks = append(p.Remarks, fmt.Sprintf("and %d more; --format json lists them all", more))
 	}
 	if r != nil {
-		p.Suite, p.HasTasks, p.Figures, p.About = pageLine(r.Suite), len(r.Tasks) > 0, pageFigures(v), pageAbout(r.Metadata)
+		p.Suite, p.Commit = pageLine(r.Suite), pageLine(r.Metadata.GitCommit)
+		p.HasTasks = len(data.Tasks) > 0
+		p.Figures, p.About = pageFigures(v), pageAbout(r.Metadata)
 	}
 	return p
 }
 
-func (p *page) addFindings(findings []gate.Finding, r *schema.Report) {
+func (p *page) addFindings(findings []gate.Finding, data *pageData) {
 	p.Unlisted = max(len(findings)-pageMaxFindings, 0)
 	for i, f := range findings[:len(findings)-p.Unlisted] {
-		linked := r != nil && r.Task(f.TaskID) != nil
+		task := data.task(f.TaskID)
 		f.TaskID, f.Message, f.Remedy = pageLine(f.TaskID), pageLine(f.Message), pageLine(f.Remedy)
 		if i+1 < len(findings)-p.Unlisted && i+1 != pageOpenFindings && findings[i+1].Remedy == findings[i].Remedy {
 			f.Remedy = "" // said once, after the last that shares it
 		}
-		shown := pageFinding{Finding: f, Linked: linked}
+		shown := pageFinding{Finding: f, Linked: task != nil, Paired: task != nil && task.Pair != nil}
 		shown.Detail, shown.Rest, _ = strings.Cut(strings.Trim(text.Block(text.Clip(excerpt(f.Detail), pageMaxText)), "\n"), "\n")
 		if i < pageOpenFindings {
 			p.Findings = append(p.Findings, shown)
@@ -160,8 +175,13 @@ func pageFigures(v View) []pageFact {
 	if b := v.Baseline; b != nil {
 		spent, took = "baseline "+cost(b.MeanCost), "baseline "+latency(b.MeanLatencyMS)
 	}
+	aside := ""
+	if slices.ContainsFunc(r.Tasks, func(t schema.TaskResult) bool { return len(t.Reruns) > 0 }) {
+		aside = ", reruns aside"
+	}
 	return append(facts,
-		pageFact{"mean cost", cost(r.MeanCost), spent}, pageFact{"mean latency", latency(r.MeanLatencyMS), took})
+		pageFact{"mean cost" + aside, cost(r.MeanCost), spent},
+		pageFact{"mean latency" + aside, latency(r.MeanLatencyMS), took})
 }
 
 func pageAbout(m schema.Metadata) (facts []pageFact) {

@@ -68,6 +68,7 @@ func openPage(browser context.Context, t *testing.T, v View) pageTab {
 	ctx, cancel := context.WithTimeout(browser, 2*time.Minute)
 	t.Cleanup(cancel)
 	tab := pageTab{t, ctx}
+	tab.resize(1280, 800)
 	tab.do(chromedp.Navigate("file://" + file))
 	return tab
 }
@@ -75,6 +76,24 @@ func openPage(browser context.Context, t *testing.T, v View) pageTab {
 func (tab pageTab) do(action chromedp.Action[chromedp.Void]) {
 	tab.Helper()
 	if err := chromedp.Do(tab.ctx, action); err != nil {
+		tab.Fatal(err)
+	}
+}
+
+func (tab pageTab) resize(width, height int64) {
+	tab.Helper()
+	metrics := emulation.SetDeviceMetricsOverrideParams{Width: width, Height: height, DeviceScaleFactor: 1}
+	_, err := chromedp.Call(tab.ctx, emulation.SetDeviceMetricsOverride, metrics)
+	if err != nil {
+		tab.Fatal(err)
+	}
+}
+
+func (tab pageTab) prefer(scheme string) {
+	tab.Helper()
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	_, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+	if err != nil {
 		tab.Fatal(err)
 	}
 }
@@ -98,6 +117,7 @@ func TestHTMLInBrowser(t *testing.T) {
 	small := pageView(log, "ppp", "fff", "pfp")
 	small.Report.Tasks[2].Tags = []string{"parser"}
 	drift := gate.NewDecision()
+	drift.Suite, drift.GitCommit = "shop", "0123456789abcdef"
 	drift.Add(gate.Finding{Verdict: gate.Drifted, TaskID: "gone", Message: "was removed"})
 	for name, c := range map[string]struct {
 		view  View
@@ -112,7 +132,8 @@ func TestHTMLInBrowser(t *testing.T) {
 			tab.expect(shownTasks, "task-00001,task-00002,task-00000")
 			tab.expect(plotTitles, "Cost,Latency")
 		}},
-		"drift": {View{Decision: drift, Trend: small.Trend}, func(tab pageTab) {
+		"drift": {View{Decision: drift, Trend: small.Trend, RunID: "run-7"}, func(tab pageTab) {
+			tab.expect(texts("header dd"), "shop|0123456789ab|run-7")
 			tab.expect(`document.querySelector(".findings").innerText.trim()`, "gone: was removed")
 			tab.expect(plotTitles, "Trend")
 		}},
@@ -140,7 +161,7 @@ func checkSearchAndFilter(tab pageTab) {
 func checkKeyboard(tab pageTab) {
 	tab.press(kb.Tab, kb.Tab, kb.Tab, kb.Enter) // the finding's button
 	tab.expect(shownTrial, "task-00001, trial 1")
-	tab.press(kb.Escape, toSearch, strings.Repeat(kb.Tab, 5))
+	tab.press(kb.Escape, toSearch, strings.Repeat(kb.Tab, 6))
 	tab.expect(focusedCell, "Trials of task-00001, trial 0: failed")
 	tab.press(kb.Tab, kb.ArrowRight, kb.ArrowDown)
 	tab.expect(focusedCell, "Trials of task-00002, trial 1: failed")
@@ -157,19 +178,16 @@ func checkKeyboard(tab pageTab) {
 func checkControl(tab pageTab) {
 	tab.expect(`[...byId("rows").querySelectorAll(".pill, .number")].slice(0, 4).map(e => e.textContent)`,
 		"stale,10/10,0/3,0/2")
-	tab.expect(`byId("rows").querySelector("[data-control]").title`, "trial 1: failed; the control failed")
+	tab.expect(`byId("rows").querySelector("[data-control]").title`, "trial 1 (a rerun): failed; the control failed")
 	tab.press(kb.Tab, kb.Tab, kb.Tab, kb.Enter) // the finding's button
-	tab.expect(`[...document.querySelectorAll("dialog .side, dialog pre")].map(e => e.textContent)`,
+	tab.expect(`[...document.querySelectorAll("#trial-body .side, dialog pre")].map(e => e.textContent)`,
 		`The change,new,The control: the base's agent,also wrong,<b>old</b>\x1b also wrong`)
 }
 
 func checkThemes(tab pageTab) {
 	const light, dark = "rgb(245, 246, 248)", "rgb(15, 18, 22)"
 	for _, c := range [][2]string{{"light", light}, {"dark", dark}} {
-		media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: c[0]}}}
-		if _, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia, media); err != nil {
-			tab.Fatal(err)
-		}
+		tab.prefer(c[0])
 		tab.expect(background, c[1])
 	}
 	tab.press(kb.Tab, kb.Tab, kb.Enter)

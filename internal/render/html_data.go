@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"evalgate/gate"
@@ -15,7 +16,8 @@ const pageMaxTrials = 100_000
 
 // pageData is what the page's script draws. All of its text is safe to display.
 type pageData struct {
-	Tasks    []*pageTask   `json:"tasks"` // worst first
+	Tasks    []*pageTask   `json:"tasks"`    // worst first
+	Statuses []pageStatus  `json:"statuses"` // those that the tasks have
 	Trend    []pageVersion `json:"trend"`
 	Compared bool          `json:"compared"` // the tasks have a baseline
 	Cut      int           `json:"cut"`      // trials whose logs did not fit
@@ -25,7 +27,8 @@ type pageTask struct {
 	id string // as the run has it
 
 	ID         string       `json:"id"`
-	Status     string       `json:"status"`
+	Status     gate.Status  `json:"status"`
+	Otherwise  gate.Status  `json:"otherwise,omitempty"` // the status that a quarantine hides
 	Quarantine string       `json:"quarantine,omitempty"`
 	Tags       []string     `json:"tags,omitempty"`
 	File       string       `json:"file,omitempty"`
@@ -34,6 +37,8 @@ type pageTask struct {
 	Control    *pageSide    `json:"control,omitempty"`
 	Trials     []*pageTrial `json:"trials"`
 	Undrawn    int          `json:"undrawn,omitempty"` // trials past the task's share of the grid
+	Reruns     int          `json:"reruns,omitempty"`  // how many of Current's trials are reruns
+	Pair       *pagePair    `json:"pair,omitempty"`
 }
 
 // A pageSide is a task's figures in the baseline, in the run or for its control.
@@ -42,8 +47,8 @@ type pageSide struct {
 	Low     float32  `json:"low"`
 	High    float32  `json:"high"`
 	Score   *float64 `json:"score,omitempty"`   // mean
-	Latency *float64 `json:"latency,omitempty"` // mean, in milliseconds
-	Cost    *float64 `json:"cost,omitempty"`    // mean
+	Latency *float32 `json:"latency,omitempty"` // mean, in milliseconds
+	Cost    *float32 `json:"cost,omitempty"`    // mean
 }
 
 // A pageTrial has short keys, since there are many.
@@ -52,6 +57,7 @@ type pageTrial struct {
 	cited  bool // a finding points at it
 
 	Index   int      `json:"i"`
+	Rerun   bool     `json:"r,omitempty"`
 	Outcome string   `json:"o"`
 	Score   string   `json:"s,omitempty"`
 	Latency string   `json:"t"`
@@ -73,7 +79,7 @@ type pageVersion struct {
 }
 
 func newPageData(v View) (*pageData, error) {
-	data := &pageData{Tasks: []*pageTask{}, Trend: pageTrend(v)}
+	data := &pageData{Tasks: []*pageTask{}, Statuses: []pageStatus{}, Trend: pageTrend(v)}
 	if v.Report == nil {
 		return data, nil
 	}
@@ -82,14 +88,18 @@ func newPageData(v View) (*pageData, error) {
 		for _, verdict := range worstFirst(v.Decision) {
 			result := cmp.Or(v.Report.Task(verdict.TaskID), &schema.TaskResult{TaskID: verdict.TaskID})
 			t := newPageTask(v, result, verdict.Current)
-			t.Status, t.Quarantine = string(verdict.Status), pageLine(verdict.Quarantine)
-			var recorded *schema.TaskResult
-			if v.Baseline != nil {
-				recorded = v.Baseline.Task(verdict.TaskID)
+			t.Status = verdict.Status
+			if verdict.Quarantine != "" {
+				t.Status, t.Otherwise = pageQuarantined, verdict.Status
+				t.Quarantine = pageLine(verdict.Quarantine)
+			}
+			var recorded []schema.Sample
+			if v.Baseline != nil && v.Baseline.Task(t.id) != nil {
+				recorded = v.Baseline.Task(t.id).Samples
 			}
 			t.Baseline = newPageSide(verdict.Baseline, recorded)
 			if verdict.Control != nil {
-				t.Control = newPageSide(*verdict.Control, nil)
+				t.Control = newPageSide(*verdict.Control, judgedControls(result))
 			}
 			t.addScores(verdict.Scores)
 			data.Tasks, data.Compared, judged[t.id] = append(data.Tasks, t), true, true
@@ -98,26 +108,46 @@ func newPageData(v View) (*pageData, error) {
 	first := len(data.Tasks)
 	for i := range v.Report.Tasks {
 		if result := &v.Report.Tasks[i]; !judged[result.TaskID] {
-			data.Tasks = append(data.Tasks, newPageTask(v, result, gate.Count(result.Samples)))
+			data.Tasks = append(data.Tasks, newPageTask(v, result, gate.Count(slices.Concat(result.Samples, result.Reruns))))
 		}
 	}
 	slices.SortStableFunc(data.Tasks[first:], func(a, b *pageTask) int {
 		return worseFirst(v.Report.Task(a.id), v.Report.Task(b.id))
 	})
+	slices.SortStableFunc(data.Tasks, func(a, b *pageTask) int { return statusRank(a.Status) - statusRank(b.Status) })
+	data.Statuses = statusesOf(data.Tasks)
 	data.addTrials(v)
-	return data, data.addLogs(v.Records)
+	spent, err := data.addPairs(v)
+	if err != nil {
+		return nil, err
+	}
+	return data, data.addLogs(v.Records, pageLogBudget-spent)
+}
+
+// task returns the task that the run knows by id, or nil.
+func (data *pageData) task(id string) *pageTask {
+	at := slices.IndexFunc(data.Tasks, func(t *pageTask) bool { return t.id == id })
+	if at < 0 {
+		return nil
+	}
+	return data.Tasks[at]
+}
+
+// judgedControls returns the control's trials of a task that passed or failed.
+func judgedControls(result *schema.TaskResult) (judged []schema.Sample) {
+	for _, s := range slices.Concat(result.Samples, result.Reruns) {
+		if s.Control != nil && !s.Control.Error {
+			judged = append(judged, *s.Control)
+		}
+	}
+	return judged
 }
 
 // newPageTask gives the task the status that it has without a baseline.
 func newPageTask(v View, result *schema.TaskResult, tally gate.Tally) *pageTask {
-	t := &pageTask{id: result.TaskID, ID: pageLine(result.TaskID), Status: "mixed", Current: newPageSide(tally, result), Trials: []*pageTrial{}}
-	switch {
-	case tally.Trials == 0:
-		t.Status = "unjudged"
-	case tally.Passes == 0:
-		t.Status = "failing"
-	case tally.Passes == tally.Trials:
-		t.Status = "passing"
+	t := &pageTask{
+		id: result.TaskID, ID: pageLine(result.TaskID), Status: plainStatus(tally), Trials: []*pageTrial{},
+		Current: newPageSide(tally, slices.Concat(result.Samples, result.Reruns)), Reruns: len(result.Reruns),
 	}
 	for _, tag := range result.Tags {
 		t.Tags = append(t.Tags, pageLine(tag))
@@ -126,14 +156,27 @@ func newPageTask(v View, result *schema.TaskResult, tally gate.Tally) *pageTask 
 	return t
 }
 
-func newPageSide(tally gate.Tally, result *schema.TaskResult) *pageSide {
+// newPageSide takes its means over the trials, which are judged ones.
+func newPageSide(tally gate.Tally, trials []schema.Sample) *pageSide {
 	bounds := tally.Interval()
 	side := &pageSide{Tally: tally, Low: float32(bounds.Low), High: float32(bounds.High)}
-	if result != nil && len(result.Samples) > 0 {
-		side.Latency, side.Cost = &result.MeanLatencyMS, result.MeanCost
-		side.Score = result.MeanScore
+	if len(trials) > 0 {
+		side.Latency, side.Score = pageMean(schema.Latencies(trials)), schema.MeanScore(trials)
+		costs, known := schema.Costs(trials)
+		if known {
+			side.Cost = pageMean(costs)
+		}
 	}
 	return side
+}
+
+// pageMean has the precision that the page needs, which takes half the digits.
+func pageMean(values []float64) *float32 {
+	sum := 0.0
+	for _, v := range values {
+		sum += v
+	}
+	return new(float32(min(sum/float64(len(values)), math.MaxFloat32)))
 }
 
 // addScores shows the mean scores that the gate went by, if there are any.
@@ -160,10 +203,16 @@ func (data *pageData) addTrials(v View) {
 	}
 	for _, t := range data.Tasks {
 		if result := v.Report.Task(t.id); result != nil {
+			reruns := map[int]bool{}
+			for _, s := range result.Reruns {
+				reruns[s.Index] = true
+			}
 			attempts := result.Attempts()
 			for i := range attempts {
 				s := &attempts[i]
-				t.Trials = append(t.Trials, &pageTrial{sample: s, cited: cited[trialName{t.id, s.Index}], Index: s.Index})
+				t.Trials = append(t.Trials, &pageTrial{
+					sample: s, cited: cited[trialName{t.id, s.Index}], Index: s.Index, Rerun: reruns[s.Index],
+				})
 			}
 		}
 	}

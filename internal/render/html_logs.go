@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	pageLogBudget = 4 << 20  // bytes of all logs, as they are encoded in the page
+	pageLogBudget = 4 << 20  // bytes of all logs and pairs, as they are encoded in the page
 	pageMaxPart   = 16 << 10 // bytes of one message, diff or output
 )
 
@@ -44,7 +44,7 @@ type logClaim struct {
 // addLogs gives logs to the trials that need them most, until the budget is
 // spent. Escaping only adds to a log, so those that are past the budget
 // unescaped can be dropped while the records are still being read.
-func (data *pageData) addLogs(records func(func(trial.Record)) error) error {
+func (data *pageData) addLogs(records func(func(trial.Record)) error, budget int) error {
 	claims, byName := data.logClaims()
 	kept, size := len(claims), 0
 	for _, c := range claims {
@@ -56,7 +56,7 @@ func (data *pageData) addLogs(records func(func(trial.Record)) error) error {
 		}
 		size -= c.log.size()
 		c.log = newPageLog(r.Sample, r.Log)
-		for size += c.log.size(); size > pageLogBudget; kept-- {
+		for size += c.log.size(); size > budget; kept-- {
 			last := claims[kept-1]
 			size, last.log = size-last.log.size(), nil
 		}
@@ -73,7 +73,7 @@ func (data *pageData) addLogs(records func(func(trial.Record)) error) error {
 			return fmt.Errorf("reading the trials' logs: %w", err)
 		}
 	}
-	return data.grant(claims)
+	return data.grant(claims, budget)
 }
 
 func newPageLog(s schema.Sample, log trial.Log) *pageLog {
@@ -112,8 +112,7 @@ func (data *pageData) logClaims() (claims []*logClaim, byName map[trialName]*log
 }
 
 // grant charges each log at its size in the page.
-func (data *pageData) grant(claims []*logClaim) error {
-	left := pageLogBudget
+func (data *pageData) grant(claims []*logClaim, left int) error {
 	for _, c := range claims {
 		if c.log != nil && left >= 0 {
 			for _, part := range c.log.parts() {

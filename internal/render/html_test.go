@@ -73,6 +73,7 @@ func pageViewOf(s string) View {
 	r.Tasks[0].Samples[1].Discarded = []string{s}
 	d.Tasks[0].TaskID, d.Tasks[0].Quarantine, d.Notices = s, s, []string{s}
 	d.Findings[0].TaskID, d.Findings[0].Message, d.Findings[0].Remedy = s, s, s
+	v.RunID, r.Metadata.GitCommit = s, s
 	v.Trend[0].Version, v.Files = s, map[string]schema.Pos{s: {File: s}}
 	return v
 }
@@ -117,7 +118,7 @@ func TestHTMLLeadsWithTheVerdict(t *testing.T) {
 		page, data := drawPage(t, c.view)
 		var statuses []string
 		for _, task := range data.Tasks {
-			statuses = append(statuses, task.Status)
+			statuses = append(statuses, string(task.Status))
 		}
 		if !strings.Contains(page, "<h1>"+word+"</h1>") || !slices.Equal(statuses, c.statuses) {
 			t.Errorf("%s: the tasks are %q; want %q under that heading", word, statuses, c.statuses)
@@ -143,7 +144,7 @@ func TestHTMLSpendsTheLogBudgetOnFailuresFirst(t *testing.T) {
 		t.Errorf("the page has %d bytes and %d tasks; want at most 10 MiB and 10000", len(page), len(data.Tasks))
 	}
 	for _, task := range data.Tasks {
-		if failed := task.Status == "regressed"; (task.Trials[1].Log != nil) != failed || task.Trials[1].Cut == failed {
+		if failed := task.Status == gate.Regressed; (task.Trials[1].Log != nil) != failed || task.Trials[1].Cut == failed {
 			t.Fatalf("%s %s, and its second trial is %+v; want a log for just the failures", task.ID, task.Status, task.Trials[1])
 		}
 	}
@@ -172,6 +173,45 @@ func TestHTMLReportsUnreadableLogs(t *testing.T) {
 	err := HTML(io.Discard, View{Report: pageReport("p"), Records: func(func(trial.Record)) error { return broken }})
 	if !errors.Is(err, broken) {
 		t.Errorf("HTML returned %v; want %v", err, broken)
+	}
+}
+
+func TestHTMLExplainsEveryStatus(t *testing.T) {
+	for _, status := range shownStatuses {
+		if got := statusesOf([]*pageTask{{Status: status}}); len(got) != 1 {
+			t.Errorf("%s has the explanations %v; want one", status, got)
+		}
+	}
+}
+
+func TestHTMLPairsFitTheBudgetAndKeepTheParting(t *testing.T) {
+	var shared strings.Builder
+	for i := range 600 {
+		fmt.Fprintf(&shared, "%d %s\n", i, strings.Repeat("<", 40))
+	}
+	v := pageView(trial.Log{}, slices.Repeat([]string{"pf"}, pageMaxPairs+5)...)
+	v.Decision = nil
+	v.Records = func(visit func(trial.Record)) error {
+		for _, task := range v.Report.Tasks {
+			for _, s := range task.Samples {
+				output := shared.String() + outcome(s) + "\n" + shared.String()
+				visit(trial.Record{TaskID: task.TaskID, Sample: s, Log: trial.Log{Output: output, Diff: output}})
+			}
+		}
+		return nil
+	}
+	page, data := drawPage(t, v)
+	if len(page) > pageLogBudget+150<<10 {
+		t.Errorf("the page has %d bytes; want about %d", len(page), pageLogBudget)
+	}
+	for i, task := range data.Tasks {
+		p := task.Pair
+		if (p != nil) != (i < pageMaxPairs) {
+			t.Fatalf("task %d has a pair: %t; want one for the first %d", i, p != nil, pageMaxPairs)
+		}
+		if p != nil && (p.First == 0 || p.Later == 0 || p.Steps[p.Parting-p.First] != pageStep{"failed", "passed", false}) {
+			t.Fatalf("%s has the steps %+v from %d; want some around the parting at %d", task.ID, p.Steps, p.First, p.Parting)
+		}
 	}
 }
 

@@ -21,6 +21,28 @@ const measures = [
   { key: "latency", name: "Latency", show: duration },
 ];
 
+const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+const kind = (outcome) => outcome.match(/^\w+/)[0];
+const scoredOutcome = (trial) => trial.o + (trial.s ? `, score ${trial.s}` : "");
+const trialName = (trial) => `trial ${trial.i}` + (trial.r ? " (a rerun)" : "");
+
+const tasksById = new Map(data.tasks.map((task) => [task.id, task]));
+const statuses = new Map(data.statuses.map((status) => [status.name, status]));
+const statusPill = (name) => html("span", { class: "pill", "data-tone": name, title: statuses.get(name).meaning }, name);
+
+// gloss says in a few words what a task's status means.
+const gloss = (task) => statuses.get(task.status).brief + (task.otherwise ? `; otherwise ${task.otherwise}` : "");
+
+// rove moves the focus within a group that is one stop for Tab. moves has a target, or nothing, for each key.
+function rove(event, moves) {
+  if (!(event.key in moves) || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  const target = moves[event.key] ?? event.target;
+  target.parentNode.querySelector('[tabindex="0"]').tabIndex = -1;
+  target.tabIndex = 0;
+  target.focus();
+}
+
 function setUpTheme() {
   const button = byId("theme");
   const other = () => {
