@@ -144,7 +144,10 @@ func (a realAgent) judgeResponse(t *testing.T, file string) {
 
 // run makes one trial against model, and returns the report and what show prints of the trial.
 func (a realAgent) run(t *testing.T, model http.Handler, fields string) (*schema.Report, string) {
-	evalgate := a.suite(t, model, fields)
+	return runOnce(t, a.suite(t, model, fields))
+}
+
+func runOnce(t *testing.T, evalgate func(args ...string) []byte) (*schema.Report, string) {
 	var report schema.Report
 	if err := json.Unmarshal(evalgate("run", "--format", "json"), &report); err != nil {
 		t.Fatal(err)
@@ -193,20 +196,26 @@ func (a realAgent) testVersus(t *testing.T) {
 
 // suite writes a suite whose agent calls model, and returns a function that runs evalgate in it.
 func (a realAgent) suite(t *testing.T, model http.Handler, fields string) func(args ...string) []byte {
-	server, dir := httptest.NewServer(model), t.TempDir()
-	t.Cleanup(server.Close)
+	dir := t.TempDir()
 	suite := fmt.Sprintf(`suite: "real", trials: 1, retries: 0
 prices: %[2]q: {input: 3, cache_read: 0.3, output: 15}
 candidates: x: {preset: %[1]q, model: %[2]q, timeout: "45s", git: true, lay: workspace: %[3]q: "briefing.md"}
 candidates: x: {%[4]s}`, a.preset, a.model, a.briefing, fields)
 	task := filepath.Join(schema.TasksDir, realTask)
-	cache, err := os.UserCacheDir()
-	if err := errors.Join(err, os.CopyFS(filepath.Join(dir, task), os.DirFS(filepath.Join(docsRoot, task))),
+	if err := errors.Join(os.CopyFS(filepath.Join(dir, task), os.DirFS(filepath.Join(docsRoot, task))),
 		os.WriteFile(filepath.Join(dir, schema.SuiteFile), []byte(suite), 0o644),
 		os.WriteFile(filepath.Join(dir, "briefing.md"), []byte(modelBriefing), 0o644)); err != nil {
 		t.Fatal(err)
 	}
 	a.judgeResponse(t, filepath.Join(dir, task, "task.cue"))
+	return a.evalgateIn(t, model, dir)
+}
+
+// evalgateIn is suite for one that is written already, with further variables.
+func (a realAgent) evalgateIn(t *testing.T, model http.Handler, dir string, env ...string) func(...string) []byte {
+	server := httptest.NewServer(model)
+	t.Cleanup(server.Close)
+	cache, _ := os.UserCacheDir()
 	installed := cmp.Or(os.Getenv("EVALGATE_TEST_AGENTS"), filepath.Join(cache, "evalgate", "agents"))
 	return func(args ...string) []byte {
 		cmd := exec.CommandContext(t.Context(), "evalgate", args...)
@@ -215,6 +224,7 @@ candidates: x: {%[4]s}`, a.preset, a.model, a.briefing, fields)
 			"PATH=" + installed + "/node_modules/.bin:" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "GORACE=atexit_sleep_ms=0",
 			a.key + "=" + modelKey, a.baseURL + "=" + server.URL + a.path,
 		}
+		cmd.Env = append(cmd.Env, env...)
 		out, err := cmd.Output()
 		if len(out) == 0 {
 			t.Fatalf("evalgate %s: %v; .ci/install/agents installs the agents", args[0], err)

@@ -70,3 +70,8 @@ func cmdNoContainers(ts *testscript.TestScript, _ bool, _ []string) {
 		}
 	}
 }
+
+func TestChoiceOfEngine(t *testing.T) {
+	enginetest.Docker.Need(t)
+	runOnEngines(t, "testdata/engines", enginetest.All...)
+}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +30,7 @@ type Sandbox struct {
 	Spec
 	runtime   *Runtime
 	binds     []sandbox.Bind
+	lent      []sandbox.Bind
 	root      string // Policy.Root, unless a bind makes it exist
 	diskBytes int64
 }
@@ -48,6 +48,12 @@ func (r *Runtime) Confine(p sandbox.Policy) Sandbox {
 // In returns the sandbox with its image and limits set.
 func (c Sandbox) In(spec Spec) Sandbox {
 	c.Spec = spec
+	return c
+}
+
+// Lend returns the sandbox with further mounts, in place of any that it was lent before.
+func (c Sandbox) Lend(binds []sandbox.Bind) Sandbox {
+	c.lent = binds
 	return c
 }
 
@@ -90,12 +96,29 @@ func (c *cell) user() string {
 }
 
 func (c *cell) Run(ctx context.Context, command sandbox.Command) (sandbox.Exit, error) {
+	if c.runtime.Name == "podman" {
+		return c.run(ctx, command)
+	}
+	dir, err := os.MkdirTemp(c.dir, "accounts")
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	defer os.RemoveAll(dir)
+	flags, err := c.nameUser(ctx, dir, command.Env)
+	if err != nil {
+		return sandbox.Exit{}, err
+	}
+	return c.run(ctx, command, flags...)
+}
+
+func (c *cell) run(ctx context.Context, command sandbox.Command, flags ...string) (sandbox.Exit, error) {
 	tmpfs := ":rw,exec,nosuid,nodev,mode=1777"
 	if c.diskBytes > 0 {
 		tmpfs += fmt.Sprint(",size=", c.diskBytes)
 	}
-	name, err := c.create(ctx, c.Image, command, "--read-only", "--tmpfs", "/tmp"+tmpfs, "--tmpfs", "/var/tmp"+tmpfs,
+	flags = append(flags, "--read-only", "--tmpfs", "/tmp"+tmpfs, "--tmpfs", "/var/tmp"+tmpfs,
 		"--user", c.user(), "--cap-drop", "ALL", "--security-opt", "no-new-privileges")
+	name, err := c.create(ctx, c.Image, command, flags...)
 	if err != nil {
 		return sandbox.Exit{}, err
 	}
@@ -117,27 +140,22 @@ func (c *cell) createWith(
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	name, memory := c.newName(), fmt.Sprint(c.MemoryMB, "m")
-	args := append([]string{
+	unproxied, env, err := c.runtime.withoutProxies(ctx, image)
+	if err != nil {
+		return "", err
+	}
+	name := c.newName()
+	args := slices.Concat([]string{
 		"create", "--name", name, "--pull", "never", "--interactive", "--log-driver", "none", "--stop-timeout", "0", "--no-healthcheck",
-		"--pids-limit", strconv.Itoa(c.Processes), "--security-opt", "label=disable", "--entrypoint", first[0],
-	}, flags...)
-	if c.CPUs > 0 {
-		args = append(args, "--cpus", fmt.Sprint(min(c.CPUs, float64(runtime.NumCPU()))))
-	}
-	if c.MemoryMB > 0 {
-		args = append(args, "--memory", memory, "--memory-swap", memory)
-	}
-	if c.runtime.Name == "podman" {
-		args = append(args, "--http-proxy=false") // a proxy's address can hold a password
-	}
+		"--security-opt", "label=disable", "--entrypoint", first[0],
+	}, c.limitFlags(), unproxied, flags)
 	if !command.Network {
 		args = append(args, "--network", "none")
 	}
 	if command.Dir != "" {
 		args = append(args, "--workdir", command.Dir)
 	}
-	for _, b := range c.binds {
+	for _, b := range slices.Concat(c.binds, c.lent) {
 		if command.Own || !b.Own {
 			args = append(args, mount(b.From, b.To)+",readonly")
 		}
@@ -148,7 +166,7 @@ func (c *cell) createWith(
 	for _, dir := range command.Write {
 		args = append(args, mount(dir, dir))
 	}
-	_, err := c.runtime.call(ctx, slices.Concat(args, []string{image}, first[1:])...)
+	_, err = c.runtime.callWith(ctx, env, slices.Concat(args, []string{image}, first[1:])...)
 	return name, err
 }
 

@@ -12,16 +12,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"evalgate/internal/scratch"
 )
 
-// EngineVariable names the container engine's program, in place of the first of podman and docker on PATH.
+// EngineVariable names the container engine's program, in place of the one that FindRuntime would choose.
 const EngineVariable = "EVALGATE_CONTAINER_ENGINE"
 
 // engineTimeout bounds each call that does not run a user's command.
@@ -32,20 +32,12 @@ type Runtime struct {
 	Name     string // "podman" or "docker"
 	Path     string
 	Rootless bool // root in a container is this user outside
-}
 
-// FindRuntime returns this machine's container engine, once it has answered.
-func FindRuntime(ctx context.Context) (*Runtime, error) {
-	names := []string{"podman", "docker"}
-	if name := os.Getenv(EngineVariable); name != "" {
-		names = []string{name}
-	}
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return NewRuntime(ctx, path)
-		}
-	}
-	return nil, fmt.Errorf("no container engine: %s is not on PATH; install podman or Docker, or name its program in %s", strings.Join(names, " or "), EngineVariable)
+	NoCgroups  bool // so that it can neither limit nor pause a container
+	unenforced []limit
+	other      *Runtime // the engine that was passed over, if one answered
+
+	images, accounts sync.Map // what has been read of images, by their ids or names that do not move
 }
 
 // NewRuntime returns the engine whose program is at path, once it has answered.
@@ -58,32 +50,21 @@ func NewRuntime(ctx context.Context, path string) (*Runtime, error) {
 	return r, r.identify(ctx)
 }
 
-// identify goes by the engine's answer, since a program named docker may be podman.
 func (r *Runtime) identify(ctx context.Context) error {
-	var info struct {
-		SecurityOptions []string // Docker
-		ServerErrors    []string
-		Host            *struct { // podman
-			CgroupVersion string
-			Security      struct{ Rootless bool }
-		}
-	}
-	out, err := r.call(ctx, "info", "--format", "{{json .}}")
+	ctx, cancel := context.WithTimeout(ctx, time.Minute) // a daemon that hangs must not hold up the other engine
+	defer cancel()
+	var answer info
+	out, err := r.output(ctx, nil, "info", "--format", "{{json .}}")
 	if err == nil {
-		err = json.Unmarshal(out, &info)
+		err = json.Unmarshal(out, &answer)
 	}
-	if err == nil && len(info.ServerErrors) > 0 {
-		err = errors.New(info.ServerErrors[0])
+	if err == nil && len(answer.ServerErrors) > 0 {
+		err = errors.New(answer.ServerErrors[0])
 	}
 	if err != nil {
 		return fmt.Errorf("the container engine does not answer: %w\nstart it, or name another in %s", err, EngineVariable)
 	}
-	r.Name, r.Rootless = "docker", slices.Contains(info.SecurityOptions, "name=rootless")
-	if info.Host != nil {
-		if r.Name, r.Rootless = "podman", info.Host.Security.Rootless; r.Rootless && info.Host.CgroupVersion == "v1" {
-			return errors.New("rootless podman cannot limit a container under cgroups v1; boot with cgroups v2, or use Docker")
-		}
-	}
+	r.learn(answer)
 	return nil
 }
 
@@ -96,11 +77,20 @@ func (r *Runtime) command(ctx context.Context, args ...string) *exec.Cmd {
 
 // call is not cut short by ctx: an engine that is killed halfway leaves things behind.
 func (r *Runtime) call(ctx context.Context, args ...string) ([]byte, error) {
+	return r.callWith(ctx, nil, args...)
+}
+
+// callWith is call with the client's environment, or nil for this process's.
+func (r *Runtime) callWith(ctx context.Context, env []string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engineTimeout)
 	defer cancel()
+	return r.output(ctx, env, args...)
+}
+
+func (r *Runtime) output(ctx context.Context, env []string, args ...string) ([]byte, error) {
 	var stderr bytes.Buffer
 	cmd := r.command(ctx, args...)
-	cmd.Stderr = &stderr
+	cmd.Env, cmd.Stderr = env, &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("%s %s: %s", filepath.Base(r.Path), args[0], cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
@@ -110,8 +100,10 @@ func (r *Runtime) call(ctx context.Context, args ...string) ([]byte, error) {
 
 // An Image is one that the engine has.
 type Image struct {
-	ID     string
-	Config struct {
+	ID           string
+	Architecture string
+	Config       struct {
+		Env        []string
 		WorkingDir string
 		Entrypoint []string
 		User       string

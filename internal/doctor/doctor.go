@@ -175,6 +175,10 @@ func (r *Report) checkImages(ctx context.Context, suite *schema.Suite, c *schema
 	} else {
 		r.ok("images for "+c.Name, text.Count(len(engine.Images()), "image")+" ready")
 	}
+	limits := Check{Subject: "container limits", OK: true, Detail: engine.Unenforced()}
+	if limits.Detail != "" && !slices.Contains(r.Checks, limits) {
+		r.Checks = append(r.Checks, limits)
+	}
 }
 
 func (r *Report) checkCandidate(ctx context.Context, suite *schema.Suite, c *schema.Candidate) {

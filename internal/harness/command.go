@@ -93,7 +93,7 @@ func (c *command) argvOf(t *episode, run schema.Command, args []string) []string
 	if c.spec.BuildsProgram() {
 		program = filepath.Join(root, c.spec.Program)
 	} else if t.contained() {
-		program = programInImage(t.suite, c.spec)
+		program = t.containedProgram(c.spec)
 	}
 	argv := shell.Argv(run, root)
 	if run.Argv == nil {

@@ -54,7 +54,8 @@ func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
 		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
 	e := &Engine{
-		redactor: newRedactor(suite), suite: suite, box: box, tempDir: temp, idle: make(chan *slot, jobs),
+		redactor: newRedactor(suite, proxySecrets(suite)...),
+		suite:    suite, box: box, tempDir: temp, idle: make(chan *slot, jobs),
 		env: append(sandbox.ToolEnv(), locale), monitor: headroom.NewMonitor(gauge.Read), turns: headroom.NewTurns(cpus),
 	}
 	e.templates.Dir = e.dir

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"evalgate/internal/container"
+	"evalgate/internal/redact"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
@@ -27,6 +29,7 @@ type images struct {
 	runtime *container.Runtime
 	box     container.Sandbox
 	found   map[string]container.Image // by reference, so that a tag that moves cannot change a run
+	loans   sync.Map                   // what is lent to images that lack the candidate's program, by their ids
 	starts  sync.Map                   // the starting files of Harbor tasks, by image and folder
 }
 
@@ -42,12 +45,12 @@ func (e *Engine) container(ctx context.Context, spec *schema.Image, building fun
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if i.runtime == nil {
-		runtime, err := container.FindRuntime(ctx)
+		engine, err := container.FindRuntime(ctx, needs(e.suite, spec))
 		if err != nil {
 			return c, err
 		}
-		_ = runtime.Sweep(ctx) // another run may be at it too, and the next tries again
-		i.runtime, i.box, i.found = runtime, runtime.Confine(i.policy), map[string]container.Image{}
+		_ = engine.Sweep(ctx) // another run may be at it too, and the next tries again
+		i.runtime, i.box, i.found = engine, engine.Confine(i.policy), map[string]container.Image{}
 	}
 	image, ok := i.found[spec.Ref]
 	if !ok {
@@ -57,7 +60,8 @@ func (e *Engine) container(ctx context.Context, spec *schema.Image, building fun
 			}
 			image, err = e.build(ctx, spec)
 		} else if err != nil {
-			err = fmt.Errorf("image %q is missing; fetch it with `%s pull %s`\n%w", spec.Ref, i.runtime.Name, text.ShellWord(spec.Ref), err)
+			err = fmt.Errorf("image %q is missing; fetch it with `%s pull %s`%s\n%w",
+				spec.Ref, i.runtime.Name, text.ShellWord(spec.Ref), i.runtime.Elsewhere(ctx, spec.Ref), err)
 		}
 		if err != nil {
 			return c, err
@@ -65,7 +69,41 @@ func (e *Engine) container(ctx context.Context, spec *schema.Image, building fun
 		i.found[spec.Ref] = image
 	}
 	limits := container.Spec{Image: image.ID, CPUs: spec.CPUs, MemoryMB: spec.MemoryMB, Processes: spec.Processes}
-	return imageBox{i.box.In(limits), image}, nil
+	box := i.box.In(limits)
+	if loan := i.loan(image.ID); loan != nil {
+		box = box.Lend(loan.Binds)
+	}
+	return imageBox{box, image}, nil
+}
+
+// needs lists the images of a whole suite, so that every run of it chooses the same engine, and one more.
+func needs(suite *schema.Suite, first *schema.Image) (n container.Needs) {
+	all := []*schema.Image{first}
+	for _, task := range suite.Tasks {
+		all = append(all, task.Image)
+	}
+	for _, image := range all {
+		switch {
+		case image == nil:
+		case image.Context == nil:
+			n.Named = append(n.Named, image.Ref)
+		default:
+			n.Bases, n.Built = append(n.Bases, bases(image)...), append(n.Built, image.Ref)
+		}
+	}
+	return n
+}
+
+func bases(image *schema.Image) []string {
+	return container.Bases(string(image.Context[schema.Dockerfile].Data))
+}
+
+// proxySecrets are the passwords that an engine gives a build, which may print them or leave them in the image.
+func proxySecrets(suite *schema.Suite) []redact.Secret {
+	if !slices.ContainsFunc(suite.Tasks, func(t *schema.Task) bool { return t.Image != nil }) {
+		return nil
+	}
+	return redact.Guess(container.Proxies())
 }
 
 // build makes an image from the very files that were digested.
@@ -85,6 +123,7 @@ func (e *Engine) build(ctx context.Context, spec *schema.Image) (container.Image
 			err = context.Cause(ctx)
 		}
 		printed := text.Block(e.keep(strings.TrimSpace(output), maxDetailBytes))
+		printed += e.images.runtime.Elsewhere(ctx, bases(spec)...)
 		return container.Image{}, fmt.Errorf("its image does not build (%w); mend the Dockerfile\n%s", err, printed)
 	}
 	return e.images.runtime.Inspect(ctx, spec.Ref)
@@ -105,9 +144,13 @@ func (e *Engine) Prepare(ctx context.Context, spec *schema.Candidate, tasks []*s
 		if err == nil && task.Harbor != nil {
 			err = checkHarbor(spec)
 		}
+		if err == nil && task.Harbor != nil && e.images.runtime.NoCgroups {
+			err = fmt.Errorf("%s cannot pause a container here, as a Harbor task needs; "+
+				"use cgroups v2, or an engine that is not rootless", c.Name())
+		}
 		programs := e.neededPrograms(task, spec)
 		if key := fmt.Sprintf("%s %q", c.image.ID, programs); err == nil && !checked[key] {
-			checked[key], err = true, e.checkImage(ctx, c, programs)
+			checked[key], err = true, e.checkImage(ctx, c, spec, programs)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: task %q: %w", task.Pos, task.ID, err)
@@ -141,28 +184,60 @@ func programInImage(suite *schema.Suite, spec *schema.Candidate) string {
 	return spec.Program
 }
 
-// checkImage starts a container, and looks in it for programs.
-func (e *Engine) checkImage(ctx context.Context, c imageBox, programs []string) error {
+// checkImage looks in an image for programs. It lends the image the candidate's, if that is missing and may be lent.
+func (e *Engine) checkImage(ctx context.Context, c imageBox, spec *schema.Candidate, programs []string) error {
 	const script = `for p; do command -v "$p" >/dev/null || echo "$p"; done`
+	printed, err := e.askImage(ctx, c.Sandbox, script, programs...)
+	if err != nil && c.image.Architecture != runtime.GOARCH {
+		return fmt.Errorf("its image is for %s, and this machine is %s: %w", c.image.Architecture, runtime.GOARCH, err)
+	} else if err != nil {
+		return err
+	}
+	missing := strings.FieldsFunc(printed, func(r rune) bool { return r == '\n' })
+	if lendable(spec) && slices.Equal(missing, []string{spec.Program}) {
+		return e.lend(ctx, c, spec)
+	}
+	if lendable(spec) {
+		missing = slices.DeleteFunc(missing, func(program string) bool { return program == spec.Program })
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("its image lacks %s, which the task or the candidate needs; install that in the image",
+			text.Some(missing))
+	}
+	return nil
+}
+
+// askImage runs a short script in a container like the candidate's, and returns what it printed.
+func (e *Engine) askImage(ctx context.Context, c container.Sandbox, script string, args ...string) (string, error) {
 	dir, err := os.MkdirTemp(e.dir, "check")
 	if err != nil {
-		return err
+		return "", err
 	}
 	cell, err := c.Open(dir)
 	if err != nil {
-		return err
+		return "", err
 	}
-	var missing bytes.Buffer
-	exit, err := cell.Run(ctx, sandbox.Command{Argv: append([]string{"/bin/sh", "-c", script, "sh"}, programs...), Own: true, Timeout: time.Minute, Stdout: &missing})
+	var out bytes.Buffer
+	argv := append([]string{"/bin/sh", "-c", script, "sh"}, args...)
+	exit, err := cell.Run(ctx, sandbox.Command{Argv: argv, Own: true, Timeout: time.Minute, Stdout: &out})
 	switch err = errors.Join(err, cell.Close()); {
 	case err != nil:
-		return fmt.Errorf("%w\ncheck that the image has /bin/sh, and that `%s run` works here", err, c.Name())
+		return "", fmt.Errorf("%w\ncheck that the image has /bin/sh, and that `%s run` works here", err, c.Name())
 	case exit.Code != 0:
-		return fmt.Errorf("a trivial command in its image exited with status %d; check the image's /bin/sh and its limits", exit.Code)
-	case missing.Len() > 0:
-		return fmt.Errorf("its image lacks %s, which the task or the candidate needs; install that in the image", text.Some(strings.Split(strings.TrimSpace(missing.String()), "\n")))
+		return "", fmt.Errorf("a trivial command in its image exited with status %d; "+
+			"check the image's /bin/sh and its limits", exit.Code)
 	}
-	return nil
+	return out.String(), nil
+}
+
+// Unenforced says which limits the container engine in use cannot enforce. It is "" if there are none.
+func (e *Engine) Unenforced() string {
+	e.images.mu.Lock()
+	defer e.images.mu.Unlock()
+	if e.images.runtime == nil {
+		return ""
+	}
+	return e.images.runtime.Unenforced()
 }
 
 // Images returns the id of each image that has been used, by its reference.

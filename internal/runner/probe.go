@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"evalgate/internal/harness"
 	"evalgate/internal/probe"
@@ -59,6 +60,9 @@ func (c Config) openEngine(ctx context.Context, tasks []*schema.Task) (*harness.
 	if err := engine.Prepare(ctx, c.Candidate, tasks, c.Progress.Noticef); err != nil {
 		return nil, errors.Join(err, engine.Close())
 	}
+	if unenforced := engine.Unenforced(); unenforced != "" {
+		limitsSaid.Do(func() { c.Progress.Noticef("%s", unenforced) })
+	}
 	return engine, nil
 }
 
@@ -85,3 +89,6 @@ func (r *runner) gateProbes(ctx context.Context) *probe.Report {
 	blocking, _ := r.splitQuarantined(r.Tasks)
 	return r.probe(ctx, "probes", blocking, probe.GatePlan(r.Suite.Gate))
 }
+
+// limitsSaid keeps a command that opens several engines from repeating what is true of the machine.
+var limitsSaid sync.Once

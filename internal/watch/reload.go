@@ -88,15 +88,17 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 			return err
 		}
 	}
+	previous := w.engine
 	if err := w.openEngine(ctx, suite, spec); err != nil {
 		return err
 	}
 	unprepared := slices.DeleteFunc(slices.Clone(tasks), func(t *schema.Task) bool {
-		return w.rows[t.ID] != nil && w.rows[t.ID].task.Digest == t.Digest && candidate == w.candidate
+		return w.rows[t.ID] != nil && w.rows[t.ID].task.Digest == t.Digest && candidate == w.candidate && w.engine == previous
 	})
 	if err := w.engine.Prepare(ctx, spec, unprepared, func(string, ...any) {}); err != nil {
 		return err
 	}
+	w.engine.notice = cmp.Or(w.engine.notice, w.engine.Unenforced())
 	var causes []string
 	if w.suite != nil && !reflect.DeepEqual(suite.Gate, w.suite.Gate) {
 		causes = append(causes, "the thresholds changed")
