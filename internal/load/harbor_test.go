@@ -55,7 +55,8 @@ func TestHarborDigest(t *testing.T) {
 func TestHarborDigestsLast(t *testing.T) {
 	for want, config := range map[string]string{
 		"sha256:79019e635ab408b8c658b2535456671800e82884d04ba4024e3efc90b1ab7cb4": "",
-		"sha256:6310dd2c2aee721ae9094d22915d5a999b10240f167c865d102ca4e97e10c8f5": "[agent]\n[verifier.env]\n[environment]\ngpu_types = []\nmemory = \"1G\"\n",
+		"sha256:6310dd2c2aee721ae9094d22915d5a999b10240f167c865d102ca4e97e10c8f5": "[agent]\n[verifier.env]\n" +
+			"[environment]\ngpu_types = []\nmemory = \"1G\"\n",
 	} {
 		task := harborTask.with(tree{
 			harborToml: config + "\n", "tasks/t/instruction.md": "# canary\nMend it.\n",
@@ -131,7 +132,8 @@ func TestHarborNotice(t *testing.T) {
 	equal(t, "the notice of a plain task", HarborNotice(plain.load(t)), "")
 
 	suite := harborTask.with(tree{
-		harborToml:                  "artifacts = [\"/a\"]\nagent = {user = 1, novel = nan}\n[team.search]\nsince = 2020-01-01",
+		harborToml: "artifacts = [\"/a\"]\nagent = {user = 1, novel = nan}\n" +
+			"[team.search]\nsince = 2020-01-01",
 		"tasks/t/solution/notes.md": "a",
 		"tasks/u/task.toml":         "agent.novel = 2\nenvironment = {docker_image = \"a:1\", memory = 512}",
 		"tasks/u/instruction.md":    "Mend it.", "tasks/u/tests/test.sh": "true\n",
