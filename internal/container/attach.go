@@ -81,7 +81,7 @@ func (c *cell) attach(ctx context.Context, name string, command sandbox.Command)
 type process struct {
 	container string
 	client    []string // the engine's arguments that start it
-	stop      string   // a script that ends it at its time limit; if that fails or is "", the container is ended
+	stop      []string // those that end it at its time limit; without them, or if they fail, the container is ended
 }
 
 // stopTimeout bounds a process's stop.
@@ -146,10 +146,10 @@ func (c *cell) watch(
 	}
 	exit.Elapsed = time.Since(start)
 	name := p.container
-	if exit.TimedOut && p.stop != "" {
+	if exit.TimedOut && p.stop != nil {
 		patient, cancel := context.WithTimeout(ctx, stopTimeout)
 		defer cancel()
-		_ = c.runtime.command(patient, "exec", "--user=0:0", name, "/bin/sh", "-c", p.stop).Run() // ended tells
+		_ = c.runtime.command(patient, p.stop...).Run() // ended tells
 		select {
 		case <-ended:
 			return exit

@@ -182,7 +182,8 @@ func (e *Examiner) Run(ctx context.Context, command sandbox.Command) (sandbox.Ex
 		e.frozen = false
 	}
 	command.Write = e.folders
-	exit, err := m.cell.follow(ctx, execIn(e.name, Step{Command: command}, ""), command)
+	p := process{container: e.name, client: execIn(e.name, Step{Command: command}, launch(command))}
+	exit, err := m.cell.follow(ctx, p, command)
 	if err != nil || exit.TimedOut || exit.DiskFull {
 		return exit, err
 	}

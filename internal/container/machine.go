@@ -95,33 +95,39 @@ func (m *Machine) Start(ctx context.Context, s Setup) error {
 	return nil
 }
 
-// stopForeground ends the command that the engine was asked to run, whose launcher
-// has no parent in the container, and the rest of its session. It spares what a
-// shell started with &, which it knows by SIGINT and SIGQUIT both being ignored.
+// stopForeground ends the command that the engine was asked to run, whose launcher has no
+// parent in the container, and its descendants. It spares what a shell started with &, and all
+// below that: such a process reads /dev/null, or ignores both SIGINT and SIGQUIT.
 const stopForeground = `
-about() { read -r line <"/proc/$1/stat" && set -- ${line##*) } && parent=$2 session=$4 ignored=${31}; }
+about() { read -r line <"$1/stat" && set -- ${line##*) } && parent=$2 ignored=${31}; }
+listed() { case " $doomed " in *" $1 "*) ;; *) return 1 ;; esac; }
+background() { [ $((ignored & 6)) = 6 ] || [ "$1/fd/0" -ef /dev/null ]; }
+descend() {
+	before=$doomed
+	for pid in [0-9]*; do
+		! listed "$pid" && about "$pid" && listed "$parent" || continue
+		if [ "$parent" = "$launcher" ] || ! background "$pid"; then doomed="$doomed $pid"; fi
+	done
+	[ "$doomed" = "$before" ] || descend
+}
 cd /proc || exit
 for pid in [0-9]*; do
-	about "$pid" && [ "$parent" = 0 ] && [ "$pid" != 1 ] && [ "$pid" != $$ ] && leader=$pid
+	about "$pid" && [ "$parent" = 0 ] && [ "$pid" != 1 ] && [ "$pid" != $$ ] && launcher=$pid
 done
-doomed=
-signal() {
-	for pid in [0-9]*; do
-		about "$pid" && [ "$session" = "$leader" ] || continue
-		if [ "$parent" = "$leader" ] || [ $((ignored & 6)) != 6 ]; then doomed="$doomed $pid"; fi
-	done
-	kill -s "$1" $doomed
-}
-signal TERM; sleep 1
-signal KILL`
+doomed=$launcher
+descend; kill -s TERM $doomed; sleep 1
+descend; kill -s KILL $doomed`
 
 // Run returns once a command has ended. What it started in the background lives on, after a time-out too.
 func (m *Machine) Run(ctx context.Context, s Step) (sandbox.Exit, error) {
 	s.Write = m.folders
-	return m.cell.follow(ctx, execIn(m.main, s, stopForeground), s.Command)
+	p := process{container: m.main, client: execIn(m.main, s, launch(s.Command))}
+	p.stop = execIn(m.main, Step{User: s.User}, []string{"/bin/sh", "-c", stopForeground})
+	return m.cell.follow(ctx, p, s.Command)
 }
 
-func execIn(container string, s Step, stop string) process {
+// execIn returns the engine's arguments that run argv as a step's user, in its folder.
+func execIn(container string, s Step, argv []string) []string {
 	client := []string{"exec", "--interactive"}
 	if s.User != "" {
 		client = append(client, "--user="+s.User)
@@ -129,7 +135,7 @@ func execIn(container string, s Step, stop string) process {
 	if s.Dir != "" {
 		client = append(client, "--workdir="+s.Dir)
 	}
-	return process{container, slices.Concat(client, []string{container}, launch(s.Command)), stop}
+	return slices.Concat(client, []string{container}, argv)
 }
 
 // Ask runs a short script, which must succeed, and returns what it printed.
