@@ -72,6 +72,9 @@ func cutFlag(args []string, many bool, names ...string) (values, rest []string) 
 	return values, rest
 }
 
+// asLiteral keeps Python's fnmatch from reading a name as a glob.
+var asLiteral = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
 // from returns where a path leads from a folder.
 func from(dir, path string) string {
 	if filepath.IsAbs(path) {

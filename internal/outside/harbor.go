@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
@@ -112,21 +111,19 @@ func (c *Call) wants(id string) bool {
 	return false
 }
 
-var asPattern = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
-
 // harborNames returns patterns for the call's tasks in a data set's folder, which is "" if it is fetched.
 // Harbor picks tasks by the name of their folder, and reports them by the name in task.toml.
 func (c *Call) harborNames(folder string) (names []string) {
 	if folder == "" {
 		for _, task := range c.Tasks {
-			names = append(names, asPattern.Replace(task.ID), asPattern.Replace(path.Base(task.ID)))
+			names = append(names, asLiteral.Replace(task.ID), asLiteral.Replace(path.Base(task.ID)))
 		}
 		return slices.Compact(names)
 	}
 	entries, _ := os.ReadDir(from(c.Root, folder)) // Harbor says so if it is missing
 	for _, entry := range entries {
 		if c.wants(harborTaskName(filepath.Join(from(c.Root, folder), entry.Name()))) {
-			names = append(names, asPattern.Replace(entry.Name()))
+			names = append(names, asLiteral.Replace(entry.Name()))
 		}
 	}
 	return names

@@ -23,7 +23,8 @@ func launchInspect(c *Call) (Launch, error) {
 			return Launch{}, err
 		}
 		// These chose the tasks of the first call, and Inspect refuses them beside a list.
-		args = append(withoutFlags(args, "--limit", "--sample-id", "--sample-shuffle"), selection)
+		_, args = cutFlag(args, false, "--limit", "--sample-id", "--sample-shuffle")
+		args = append(args, selection)
 		env = append(env, "INSPECT_EVAL_LIMIT=", "INSPECT_EVAL_SAMPLE_ID=", "INSPECT_EVAL_SAMPLE_SHUFFLE=")
 	}
 	argv := slices.Concat([]string{"eval"}, args, []string{
@@ -35,21 +36,6 @@ func launchInspect(c *Call) (Launch, error) {
 	}
 	return Launch{argv, env}, nil
 }
-
-// withoutFlags returns args without some flags and their values.
-func withoutFlags(args []string, flags ...string) (rest []string) {
-	for i, arg := range args {
-		name, _, _ := strings.Cut(arg, "=")
-		isValue := i > 0 && slices.Contains(flags, args[i-1]) && !strings.HasPrefix(arg, "-")
-		if !isValue && !slices.Contains(flags, name) {
-			rest = append(rest, arg)
-		}
-	}
-	return rest
-}
-
-// asLiteral keeps Inspect from reading a sample's id as a glob.
-var asLiteral = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
 // An inspectConfig is a file for --run-config.
 type inspectConfig struct {
@@ -69,7 +55,7 @@ func (c *Call) selectSamples() (string, error) {
 		config.Eval.Samples = append(config.Eval.Samples, task+":"+asLiteral.Replace(sample))
 	}
 	// A file holds any ids, and any number of them, but these flags rule one out.
-	if !slices.Equal(c.Args, withoutFlags(c.Args, "--run-config", "--task-config", "--solver-config")) {
+	if configs, _ := cutFlag(c.Args, false, "--run-config", "--task-config", "--solver-config"); configs != nil {
 		for i, selector := range config.Eval.Samples {
 			config.Eval.Samples[i] = strings.ReplaceAll(selector, ",", "?")
 		}
