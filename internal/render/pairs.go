@@ -25,9 +25,6 @@ const (
 
 // pairs returns a failing and a passing trial for at most limit tasks, worst first.
 func (v View) pairs(limit int) ([]versus.Pair, error) {
-	if v.Report == nil {
-		return nil, nil
-	}
 	withheld := func(w versus.Want) bool { return v.withheld[w.TaskID] }
 	wants := slices.DeleteFunc(versus.Wants(v.Report, v.Decision), withheld)
 	return versus.Find(wants[:min(len(wants), limit)], versus.Run{Report: v.Report, Records: v.Records}, v.Others)

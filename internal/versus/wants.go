@@ -8,8 +8,11 @@ import (
 )
 
 // Wants returns the tasks whose pairs a reader needs: those that findings point at, then those that
-// regressed, then those with mixed results. d may be nil.
+// regressed, then those with mixed results. Either argument may be nil.
 func Wants(report *schema.Report, d *gate.Decision) (wants []Want) {
+	if report == nil {
+		return nil
+	}
 	seen := map[string]bool{}
 	add := func(id string, trial *int) {
 		if !seen[id] {
