@@ -39,6 +39,8 @@ package schema
 
 // What stands for a harness's files, if it has a preset and names none. A path among its args is one of them too.
 // The globs under settings always count, and those under tasks unless args name a path.
+// So do the files that promptfoo's or Harbor's configuration leads to, and the Python
+// files that define an Inspect task or scorer.
 #HarnessFiles: [string]: {settings: [...string], tasks: [...string]}
 
 #HarnessFiles: {
@@ -46,19 +48,14 @@ package schema
 		settings: ["**/conftest.py", "{,.}pytest.{ini,toml}"]
 		tasks: ["**/test_*.py", "**/*_test.py", "{test,tests,evals}"]
 	}
-
-	// The files that the configuration leads to count too.
 	promptfoo: {
 		settings: ["promptfooconfig.*"]
 		tasks: []
 	}
-	// The Python files that define a task or a scorer count too.
 	inspect: {
 		settings: []
 		tasks: ["evals"]
 	}
-
-	// The job's configuration counts too, and the folders of its tasks.
 	harbor: {
 		settings: []
 		tasks: []

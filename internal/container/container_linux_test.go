@@ -131,7 +131,8 @@ func testSweepSparesTheLiving(t *testing.T, r *Runtime) {
 	left, live := fmt.Sprintf("%s%d-a-1", namePrefix(), dead.Process.Pid), newName()+"1"
 	foreign := fmt.Sprintf("%s000000000000-%d-a-1", scratch.Prefix, dead.Process.Pid)
 	for _, name := range []string{left, live, foreign} {
-		must(r.call(t.Context(), "run", "--detach", "--stop-timeout=0", "--network=none", "--name", name, enginetest.Image, "sleep", "200"))
+		must(r.call(t.Context(), "run", "--detach", "--stop-timeout=0", "--network=none",
+			"--name", name, enginetest.Image, "sleep", "200"))
 		must(r.call(t.Context(), "commit", name, localImages+name))
 	}
 	check(r.Sweep(t.Context()))

@@ -13,7 +13,7 @@ func TestOnlyAPackageAndItsDependenciesAreLent(t *testing.T) {
 	project, err := filepath.EvalSymlinks(t.TempDir())
 	modules := project + "/node_modules/"
 	for name, manifest := range map[string]string{
-		"@a/agent":                     `{"dependencies": {"nested": "1", "own": "1"}, "optionalDependencies": {"gone": "1"}}`,
+		"@a/agent":                     `{"dependencies": {"nested":"1", "own":"1"}, "optionalDependencies": {"gone":"1"}}`,
 		"@a/agent/node_modules/nested": `{"dependencies": {"hoisted": "1"}}`,
 		"hoisted":                      `{"peerDependencies": {"@a/agent": "1"}}`,
 		"unrelated":                    `{}`,
