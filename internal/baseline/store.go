@@ -144,7 +144,7 @@ func (s Store) CheckWritable() error {
 // Write stores r, less its logs, as version v: whole or not at all, and never over another.
 func (s Store) Write(v *semver.Version, r *schema.Report) error {
 	var data bytes.Buffer
-	if err := errors.Join(reportfile.WriteJSON(&data, withoutLogs(r)), os.MkdirAll(s.dir(), 0o755)); err != nil {
+	if err := errors.Join(reportfile.WriteBaseline(&data, withoutLogs(r)), os.MkdirAll(s.dir(), 0o755)); err != nil {
 		return err
 	}
 	lock := flock.New(s.dir(), flock.SetFlag(os.O_RDONLY))

@@ -4,11 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+
+	"evalgate/schema"
 )
 
-// WriteJSON writes v indented, but with each sample on one line, so that a
-// baseline reads well in a diff.
-func WriteJSON(w io.Writer, v any) error {
+// WriteJSON writes v indented, but with each sample on one line.
+func WriteJSON(w io.Writer, v any) error { return write(w, v, `"sample_index":`) }
+
+// WriteBaseline writes a report with each task on one line, so that it is short in a pull request.
+func WriteBaseline(w io.Writer, r *schema.Report) error { return write(w, r, `"task_id":`) }
+
+// write joins the lines of each object that begins with firstKey.
+func write(w io.Writer, v any, firstKey string) error {
 	var indented bytes.Buffer
 	encoder := json.NewEncoder(&indented)
 	encoder.SetEscapeHTML(false)
@@ -17,11 +24,11 @@ func WriteJSON(w io.Writer, v any) error {
 		return err
 	}
 	out := make([]byte, 0, indented.Len())
-	var closing []byte // how the last line of the sample being joined begins
+	var closing []byte // how the last line of the object being joined begins
 	for line := range bytes.Lines(indented.Bytes()) {
 		content := bytes.TrimLeft(line, " ")
 		switch {
-		case closing == nil && bytes.HasPrefix(content, []byte(`"sample_index":`)) && bytes.HasSuffix(out, []byte("{\n")):
+		case closing == nil && bytes.HasPrefix(content, []byte(firstKey)) && bytes.HasSuffix(out, []byte("{\n")):
 			closing = append(bytes.Repeat([]byte(" "), len(line)-len(content)-2), '}')
 			out = append(out[:len(out)-1], content...)
 		case closing == nil:

@@ -35,6 +35,14 @@ var tools = []string{"promptfoo", "inspect", "harbor", "pytest"}
 
 // Start returns the suite for dir. With no template that is one for the harness which it has, or else the sample.
 func Start(ctx context.Context, dir, template string) (Plan, error) {
+	plan, err := suitePlan(ctx, dir, template)
+	if attributes := filepath.Join(dir, schema.BaselinesDir, ".gitattributes"); !exists(attributes) {
+		plan.Files = append(plan.Files, File{attributes, "*.json linguist-generated gitlab-generated\n"})
+	}
+	return plan, err
+}
+
+func suitePlan(ctx context.Context, dir, template string) (Plan, error) {
 	if template != "" && !slices.Contains(tools, template) {
 		files, err := Suite(dir, template)
 		return Plan{Files: files}, err
