@@ -197,6 +197,9 @@ func (r *review) checkTasks() {
 // checkBaselines lets new versions through only if they leave the bar where it was.
 func (r *review) checkBaselines(store baseline.Store) error {
 	for _, name := range r.stored.Paths() {
+		if r.intact[name] {
+			continue
+		}
 		if data, err := os.ReadFile(r.now.Path(name)); err != nil {
 			r.add(gate.BaselineAltered, "", gate.Facts{Name: name, Reason: "was deleted"})
 		} else if !sameText(data, r.stored[name].Data) {

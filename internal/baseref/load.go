@@ -17,6 +17,7 @@ import (
 	"evalgate/internal/git"
 	"evalgate/internal/load"
 	"evalgate/internal/scratch"
+	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
 
@@ -31,9 +32,10 @@ type Ref struct {
 	top   string   // the work tree's folder
 	files []string // all that the ref has, sorted, by their paths from top
 
-	invalid error       // why the suite could not be loaded
-	moved   []string    // suites that the ref has elsewhere and the work tree does not
-	stored  fileset.Set // all of baselines/
+	invalid error           // why the suite could not be loaded
+	moved   []string        // suites that the ref has elsewhere and the work tree does not
+	stored  fileset.Set     // all of baselines/; those in intact are empty
+	intact  map[string]bool // the baselines that the work tree has as the ref does
 
 	accepted map[string]bool // the tasks whose falls the change's new baselines accept; Changes fills it in
 }
@@ -74,14 +76,42 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 		_, isSource := slices.BinarySearch(suite.Sources, filepath.Join(top, file))
 		return !isSource && folder != "." && !strings.HasPrefix(file, folder+"/") && path.Ext(file) != ".cue"
 	})
-	if err := repo.Export(ctx, commit, files, temp); err != nil {
+	root := filepath.Join(temp, folder)
+	if err := ref.export(ctx, files, folder, temp); err != nil {
 		return nil, err
 	}
-	root := filepath.Join(temp, folder)
 	if err := lendIgnored(ctx, suite, root); err != nil {
 		return nil, err
 	}
-	return ref, ref.read(root, suite.Root, flag, candidate.Name)
+	fetch := func(name string) error {
+		err := os.Remove(filepath.Join(root, name))
+		return errors.Join(err, repo.Export(ctx, commit, []string{path.Join(folder, name)}, temp))
+	}
+	return ref, ref.read(root, suite.Root, flag, candidate.Name, fetch)
+}
+
+// export writes the ref's files under dir. Old baselines can be large and many,
+// so an empty file stands for each that the change leaves alone.
+func (r *Ref) export(ctx context.Context, files []string, folder, dir string) error {
+	repo := git.Repo{Dir: r.top}
+	changed, err := repo.Changed(ctx, r.Commit)
+	if err != nil {
+		return err
+	}
+	r.intact = map[string]bool{}
+	var whole []string
+	standIns := fileset.Set{}
+	for _, file := range files {
+		name, _ := filepath.Rel(folder, file) // both are relative
+		isBaseline, _ := path.Match(schema.BaselinesDir+"/*/v*.json", name)
+		if isBaseline && !slices.Contains(changed, filepath.Join(r.top, file)) {
+			r.intact[name] = true
+			standIns[file] = fileset.File{}
+		} else {
+			whole = append(whole, file)
+		}
+	}
+	return errors.Join(repo.Export(ctx, r.Commit, whole, dir), workspace.Dir(dir).Put(standIns))
 }
 
 func exists(name string) bool {
@@ -107,7 +137,8 @@ func lendIgnored(ctx context.Context, suite *schema.Suite, root string) error {
 	return nil
 }
 
-func (r *Ref) read(root, original, flag, fallback string) (err error) {
+// read loads the exported suite. fetch puts a baseline in the place of its stand-in.
+func (r *Ref) read(root, original, flag, fallback string, fetch func(name string) error) (err error) {
 	store := baseline.Store{Root: root, Candidate: fallback}
 	if r.Suite, r.invalid = (&load.Loader{Root: root, CopyOf: original}).Load(); r.Suite != nil {
 		if r.Candidate, err = r.Suite.Candidate(flag); err != nil {
@@ -123,6 +154,11 @@ func (r *Ref) read(root, original, flag, fallback string) (err error) {
 			return fmt.Errorf("at %s, %s is a link to %q, outside the suite; --base needs the baselines committed in the suite's folder", r.Name, schema.BaselinesDir, target)
 		}
 		if r.stored, err = fileset.Read(dir, schema.BaselinesDir); err != nil {
+			return err
+		}
+	}
+	if v, err := store.LatestVersion(); err == nil && r.intact[store.Path(v)] {
+		if err := fetch(store.Path(v)); err != nil {
 			return err
 		}
 	}
