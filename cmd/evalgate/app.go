@@ -15,6 +15,7 @@ import (
 	"evalgate/internal/progress"
 	"evalgate/internal/runner"
 	"evalgate/internal/shard"
+	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -25,8 +26,9 @@ const maxJobs = 1024
 // An app holds the flags that commands share, and the verdict of the one that ran.
 type app struct {
 	stdout, stderr io.Writer
-	running        *cobra.Command // nil until one of evalgate's own starts
-	verdict        gate.Verdict   // unset until it is concluded
+	running        *cobra.Command  // nil until one of evalgate's own starts
+	interrupted    <-chan struct{} // closed by a signal
+	verdict        gate.Verdict    // unset until it is concluded
 
 	dir       string
 	candidate string
@@ -52,7 +54,7 @@ func (a *app) loadSuite() (*schema.Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.suite, err = (&load.Loader{Root: root, Check: verify.Check}).Load()
+	a.suite, err = loadUntil(a.interrupted, root)
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +62,23 @@ func (a *app) loadSuite() (*schema.Suite, error) {
 		progress.Reporter{Out: a.stderr}.Noticef("%s", notice)
 	}
 	return a.suite, nil
+}
+
+// loadUntil gives up on a load once interrupted is closed. A load only reads, so it can be left running.
+func loadUntil(interrupted <-chan struct{}, root string) (*schema.Suite, error) {
+	var suite *schema.Suite
+	loaded := make(chan error, 1)
+	go func() {
+		var err error
+		suite, err = (&load.Loader{Root: root, Check: verify.Check}).Load()
+		loaded <- err
+	}()
+	select {
+	case err := <-loaded:
+		return suite, err
+	case <-interrupted:
+		return nil, fmt.Errorf("%w while the suite was being loaded", trial.ErrInterrupted)
+	}
 }
 
 // config loads the suite and picks the candidate.

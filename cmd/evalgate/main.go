@@ -43,7 +43,7 @@ func execute(args []string, stdout, stderr io.Writer) int {
 		cancel(trial.ErrInterrupted)
 	}()
 
-	a := &app{stdout: stdout, stderr: stderr}
+	a := &app{stdout: stdout, stderr: stderr, interrupted: ctx.Done()}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
@@ -89,7 +89,7 @@ var commands []func(*app) *cobra.Command
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "evalgate",
-		Long:          "evalgate blocks a pull request when it makes an AI agent worse.\n" + exitCodes,
+		Long:          "evalgate blocks a pull request when it makes an AI agent worse." + exitCodes,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -51,7 +51,9 @@ func (s Set) With(other Set) Set {
 func (s Set) Hash(w io.Writer) {
 	for _, p := range s.Paths() {
 		f := s[p]
-		fmt.Fprintf(w, "%d:%s %t %d:%s %d:%s\n", len(p), p, f.Exec, len(f.Link), f.Link, len(f.Data), f.Data)
+		fmt.Fprintf(w, "%d:%s %t %d:%s %d:", len(p), p, f.Exec, len(f.Link), f.Link, len(f.Data))
+		_, _ = w.Write(f.Data) // a hash takes all, and Fprintf would copy it
+		fmt.Fprintln(w)
 	}
 }
 

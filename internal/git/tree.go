@@ -25,13 +25,27 @@ const MaxTreeBytes = 2 << 30
 // nearby commits share what those have in common.
 var blobs sync.Map
 
+// trees holds a function that reads a commit once, by its folder and id.
+var trees sync.Map
+
 type treeEntry struct {
 	mode, id, path string
 	size           int64
 }
 
 // Tree returns the files of a commit exactly as they were committed, with no history.
+// commit is a whole id. Its callers share the set, and must not change it.
 func (r Repo) Tree(ctx context.Context, commit string) (fileset.Set, error) {
+	key := [2]string{r.Dir, commit}
+	read, _ := trees.LoadOrStore(key, sync.OnceValues(func() (fileset.Set, error) { return r.readTree(ctx, commit) }))
+	files, err := read.(func() (fileset.Set, error))()
+	if err != nil {
+		trees.Delete(key) // the commit may yet be fetched
+	}
+	return files, err
+}
+
+func (r Repo) readTree(ctx context.Context, commit string) (fileset.Set, error) {
 	entries, err := r.entries(ctx, commit)
 	if err != nil {
 		return nil, err

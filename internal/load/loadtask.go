@@ -68,8 +68,10 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 				fmt.Sprintf("%s[%d]", cuefile.Join(name, "verifiers"), i))
 		}
 	}
-	t.task.Setup = t.repoFiles(cuefile.Field(user, "repo")).
-		With(t.files("buggy", fields.Setup, cuefile.Field(user, "setup")))
+	t.task.Setup = t.repoFiles(cuefile.Field(user, "repo"))
+	if own := t.files("buggy", fields.Setup, cuefile.Field(user, "setup")); len(own) > 0 || t.task.Setup == nil {
+		t.task.Setup = t.task.Setup.With(own) // else the tasks of a commit share one set
+	}
 	t.task.Expected = t.files("expected", fields.Expected.inlineFiles, cuefile.Field(user, "expected"))
 	t.task.Response = fields.Expected.response()
 	t.task.Hidden = t.shared(cuefile.Field(user, "shared")).
