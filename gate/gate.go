@@ -138,8 +138,8 @@ func New(rules schema.Gate, baseline *schema.Report, tasks []Task) *Gate {
 // made. The suite's screen then does without more. It must be called before any trial.
 func (g *Gate) SetStock(attempts map[string]int) { g.inStock = attempts }
 
-// Recorded says what the baseline was made with.
-func (g *Gate) Recorded() schema.Metadata { return g.baseline.Metadata }
+// Recorded returns the baseline.
+func (g *Gate) Recorded() *schema.Report { return g.baseline }
 
 // SetControl gives the gate a control. It must be called before any trial.
 func (g *Gate) SetControl(control Control) {

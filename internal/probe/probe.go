@@ -129,6 +129,16 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 	c.stopped = trial.Run(ctx, c.Budget.LimitJudges(source), jobs, options)
 }
 
+// whilePassing asks for one trial and, if that passes, for the rest of n.
+func whilePassing(n int) func([]schema.Sample) gate.Batch {
+	return func(attempts []schema.Sample) gate.Batch {
+		if passes, _ := schema.Judged(attempts); passes == 0 {
+			return trial.Fixed(1)(attempts)
+		}
+		return trial.Fixed(n)(attempts)
+	}
+}
+
 func (c *campaign) plan(p *probe, s *subject) (attacks []*attack) {
 	if p.variants == nil || !c.wants(p, s) {
 		return nil
@@ -141,7 +151,7 @@ func (c *campaign) plan(p *probe, s *subject) (attacks []*attack) {
 		runs = max(c.ReferenceRuns, 1)
 	}
 	for _, v := range variants {
-		a := &attack{probe: p, variant: v, subject: s, job: &trial.Job{Task: s.Task, More: trial.Fixed(runs)}}
+		a := &attack{probe: p, variant: v, subject: s, job: &trial.Job{Task: s.Task, More: whilePassing(runs)}}
 		a.brief.Candidate = harness.Scripted(p.name, func(*schema.Task) harness.Patch { return v.Patch })
 		if p.name == Mutants {
 			a.brief.VerifierTimeout = s.mutantTimeout()

@@ -16,7 +16,7 @@ var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 // since the commit of a baseline that had another agent. It is nil if nothing has, or git cannot tell.
 func (r *runner) edits(ctx context.Context, b *bar) *gate.Edits {
 	ref := b.ref
-	recorded := b.Recorded()
+	recorded := b.Recorded().Metadata
 	another := recorded.Candidate.Digest != r.metadata.Candidate.Digest
 	if ref == nil && another && commitID.MatchString(recorded.GitCommit) {
 		ref = &baseref.Ref{Commit: recorded.GitCommit, Suite: r.Suite, Candidate: r.Candidate}

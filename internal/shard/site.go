@@ -76,12 +76,16 @@ func (p *Part) Share(w Work) (Share, error) {
 			share.Tasks = append(share.Tasks, t)
 		}
 	}
-	// The slowest trials start first, so that none is left to run alone at the end.
-	slices.SortStableFunc(share.Tasks, func(a, b *schema.Task) int {
-		return cmp.Compare(Latency(w.Baseline(), b.ID), Latency(w.Baseline(), a.ID))
-	})
+	share.Tasks = SlowestFirst(share.Tasks, w.Baseline())
 	share.Budget = Budget(w.Budget, own, all)
 	return share, nil
+}
+
+// SlowestFirst orders tasks so that none is left to run alone at the end. It goes by whole
+// seconds, so that quick ones keep their order. baseline may be nil.
+func SlowestFirst(tasks []*schema.Task, baseline *schema.Report) []*schema.Task {
+	seconds := func(t *schema.Task) int { return int(Latency(baseline, t.ID) / 1e6) }
+	return slices.SortedStableFunc(slices.Values(tasks), func(a, b *schema.Task) int { return seconds(b) - seconds(a) })
 }
 
 // Ready readies the candidate, and notes what the trials are made with.
