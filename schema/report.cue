@@ -206,7 +206,7 @@ package schema
 	// How many tools the candidate called, if its output or its result file says.
 	tool_calls?: #Count
 
-	// Whether the candidate ran out of time, which is a failure.
+	// Whether the candidate ran out of time, which is a failure unless a Harbor task's tests pass.
 	timed_out?: bool
 
 	// Whether the attempt erred.
