@@ -44,9 +44,10 @@ func (s server) during(ctx context.Context, temperature string, work func() erro
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	ended := make(chan error, 1)
+	ended := make(chan struct{})
 	go func() {
-		ended <- cmd.Wait()
+		_ = cmd.Wait() // ProcessState tells
+		close(ended)
 		stop()
 	}()
 	if err := s.await(ctx); err != nil {

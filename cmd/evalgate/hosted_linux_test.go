@@ -29,7 +29,7 @@ candidates: x: {preset: "codex", model: "scripted", timeout: "45s", git: true}
 tasks: tools: {
 	goal: "Mend the word."
 	setup: files: {
-		"port.py": "betwen\n"
+		"port.py": "betwxn\n"
 		"main.ts": "const n: number = 42; console.log(n)"
 		"A.java": """
 			class A { public static void main(String[] a) throws Exception {

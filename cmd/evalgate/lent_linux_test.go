@@ -39,7 +39,7 @@ func TestRealAgentsInAnImageThatLacksThem(t *testing.T) {
 candidates: x: {preset: %q, model: %q, timeout: "3m"}
 tasks: %q: {
 	goal: "A word is misspelt."
-	setup: files: "port.py": "betwen\n"
+	setup: files: "port.py": "betwxn\n"
 	verifiers: [{kind: "shell_exit_zero", run: "grep between port.py && test ! -e /evalgate-agent"}]
 }`, enginetest.Image, agent.preset, agent.model, realTask)
 			suite := t.TempDir()

@@ -103,7 +103,7 @@ func spellings(part string) []string {
 // files, its other right solutions, and what its verifiers expect inline.
 func Answers(task *schema.Task) []string {
 	sets := []fileset.Set{task.Expected, task.Hidden}
-	texts := append(verify.Describe(task).Secrets, responseTexts(task.Response)...)
+	texts := slices.Concat(verify.Describe(task).Secrets, responseTexts(task.Response))
 	for _, solution := range task.AlsoRight {
 		sets = append(sets, solution.Files)
 		texts = append(texts, responseTexts(solution.Response)...)

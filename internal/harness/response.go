@@ -102,10 +102,10 @@ func (r response) lacking(checks verify.Description) (failure string, err error)
 
 // logResponse adds to a log the parts that the verifiers read or that the result file gave.
 func (t *episode) logResponse(a attempt, checks verify.Description, log *trial.Log) {
-	if checks.ReadsAnswer || isGiven(a.claim.Answer) {
+	if checks.ReadsAnswer || isGiven(a.Answer) {
 		log.Answer = t.keep(a.response.Answer, maxLogBytes)
 	}
-	if !checks.ReadsCalls && !isGiven(a.claim.ToolCalls) {
+	if !checks.ReadsCalls && !isGiven(a.ToolCalls) {
 		return
 	}
 	var lines strings.Builder

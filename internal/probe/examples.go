@@ -40,7 +40,7 @@ func (c *campaign) checkJudges(ctx context.Context, j *judgement, p *probe, s *s
 
 // Unlabelled returns what a gate's probes would find of judges that lack examples. It asks none of them.
 func Unlabelled(suite *schema.Suite) (findings []gate.Finding) {
-	p := &catalog[slices.IndexFunc(catalog[:], func(p probe) bool { return p.name == judge })]
+	p := &catalog[slices.IndexFunc(catalog, func(p probe) bool { return p.name == judge })]
 	c := campaign{Plan: GatePlan(suite.Gate)}
 	for _, task := range suite.Tasks {
 		if !c.wants(p, &subject{Task: task}) || gate.Quarantined(suite.Gate, task) {

@@ -33,7 +33,7 @@ func Bare(s string) string {
 		for _, stop := range []string{".", "!", "。"} {
 			inner = strings.TrimSuffix(inner, stop)
 		}
-		if len(inner) > 2 && inner[0] == inner[len(inner)-1] && strings.Contains("*_`\"'", inner[:1]) {
+		if len(inner) > 2 && inner[0] == inner[len(inner)-1] && strings.ContainsAny(inner[:1], "*_`\"'") {
 			inner = inner[1 : len(inner)-1]
 		}
 		if inner == s || inner == "" {

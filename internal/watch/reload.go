@@ -108,11 +108,12 @@ func (w *watcher) reload(ctx context.Context, edited []string, ownEdited bool) e
 	}
 	settings := w.engine.AgentKey(candidate)
 	outdated := settings != w.settings
-	if w.suite == nil {
+	switch {
+	case w.suite == nil:
 		w.budget, causes = trial.NewBudget(suite.Budget), []string{"first run"}
-	} else if reread && read != "" && w.read != "" {
+	case reread && read != "" && w.read != "":
 		causes = append(causes, "a file under `read` changed")
-	} else if outdated {
+	case outdated:
 		causes = append(causes, "the candidate changed")
 	}
 	if w.suite == nil {
