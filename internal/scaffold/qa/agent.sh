@@ -1,3 +1,4 @@
+#!/bin/sh
 # A stand-in for your agent. It gets the question on stdin, and prints its answer.
 # Delete a line of the case to watch the gate block.
 set -eu
