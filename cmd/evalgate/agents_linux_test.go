@@ -184,6 +184,9 @@ func (a realAgent) testVersus(t *testing.T) {
 		t.Fatalf("got %+v; want transcripts that part, one from the stored run", pair)
 	}
 	for i, step := range pair.Steps {
+		if strings.HasPrefix(step.Failing, "[stderr] ") { // opencode logs a random id there
+			continue
+		}
 		call := strings.Contains(step.Failing, "/betwixt/") && strings.Contains(step.Passing, "/between/")
 		if call != (i == pair.Parting) || step.Same == call {
 			t.Errorf("step %d is %+v; want the call alone to differ", i, step)
