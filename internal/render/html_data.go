@@ -90,7 +90,7 @@ func newPageData(v View) (*pageData, error) {
 			t := newPageTask(v, result, verdict.Current)
 			t.Status = verdict.Status
 			if verdict.Quarantine != "" {
-				t.Status, t.Otherwise = pageQuarantined, verdict.Status
+				t.Status, t.Otherwise = quarantined, verdict.Status
 				t.Quarantine = pageLine(verdict.Quarantine)
 			}
 			var recorded []schema.Sample

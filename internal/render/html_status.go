@@ -6,14 +6,12 @@ import (
 	"evalgate/gate"
 )
 
-// The statuses that a page has beside shownStatuses. The first stands in for
-// whatever the gate found, and the rest are those of a task with no baseline.
+// The statuses of a task with no baseline.
 const (
-	pageQuarantined gate.Status = "quarantined"
-	pageUnjudged    gate.Status = "unjudged"
-	pageFailing     gate.Status = "failing"
-	pageMixed       gate.Status = "mixed"
-	pagePassing     gate.Status = "passing"
+	pageUnjudged gate.Status = "unjudged"
+	pageFailing  gate.Status = "failing"
+	pageMixed    gate.Status = "mixed"
+	pagePassing  gate.Status = "passing"
 )
 
 // A pageStatus explains a status: in a few words beside a task, and in full under the verdict.
@@ -37,7 +35,7 @@ var pageStatuses = []pageStatus{
 	{gate.Unguarded, "a fall cannot be proven", "Its baseline rate is too low for any fall to be provable."},
 	{gate.Improved, "looks better", "Looks better than in the baseline."},
 	{gate.Held, "no clear change", "No clear fall or rise. That is no proof that the rate is the same."},
-	{pageQuarantined, "cannot block", "Set aside by the suite. Whatever its trials show, it has no say in the verdict."},
+	{quarantined, "cannot block", "Set aside by the suite. Whatever its trials show, it has no say in the verdict."},
 	{pageUnjudged, "no trial was judged", "No trial passed or failed: they erred, or did not run."},
 	{pageFailing, "no trial passed", "Every judged trial failed."},
 	{pageMixed, "some trials passed", "Some trials passed and some failed."},

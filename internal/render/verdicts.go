@@ -20,6 +20,9 @@ const (
 	level  gate.Status = "level"
 )
 
+// quarantined stands in for a task's status, since such a task has no say in the verdict.
+const quarantined gate.Status = "quarantined"
+
 // shownStatuses lists every status that a task is shown with, worst first.
 var shownStatuses = slices.Insert(
 	slices.Clone(gate.Statuses), slices.Index(gate.Statuses, gate.Unguarded), lower, higher, level)
@@ -66,7 +69,6 @@ func direction(v gate.TaskVerdict) gate.Status {
 
 // statusCounts says how many of the tasks have each status.
 func statusCounts(tasks []gate.TaskVerdict) string {
-	const quarantined gate.Status = "quarantined" // whatever its status, such a task has no say in the verdict
 	n := map[gate.Status]int{}
 	for _, v := range tasks {
 		if v.Quarantine != "" {
