@@ -28,10 +28,10 @@ func (b *bench) reports() {
 	b.tookUnder("`merge`, "+tasks+" in folders", b.once(dir, merge...), reportLimit)
 	report := b.keepOutput("report.json")
 	const inconclusive = 5 // three trials guard none of so many tasks, so each is listed
-	compare := b.time(command(dir, b.evalgate, "compare", report, report), inconclusive)
+	compare := b.time(b.call(dir, "compare", report, report), inconclusive)
 	b.expectPassed(b.large * trials)
 	b.tookUnder("`compare`, "+tasks+", in their suite", compare, reportLimit)
-	b.tookUnder("`compare`, "+tasks+", with no suite", b.time(command(b.dir, b.evalgate, "compare", report, report), inconclusive), reportLimit)
+	b.tookUnder("`compare`, "+tasks+", with no suite", b.time(b.call(b.dir, "compare", report, report), inconclusive), reportLimit)
 	for _, format := range []string{"table", "json", "markdown", "github", "junit", "html"} {
 		b.tookUnder(fmt.Sprintf("`show --format %s`, %s", format, tasks), b.once(dir, "show", report, "--format", format), reportLimit)
 	}

@@ -39,11 +39,15 @@ var cases = []benchCase{
 type sizes struct {
 	small, standard, large int // tasks
 	files, sleepers        int
+	further                int // trials after a task's first
 	sleep                  time.Duration
 	repeats                int // of the figures that take seconds; quicker ones get more
 }
 
-var fullSize = sizes{small: 5, standard: 1000, large: 10_000, files: 10_000, sleepers: 256, sleep: 10 * time.Second, repeats: 3}
+var fullSize = sizes{
+	small: 5, standard: 1000, large: 10_000,
+	files: 10_000, further: 20, sleepers: 256, sleep: 10 * time.Second, repeats: 3,
+}
 
 // A bench keeps its first error and then measures nothing more, so that cases
 // read as plain lists of steps.

@@ -8,7 +8,10 @@ import (
 
 func TestEveryCaseRuns(t *testing.T) {
 	var out strings.Builder
-	b := &bench{out: &out, sizes: sizes{small: 2, standard: 3, large: 6, files: 8, sleepers: 4, sleep: time.Millisecond, repeats: 1}}
+	b := &bench{out: &out, sizes: sizes{
+		small: 2, standard: 3, large: 6,
+		files: 8, further: 1, sleepers: 4, sleep: time.Millisecond, repeats: 1,
+	}}
 	if err := b.run(caseNames()); err != nil {
 		t.Fatalf("%v\nafter:\n%s", err, &out)
 	}

@@ -24,6 +24,11 @@ func (u usage) per(n int) usage {
 	return usage{u.wall / time.Duration(n), u.cpu / time.Duration(n), u.peak}
 }
 
+// less takes away the times of a part.
+func (u usage) less(part usage) usage {
+	return usage{u.wall - part.wall, u.cpu - part.cpu, u.peak}
+}
+
 // time runs cmd, which must exit 0 or with one of the codes. Its output goes to a file.
 func (b *bench) time(cmd *exec.Cmd, codes ...int) usage {
 	if b.err != nil {
@@ -78,9 +83,16 @@ func command(dir, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// call is evalgate in dir, with a cache that starts empty and goes with the benchmark.
+func (b *bench) call(dir string, args ...string) *exec.Cmd {
+	cmd := command(dir, b.evalgate, args...)
+	cmd.Env = append(cmd.Environ(), "XDG_CACHE_HOME="+filepath.Join(b.dir, "cache"))
+	return cmd
+}
+
 // once times evalgate in dir.
 func (b *bench) once(dir string, args ...string) usage {
-	return b.time(command(dir, b.evalgate, args...))
+	return b.time(b.call(dir, args...))
 }
 
 // typical is the median of n times once.

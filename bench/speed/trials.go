@@ -63,21 +63,6 @@ func (b *bench) scale() {
 	}
 }
 
-// manyFiles runs one trial at a time, as the copies are made. Loading the task counts too.
-func (b *bench) manyFiles() {
-	dir := filepath.Join(b.dir, "files")
-	b.write(suiteFile, dir, "evalgate.cue")
-	start := filepath.Join(b.writeTask(dir, 0), "buggy")
-	for i := 3; i < b.files; i++ {
-		b.write(strings.Repeat(answer(i), 80), start, strconv.Itoa(i/100), strconv.Itoa(i)+".txt")
-	}
-	script := strings.Repeat(`cp -r "$0" copy && rm -r copy && `, trials) + "true"
-	copies := b.time(command(b.dir, "sh", "-c", script, start))
-	run := b.once(dir, "run", "--jobs=1")
-	b.expectPassed(trials)
-	b.atMost(fmt.Sprintf("A trial with %s starting files, against `cp -r` and `rm -r`", count(b.files)), run, copies, 1.5)
-}
-
 func (b *bench) sleepingAgents() {
 	dir := filepath.Join(b.dir, "sleepers")
 	b.write(suiteFile+fmt.Sprintf("candidates: sleep: run: \"sleep %v; cp a.txt answer.txt\"\n", b.sleep.Seconds()), dir, "evalgate.cue")

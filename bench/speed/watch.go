@@ -17,7 +17,7 @@ func (b *bench) watch() {
 
 // watchSuite times a watch's first verdict, and those that follow edits of one task.
 func (b *bench) watchSuite(dir string) (first, save usage) {
-	cmd := command(dir, b.evalgate, "watch", "--format=json", jobs)
+	cmd := b.call(dir, "watch", "--format=json", jobs)
 	cmd.Stderr = os.Stderr
 	stdout, err := cmd.StdoutPipe()
 	start := time.Now()
