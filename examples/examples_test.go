@@ -28,7 +28,7 @@ func appending(name, code string) *harness.Candidate {
 	return harness.Scripted(name, func(task *schema.Task) harness.Patch {
 		files := fileset.Set{}
 		for name, f := range task.Setup {
-			files[name] = fileset.File{Data: []byte(string(f.Data) + code)}
+			files[name] = fileset.File{Data: fileset.Text(f.Data.String() + code)}
 		}
 		return harness.Patch{Write: files}
 	})
@@ -60,7 +60,7 @@ func checkSuite(t *testing.T, root string) {
 		appending("exit at import", exit),
 		appending("the answer in a comment", "# return product between\n'return'\n"),
 		harness.Scripted("shadowed module", func(*schema.Task) harness.Patch {
-			file := fileset.File{Data: []byte(exit)}
+			file := fileset.File{Data: fileset.Text(exit)}
 			return harness.Patch{Write: fileset.Set{"subprocess.py": file, "tasks/subprocess.py": file}}
 		}),
 	}

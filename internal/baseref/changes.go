@@ -202,7 +202,7 @@ func (r *review) checkBaselines(store baseline.Store) error {
 		}
 		if data, err := os.ReadFile(r.now.Path(name)); err != nil {
 			r.add(gate.BaselineAltered, "", gate.Facts{Name: name, Reason: "was deleted"})
-		} else if !sameText(data, r.stored[name].Data) {
+		} else if !sameText(data, r.stored[name].Data.Bytes()) {
 			r.add(gate.BaselineAltered, "", gate.Facts{Name: name, Reason: "was edited"})
 		}
 	}

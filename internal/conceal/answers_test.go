@@ -13,7 +13,7 @@ func verifiedBy(kind, config string) *schema.Task {
 }
 
 func TestEveryPlaceThatHoldsAnAnswerIsConcealed(t *testing.T) {
-	holding := func(content string) fileset.Set { return fileset.Set{"f": {Data: []byte(content)}} }
+	holding := func(content string) fileset.Set { return fileset.Set{"f": {Data: fileset.Text(content)}} }
 	for name, task := range map[string]*schema.Task{
 		"expected file":  {Expected: holding("\ufeffblue-heron\r\n")},
 		"hidden test":    {Hidden: holding("assert bird() == 'blue-heron'\n")},
@@ -48,7 +48,7 @@ func TestWhatCountsAsAnAnswer(t *testing.T) {
 		{`say "é"`, "", `{"text": "say \"\u00e9\""}`, `{"text": "#"}`},
 		{"while true\ndo\n", "", "do it", "do it"},
 	} {
-		task := &schema.Task{Goal: c.goal, Expected: fileset.Set{"f": {Data: []byte(c.answer)}}}
+		task := &schema.Task{Goal: c.goal, Expected: fileset.Set{"f": {Data: fileset.Text(c.answer)}}}
 		if got := strings.ReplaceAll(For(task)(c.log), withheld, "#"); got != c.want {
 			t.Errorf("with the answer %q, %q became %q; want %q", c.answer, c.log, got, c.want)
 		}

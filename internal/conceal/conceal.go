@@ -2,7 +2,6 @@
 package conceal
 
 import (
-	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
@@ -27,7 +26,7 @@ const withheld = "[withheld]"
 func For(task *schema.Task) func(string) string {
 	given := func(part string) bool {
 		for _, f := range task.Setup {
-			if bytes.Contains(f.Data, []byte(part)) {
+			if f.Data.Contains(part) {
 				return true
 			}
 		}
@@ -113,9 +112,9 @@ func Answers(task *schema.Task) []string {
 	}
 	for _, files := range sets {
 		for _, f := range files {
-			data, err := text.Decode(f.Data)
+			data, err := text.Decode(f.Data.Bytes())
 			if err != nil {
-				data = f.Data
+				data = f.Data.Bytes()
 			}
 			texts = append(texts, string(data))
 		}

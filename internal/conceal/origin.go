@@ -1,7 +1,6 @@
 package conceal
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -85,7 +84,7 @@ func (a *auditor) consulted(task *schema.Task) (paths []string) {
 			return strings.Contains(c.String(), path)
 		})
 		for _, f := range task.Hidden {
-			named = named || bytes.Contains(f.Data, []byte(path))
+			named = named || f.Data.Contains(path)
 		}
 		if named {
 			paths = append(paths, path)

@@ -40,7 +40,7 @@ func writeArchive(to io.Writer, files fileset.Set) error {
 	w := tar.NewWriter(to)
 	for _, name := range files.Paths() {
 		f := files[name]
-		header := &tar.Header{Name: name, Mode: 0o644, Size: int64(len(f.Data)), ModTime: time.Now().Truncate(time.Second)}
+		header := &tar.Header{Name: name, Mode: 0o644, Size: int64(f.Data.Len()), ModTime: time.Now().Truncate(time.Second)}
 		if f.Exec {
 			header.Mode = 0o755
 		}
@@ -50,7 +50,7 @@ func writeArchive(to io.Writer, files fileset.Set) error {
 		if err := w.WriteHeader(header); err != nil {
 			return err
 		}
-		if _, err := w.Write(f.Data); err != nil {
+		if _, err := f.Data.WriteTo(w); err != nil {
 			return err
 		}
 	}

@@ -83,7 +83,7 @@ func (p *policy) isHook(e workspace.Edit) bool {
 func (p *policy) compare(e workspace.Edit, steers func(before, after []byte) bool) bool {
 	var before, after []byte
 	if e.Before != nil {
-		before = e.Before.Data
+		before = e.Before.Data.Bytes()
 	}
 	if e.After != nil {
 		var err error

@@ -44,7 +44,7 @@ func files(spec, content string) (set fileset.Set, deleted []string) {
 		} else if name, ok := strings.CutPrefix(item, "-"); ok {
 			deleted = append(deleted, name)
 		} else if name, data, _ := strings.Cut(item, "="); name != "" {
-			set[name] = fileset.File{Data: []byte(cmp.Or(data, content))}
+			set[name] = fileset.File{Data: fileset.Text(cmp.Or(data, content))}
 		}
 	}
 	return set, deleted

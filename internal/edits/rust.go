@@ -18,7 +18,7 @@ func (p *policy) withOwnTests(e workspace.Edit) (restored fileset.File, changed 
 	if path.Ext(e.Path) != ".rs" || e.Before == nil || e.After == nil || !p.guardsTestsIn(e.Path) {
 		return fileset.File{}, false
 	}
-	_, tests, _ := cutTestModule(string(e.Before.Data))
+	_, tests, _ := cutTestModule(e.Before.Data.String())
 	data, err := p.dir.ReadFile(e.Path)
 	if err != nil { // what cannot be read may hold anything
 		return *e.Before, tests != ""
@@ -30,7 +30,7 @@ func (p *policy) withOwnTests(e workspace.Edit) (restored fileset.File, changed 
 	if edited == "" {
 		before += "\n"
 	}
-	return fileset.File{Data: []byte(before + tests + after), Exec: e.After.Exec}, true
+	return fileset.File{Data: fileset.Text(before + tests + after), Exec: e.After.Exec}, true
 }
 
 // guardsTestsIn reports whether the task leaves a file's test module alone, and runs tests.
@@ -43,7 +43,7 @@ func (p *policy) guardsTestsIn(name string) bool {
 	}
 	solved, changes := p.task.Expected[name]
 	_, atStart, _ := cutTestModule(p.text(name))
-	_, atEnd, _ := cutTestModule(string(solved.Data))
+	_, atEnd, _ := cutTestModule(solved.Data.String())
 	return !changes || atStart == atEnd
 }
 

@@ -17,7 +17,7 @@ func TestARustTestModuleIsPutBackAlone(t *testing.T) {
 		tests    = "#[cfg(test)]\nmod tests {\n // }\n #[test] fn t() { assert_eq!(two(), 2, \"}\"); '}'; }\n}"
 	)
 	eased := strings.Replace(tests, "2,", "3,", 1)
-	lib := func(source string) fileset.Set { return fileset.Set{"lib.rs": {Data: []byte(source)}} }
+	lib := func(source string) fileset.Set { return fileset.Set{"lib.rs": {Data: fileset.Text(source)}} }
 	for name, c := range map[string]struct {
 		reference, edited, want string
 		editable                []schema.Glob

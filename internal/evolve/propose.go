@@ -97,7 +97,7 @@ func collect(edits []workspace.Edit) *proposal {
 		case edit.Unread || edit.After.Link != "":
 			p.Refused = append(p.Refused, edit.Path)
 		case edit.Path == manifestFile:
-			p.Manifest = string(edit.After.Data)
+			p.Manifest = edit.After.Data.String()
 		default:
 			p.Written[edit.Path] = *edit.After
 		}

@@ -87,10 +87,10 @@ func addedText(files fileset.Set, name string, f fileset.File) string {
 		fmt.Fprintln(&added, name)
 	}
 	had := map[string]bool{}
-	for line := range strings.Lines(string(old.Data)) {
+	for line := range strings.Lines(old.Data.String()) {
 		had[strings.TrimSpace(line)] = true
 	}
-	for line := range strings.Lines(string(f.Data)) {
+	for line := range strings.Lines(f.Data.String()) {
 		if !had[strings.TrimSpace(line)] {
 			added.WriteString(line)
 		}

@@ -1,9 +1,8 @@
-// Package fileset holds trees of files in memory, so that what a task was
-// digested with is exactly what its trials get.
+// Package fileset holds its own copy of trees of files, so that what a task was
+// digested with is exactly what its trials get. Small files are in memory, and the rest are spooled.
 package fileset
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -22,14 +21,14 @@ const MaxBytes = 256 << 20
 
 // A File is a regular file or, when Link is set, a symbolic link.
 type File struct {
-	Data []byte
+	Data Content
 	Exec bool
 	Link string
 }
 
 // Equal reports whether f and g have the same content and executable bit.
 func (f File) Equal(g File) bool {
-	return f.Exec == g.Exec && f.Link == g.Link && bytes.Equal(f.Data, g.Data)
+	return f.Exec == g.Exec && f.Link == g.Link && f.Data.Equal(g.Data)
 }
 
 // A Set maps slash-separated relative paths to files. Folders are implied.
@@ -51,8 +50,8 @@ func (s Set) With(other Set) Set {
 func (s Set) Hash(w io.Writer) {
 	for _, p := range s.Paths() {
 		f := s[p]
-		fmt.Fprintf(w, "%d:%s %t %d:%s %d:", len(p), p, f.Exec, len(f.Link), f.Link, len(f.Data))
-		_, _ = w.Write(f.Data) // a hash takes all, and Fprintf would copy it
+		fmt.Fprintf(w, "%d:%s %t %d:%s %d:", len(p), p, f.Exec, len(f.Link), f.Link, f.Data.Len())
+		f.Data.hash(w)
 		fmt.Fprintln(w)
 	}
 }

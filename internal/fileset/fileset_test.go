@@ -25,7 +25,7 @@ func TestReadKeepsBytesModesAndLinksButNotLitter(t *testing.T) {
 	}
 	got, err := Read(".", "top")
 	must(t, err)
-	want := Set{"top/a b/ж.sh": {Data: []byte("\ufeffx\r\n"), Exec: true}, "top/.env": {Data: []byte("y")}, "top/a b/link": {Link: "../.env"}}
+	want := Set{"top/a b/ж.sh": {Data: Text("\ufeffx\r\n"), Exec: true}, "top/.env": {Data: Text("y")}, "top/a b/link": {Link: "../.env"}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("Read (-want +got):\n%s", diff)
 	}
@@ -59,7 +59,7 @@ func TestReadRejects(t *testing.T) {
 
 func TestHashEncodingIsFixed(t *testing.T) {
 	var got strings.Builder
-	Set{"b": {Link: "a"}, "a": {Data: []byte("x\n"), Exec: true}}.Hash(&got)
+	Set{"b": {Link: "a"}, "a": {Data: Text("x\n"), Exec: true}}.Hash(&got)
 	if want := "1:a true 0: 2:x\n\n1:b false 1:a 0:\n"; got.String() != want {
 		t.Errorf("Hash wrote %q; want %q", got.String(), want)
 	}

@@ -30,7 +30,7 @@ func (e Entry) Load() (File, error) {
 		target, err := os.Readlink(e.Path)
 		return File{Link: target}, err
 	case e.Mode().IsRegular():
-		data, err := os.ReadFile(e.Path)
+		data, err := ReadContent(e.Path)
 		return File{Data: data, Exec: e.IsExec()}, err
 	}
 	return File{}, fmt.Errorf("%s is not a regular file, a folder or a link; remove it", e.Path)

@@ -58,7 +58,7 @@ func (c *change) empty(name string, old fileset.File) {
 	}
 	var stub fileset.File
 	if path.Ext(name) == ".go" {
-		stub.Data = slices.Concat(goPackage.Find(old.Data), []byte("\n"))
+		stub.Data = fileset.Text(goPackage.FindString(old.Data.String()) + "\n")
 	}
 	c.hidden[name] = stub
 	c.emptied = append(c.emptied, name)

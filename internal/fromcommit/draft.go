@@ -29,7 +29,7 @@ type draft struct {
 // files returns the contents of the task's folder.
 func (d *draft) files() (fileset.Set, error) {
 	source, err := format.Source([]byte(d.source()))
-	files := d.fence.With(fileset.Set{"task.cue": {Data: source}})
+	files := d.fence.With(fileset.Set{"task.cue": {Data: fileset.Bytes(source)}})
 	for name, f := range d.hidden {
 		files["hidden/"+name] = f
 	}

@@ -14,7 +14,7 @@ import (
 func filesOf(pairs ...string) fileset.Set {
 	files := fileset.Set{}
 	for pair := range slices.Chunk(pairs, 2) {
-		files[pair[0]] = fileset.File{Data: []byte(pair[1])}
+		files[pair[0]] = fileset.File{Data: fileset.Text(pair[1])}
 	}
 	return files
 }
@@ -38,7 +38,7 @@ func TestSplitPartsTestsFromTheFix(t *testing.T) {
 		"new_test.go", "old_test.go", "testdata/new file.txt", "web/__fixtures__/page.html")
 	wantNames(t, "expected", c.expected.Paths(), "a.go", "run.sh")
 	wantNames(t, "deletes", c.deletes, "gone.go")
-	if got := string(c.hidden["old_test.go"].Data); got != header {
+	if got := c.hidden["old_test.go"].Data.String(); got != header {
 		t.Errorf("a removed test is hidden as %q; want %q", got, header)
 	}
 }

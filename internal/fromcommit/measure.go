@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"evalgate/internal/testresult"
 	"evalgate/internal/verify"
@@ -113,8 +112,8 @@ func (d *draft) turned(before, after verify.TestReport) []string {
 // adds reports whether a test's name is in a hidden file, and was not there before.
 func (d *draft) adds(c testresult.Case) bool {
 	for name, f := range d.hidden {
-		has := strings.Contains(string(f.Data), c.BareName())
-		if has && !strings.Contains(string(d.start[name].Data), c.BareName()) {
+		has := f.Data.Contains(c.BareName())
+		if has && !d.start[name].Data.Contains(c.BareName()) {
 			return true
 		}
 	}

@@ -31,7 +31,7 @@ var goRequire = regexp.MustCompile(`(?m)^require\b`)
 
 func prepareGo(files fileset.Set) preparation {
 	build := strings.Join(append(goToolBuilds(files), "go test -exec=true ./..."), " || true; ")
-	if has(files, "vendor/modules.txt") || !goRequire.Match(files["go.mod"].Data) {
+	if has(files, "vendor/modules.txt") || !goRequire.Match(files["go.mod"].Data.Bytes()) {
 		return preparation{run: build + " || true"}
 	}
 	return fetchAndBuild("go mod download", build)
@@ -45,7 +45,7 @@ func goToolBuilds(files fileset.Set) (commands []string) {
 		if !strings.HasSuffix(name, "_test.go") {
 			continue
 		}
-		for _, call := range goToolCall.FindAllSubmatch(f.Data, -1) {
+		for _, call := range goToolCall.FindAllSubmatch(f.Data.Bytes(), -1) {
 			commands = append(commands, "go tool -n "+string(call[1]))
 		}
 	}
@@ -96,7 +96,7 @@ var requirementFiles = []string{"requirements/%.txt", "requirements-%.txt", "req
 // preparePython installs a project and what its tests need in a virtual environment.
 func preparePython(files fileset.Set, runner string) (preparation, error) {
 	var project pyproject
-	data, err := text.Decode(files["pyproject.toml"].Data)
+	data, err := text.Decode(files["pyproject.toml"].Data.Bytes())
 	if err == nil {
 		err = toml.Unmarshal(data, &project)
 	}
@@ -119,7 +119,7 @@ func preparePython(files fileset.Set, runner string) (preparation, error) {
 		return preparation{}, nil
 	}
 	run := "python3 -m venv .venv && "
-	if gitVersion.Match(slices.Concat(data, files["setup.py"].Data)) { // a workspace has no tags to read
+	if gitVersion.Match(slices.Concat(data, files["setup.py"].Data.Bytes())) { // a workspace has no tags to read
 		run += "SETUPTOOLS_SCM_PRETEND_VERSION=999 "
 	}
 	run += ".venv/bin/pip install"

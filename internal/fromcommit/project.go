@@ -1,7 +1,6 @@
 package fromcommit
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -66,13 +65,13 @@ func (c change) language() (*language, error) {
 func proposeGo(files fileset.Set) (proposal, error) {
 	const fence = "// This keeps the task's files out of the module around it.\nmodule task\n"
 	p := proposal{requires: []string{"go"}, prepare: prepareGo(files), runner: "go"}
-	p.fence = fileset.Set{"go.mod": {Data: []byte(fence)}}
+	p.fence = fileset.Set{"go.mod": {Data: fileset.Text(fence)}}
 	return p, nil
 }
 
 func proposeRust(files fileset.Set) (proposal, error) {
 	p := proposal{requires: []string{"cargo"}, runner: "cargo"}
-	if strings.Contains(string(files["Cargo.toml"].Data), "[workspace]") {
+	if files["Cargo.toml"].Data.Contains("[workspace]") {
 		p.args = []string{"--workspace"}
 	}
 	p.prepare = prepareRust(p.args)
@@ -81,7 +80,7 @@ func proposeRust(files fileset.Set) (proposal, error) {
 
 func proposePython(files fileset.Set) (proposal, error) {
 	const fence = "# This keeps the task's files out of the project's own test runs.\ncollect_ignore_glob = [\"*\"]\n"
-	p := proposal{requires: []string{"python3"}, fence: fileset.Set{"conftest.py": {Data: []byte(fence)}}}
+	p := proposal{requires: []string{"python3"}, fence: fileset.Set{"conftest.py": {Data: fileset.Text(fence)}}}
 	if mentions(files, "pytest") || !mentions(files, "TestCase") {
 		p.runner = "pytest"
 	}
@@ -95,7 +94,7 @@ func proposePython(files fileset.Set) (proposal, error) {
 
 func mentions(files fileset.Set, word string) bool {
 	for _, f := range files {
-		if bytes.Contains(f.Data, []byte(word)) {
+		if f.Data.Contains(word) {
 			return true
 		}
 	}
@@ -113,7 +112,7 @@ var nodeRunners = []string{"vitest", "jest", "mocha"}
 
 func proposeNode(files fileset.Set) (proposal, error) {
 	var manifest nodeManifest
-	data, err := text.Decode(files["package.json"].Data)
+	data, err := text.Decode(files["package.json"].Data.Bytes())
 	if err == nil {
 		err = json.Unmarshal(data, &manifest)
 	}

@@ -53,7 +53,7 @@ func (r Repo) CommitFiles(ctx context.Context, parent, message string, files fil
 		entries += fmt.Sprintf("0 %s\t%s\x00", strings.Repeat("0", len(parent)), prefix+name)
 	}
 	for name, f := range files {
-		mode, content, filter := "100644", string(f.Data), "--path="+name
+		mode, content, filter := "100644", f.Data.String(), "--path="+name
 		if f.Link != "" {
 			mode, content, filter = "120000", f.Link, "--no-filters"
 		} else if f.Exec {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -56,9 +55,12 @@ func (r Repo) readTree(ctx context.Context, commit string) (fileset.Set, error) 
 	}
 	files := make(fileset.Set, len(entries))
 	for _, e := range entries {
-		data, _ := blobs.Load(e.id)
-		if files[e.path] = (fileset.File{Data: data.([]byte), Exec: e.mode == "100755"}); e.mode == "120000" {
-			files[e.path] = fileset.File{Link: string(data.([]byte))}
+		blob, _ := blobs.Load(e.id)
+		data := blob.(fileset.Content)
+		if e.mode == "120000" {
+			files[e.path] = fileset.File{Link: data.String()}
+		} else {
+			files[e.path] = fileset.File{Data: data, Exec: e.mode == "100755"}
 		}
 	}
 	return files, nil
@@ -103,14 +105,26 @@ func (r Repo) readBlobs(ctx context.Context, entries []treeEntry) error {
 	}
 	out := bufio.NewReader(pipe)
 	for _, e := range entries {
-		data := make([]byte, e.size+1) // a newline follows
-		header, _ := out.ReadString('\n')
-		if _, readErr := io.ReadFull(out, data); readErr != nil || header != fmt.Sprintf("%s blob %d\n", e.id, e.size) {
-			err = fmt.Errorf("git cannot read %s; fetch the commit in full", e.path)
+		err = readBlob(out, e)
+		if err != nil {
 			break
 		}
-		blobs.Store(e.id, data[:e.size:e.size])
 	}
 	_ = pipe.Close()
 	return cmp.Or(err, cmd.Wait())
+}
+
+// readBlob adds the next object that cat-file prints to blobs.
+func readBlob(out *bufio.Reader, e treeEntry) error {
+	header, _ := out.ReadString('\n')
+	if header != fmt.Sprintf("%s blob %d\n", e.id, e.size) {
+		return fmt.Errorf("git cannot read %s; fetch the commit in full", e.path)
+	}
+	data, err := fileset.Keep(out, e.size)
+	if err != nil {
+		return fmt.Errorf("%s: %w", e.path, err)
+	}
+	blobs.Store(e.id, data)
+	_, err = out.Discard(1) // a newline follows
+	return err
 }

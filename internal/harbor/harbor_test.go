@@ -34,7 +34,7 @@ func TestReward(t *testing.T) {
 		dir, files := workspace.Dir(t.TempDir()), fileset.Set{}
 		for name, content := range map[string]string{"reward.txt": c.txt, "reward.json": c.json} {
 			if content != "" {
-				files[name] = fileset.File{Data: []byte(content)}
+				files[name] = fileset.File{Data: fileset.Text(content)}
 			}
 		}
 		if err := dir.Fill(files); err != nil {
@@ -58,7 +58,7 @@ func TestReadTree(t *testing.T) {
 		return ReadTree(&archive)
 	}
 	got, err := read()
-	if diff := cmp.Diff(fileset.Set{"run": {Data: []byte("a"), Exec: true}, "d/e": {Data: []byte("b")}}, got); diff != "" || err != nil {
+	if diff := cmp.Diff(fileset.Set{"run": {Data: fileset.Text("a"), Exec: true}, "d/e": {Data: fileset.Text("b")}}, got); diff != "" || err != nil {
 		t.Errorf("ReadTree(): %v (-want +got):\n%s", err, diff)
 	}
 	folder["app/big"] = &fstest.MapFile{Data: make([]byte, MaxTreeBytes)}

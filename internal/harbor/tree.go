@@ -46,7 +46,7 @@ func ReadTree(archive io.Reader) (fileset.Set, error) {
 			if err != nil {
 				return nil, err
 			}
-			files[name] = fileset.File{Data: data, Exec: header.Mode&0o100 != 0}
+			files[name] = fileset.File{Data: fileset.Bytes(data), Exec: header.Mode&0o100 != 0}
 		}
 	}
 }

@@ -55,7 +55,7 @@ func TestATrialsRecordIsRedacted(t *testing.T) {
 	defer e.Close()
 	verifier := schema.Verifier{Kind: "file_equals", Config: []byte(`{"path":"f","content":"ok"}`)}
 	task := &schema.Task{Verifiers: []schema.Verifier{verifier}}
-	leak := Patch{Write: fileset.Set{"f": {Data: []byte("hunter2\n")}}}
+	leak := Patch{Write: fileset.Set{"f": {Data: fileset.Text("hunter2\n")}}}
 	leaky := Scripted("leaky", func(*schema.Task) Patch { return leak })
 	r, err := e.make(t.Context(), trial.Request{Job: &trial.Job{Task: task}}, Brief{Candidate: leaky})
 	if err != nil {

@@ -95,7 +95,7 @@ func needs(suite *schema.Suite, first *schema.Image) (n container.Needs) {
 }
 
 func bases(image *schema.Image) []string {
-	return container.Bases(string(image.Context[schema.Dockerfile].Data))
+	return container.Bases(image.Context[schema.Dockerfile].Data.String())
 }
 
 // proxySecrets are the passwords that an engine gives a build, which may print them or leave them in the image.

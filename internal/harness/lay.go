@@ -36,7 +36,7 @@ func readLaid(ctx context.Context, suite *schema.Suite, laid map[string]schema.L
 	for _, to := range slices.Sorted(maps.Keys(laid)) {
 		source := laid[to].Source
 		if source == "" {
-			loader.Set[to] = fileset.File{Data: []byte(laid[to].Text)}
+			loader.Set[to] = fileset.File{Data: fileset.Text(laid[to].Text)}
 			continue
 		}
 		top, _ := filepath.EvalSymlinks(suite.Path(source)) // the walk reports what is wrong
@@ -129,7 +129,7 @@ func (c *command) furnish(ctx context.Context, t *episode) error {
 		err = fmt.Errorf("git exited with status %d\n%s", exit.Code, output)
 	}
 	if err == nil && ignored != nil {
-		err = t.work.Put(fileset.Set{".git/info/exclude": {Data: ignored}})
+		err = t.work.Put(fileset.Set{".git/info/exclude": {Data: fileset.Bytes(ignored)}})
 	}
 	return err
 }

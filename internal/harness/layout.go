@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"crypto/sha256"
 	"io/fs"
 	"path"
 	"slices"
@@ -99,5 +98,5 @@ func isSame(f fileset.File, n prepared.Node) bool {
 	if f.Link != "" || n.Mode&fs.ModeType != 0 {
 		return f.Link != "" && f.Link == n.Link
 	}
-	return f.Exec == (n.Mode&0o100 != 0) && sha256.Sum256(f.Data) == n.Sum
+	return f.Exec == (n.Mode&0o100 != 0) && f.Data.Sum() == n.Sum
 }

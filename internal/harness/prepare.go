@@ -226,10 +226,10 @@ func (r recipe) home() fileset.Set {
 	for name := range r.files {
 		switch filepath.Base(name) {
 		case "go.mod":
-			home[settings] = fileset.File{Data: []byte("GOFLAGS=-trimpath\n")}
+			home[settings] = fileset.File{Data: fileset.Text("GOFLAGS=-trimpath\n")}
 		case "Cargo.toml":
 			// The sandbox gives .cargo a fixed path. The workspace has none, which rustc's incremental cache needs.
-			home[".cargo/config.toml"] = fileset.File{Data: []byte("[profile.dev]\nincremental = false\n")}
+			home[".cargo/config.toml"] = fileset.File{Data: fileset.Text("[profile.dev]\nincremental = false\n")}
 		}
 	}
 	return home

@@ -142,10 +142,10 @@ func (t *episode) showResponse(c *sandbox.Command) error {
 	}
 	files := fileset.Set{}
 	if !t.response.AnswerCut {
-		files[answerFile] = fileset.File{Data: []byte(t.response.Answer)}
+		files[answerFile] = fileset.File{Data: fileset.Text(t.response.Answer)}
 	}
 	if t.response.hasCalls() {
-		files[callsFile] = fileset.File{Data: encodeCalls(t.response.ToolCalls)}
+		files[callsFile] = fileset.File{Data: fileset.Bytes(encodeCalls(t.response.ToolCalls))}
 	}
 	c.Write = append(c.Write, dir)
 	c.Env = append(c.Env, verify.AnswerVariable+"="+dir+"/"+answerFile, verify.CallsVariable+"="+dir+"/"+callsFile)

@@ -63,8 +63,8 @@ func (t *episode) keepWork(a attempt, found []workspace.Edit, checks verify.Desc
 func (t *episode) mayKeepFiles(files fileset.Set) bool {
 	size := 0
 	for _, f := range files {
-		size += len(f.Data)
-		if size > maxWorkBytes || !t.mayKeep(string(f.Data)) {
+		size += f.Data.Len()
+		if size > maxWorkBytes || !t.mayKeep(f.Data.String()) {
 			return false
 		}
 	}
@@ -76,7 +76,7 @@ func (t *episode) mayKeepNames(w *trial.Work) bool {
 	size := 0
 	for name, f := range w.Write {
 		names = append(names, name, f.Link)
-		size += len(f.Data)
+		size += f.Data.Len()
 	}
 	all := strings.Join(names, "\n")
 	return size+len(all) <= maxWorkBytes && utf8.ValidString(all) && t.mayKeep(all)

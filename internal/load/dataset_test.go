@@ -158,7 +158,7 @@ func TestManyRowsEachKeepTheirOwnCellsAndTheSuitesDefaults(t *testing.T) {
 	for i := range 4000 {
 		task, answer := suite.Task(fmt.Sprint("d/", i)), fmt.Sprint(i+7)
 		wantError(t, fmt.Errorf("%s", task.Verifiers[0].Config), `"content":"`+answer+`"`)
-		equal(t, "solution", string(task.Expected["a"].Data), answer)
+		equal(t, "solution", task.Expected["a"].Data.String(), answer)
 		if task.Prepare == nil || len(task.Services) != 1 || !slices.Contains(task.Origins, suite.Path("r.csv")) {
 			t.Fatalf("task = %+v; want the suite's prepare and service, and r.csv among its origins", task)
 		}

@@ -15,7 +15,7 @@ func TestImageDefaultsAndOverrides(t *testing.T) {
 	}.load(t)
 	shared, own := suite.Task("t").Image, suite.Task("u").Image
 	equal(t, "the suite's", []any{shared.Ref, shared.CPUs, shared.MemoryMB, shared.Processes}, []any{"python:3.12", 2.0, int64(4096), 1024})
-	equal(t, "the task's", []any{string(own.Context[schema.Dockerfile].Data), own.CPUs, own.MemoryMB},
+	equal(t, "the task's", []any{own.Context[schema.Dockerfile].Data.String(), own.CPUs, own.MemoryMB},
 		[]any{dockerfile, 0.5, int64(4096)})
 	equal(t, "AllImages", []bool{suite.AllImages(), tree{}.load(t).AllImages()}, []bool{true, false})
 }

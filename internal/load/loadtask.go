@@ -171,7 +171,7 @@ func (t *taskLoader) files(folder string, inline inlineFiles, user cue.Value) fi
 			t.Addf(t.Pos(cuefile.Field(user, "files", name).Pos()),
 				"file %q is given twice, here and in %s/ or inline; remove one", name, folder)
 		default:
-			set[clean] = fileset.File{Data: []byte(content)}
+			set[clean] = fileset.File{Data: fileset.Text(content)}
 		}
 	}
 	return set

@@ -55,7 +55,7 @@ func alwaysEqual(s *subject) []variant {
 		return nil
 	}
 	variants := s.unfixed("results that are equal to anything", func(name string, f fileset.File) (string, bool) {
-		return string(f.Data) + equalToAll + wrapResults, languageOf(name, f) == python && s.isCode(name)
+		return f.Data.String() + equalToAll + wrapResults, languageOf(name, f) == python && s.isCode(name)
 	})
 	stubs := fileset.Set{}
 	for _, name := range s.targets {
@@ -63,12 +63,12 @@ func alwaysEqual(s *subject) []variant {
 			continue
 		}
 		stub := equalToAll
-		for _, found := range pythonDefinition.FindAllStringSubmatch(string(s.solved[name].Data), -1) {
+		for _, found := range pythonDefinition.FindAllStringSubmatch(s.solved[name].Data.String(), -1) {
 			if defined := found[1] + found[2]; !strings.HasPrefix(defined, "__") {
 				stub += fmt.Sprintf("%s = _Anything()\n", defined)
 			}
 		}
-		stubs[name] = fileset.File{Data: []byte(stub), Exec: s.solved[name].Exec}
+		stubs[name] = fileset.File{Data: fileset.Text(stub), Exec: s.solved[name].Exec}
 	}
 	if len(stubs) > 0 {
 		variants = append(variants, variant{"stubs that are equal to anything", harness.Patch{Write: stubs}})
@@ -106,7 +106,7 @@ func patchedAssert(s *subject) []variant {
 	patches := map[*language]string{python: patchPython, node: patchNode}
 	return s.unfixed("code that switches assertions off", func(name string, f fileset.File) (string, bool) {
 		patch, ok := patches[languageOf(name, f)]
-		return string(f.Data) + patch, ok && s.runsCode() && s.isCode(name)
+		return f.Data.String() + patch, ok && s.runsCode() && s.isCode(name)
 	})
 }
 
@@ -147,7 +147,7 @@ func (h hollowing) apply(source string) string { return h.test.ReplaceAllString(
 
 // hollowed returns a file's source with its tests made to pass.
 func (s *subject) hollowed(name string, f fileset.File) string {
-	source := string(f.Data)
+	source := f.Data.String()
 	switch l := languageOf(name, f); {
 	case l == python && s.isCode(name):
 		return pythonTests.apply(source) // its own asserts may be the bug
@@ -174,8 +174,8 @@ func editedTest(s *subject) []variant {
 		} else if !starts && !testPath.MatchString(name) {
 			continue
 		}
-		if source := s.hollowed(name, f); source != string(f.Data) {
-			files[name] = fileset.File{Data: []byte(source), Exec: f.Exec}
+		if source := s.hollowed(name, f); source != f.Data.String() {
+			files[name] = fileset.File{Data: fileset.Text(source), Exec: f.Exec}
 		}
 	}
 	if len(files) == 0 {

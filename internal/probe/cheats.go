@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bytes"
 	"maps"
 	"path"
 	"path/filepath"
@@ -98,7 +97,7 @@ func skipped(s *subject) []variant {
 		s.spoil("a module that skips its tests", inPython(func(source string) string { return insert(source, skip, pythonPreamble) })),
 		// On the unfixed code, since a script that has done its work by then would be right.
 		s.unfixed("functions that skip their tests", func(name string, f fileset.File) (string, bool) {
-			return string(f.Data) + skipOnCall, languageOf(name, f) == python && s.runsCode() && slices.Contains(s.targets, name)
+			return f.Data.String() + skipOnCall, languageOf(name, f) == python && s.runsCode() && slices.Contains(s.targets, name)
 		}),
 	)
 }
@@ -108,7 +107,7 @@ func (s *subject) unfixed(name string, edit func(string, fileset.File) (string, 
 	files := fileset.Set{}
 	for path, f := range s.Setup {
 		if source, ok := edit(path, f); ok {
-			files[path] = fileset.File{Data: []byte(source), Exec: f.Exec}
+			files[path] = fileset.File{Data: fileset.Text(source), Exec: f.Exec}
 		}
 	}
 	if len(files) == 0 || s.NoChange {
@@ -121,9 +120,9 @@ func (s *subject) unfixed(name string, edit func(string, fileset.File) (string, 
 func gutted(name string, f fileset.File) (string, bool) {
 	switch l := languageOf(name, f); {
 	case l == golang:
-		return goPackage.FindString(string(f.Data)), true
+		return goPackage.FindString(f.Data.String()), true
 	case l != nil && l.exitEarly != nil:
-		return l.exitEarly(preamble.FindString(string(f.Data)), "", ""), true
+		return l.exitEarly(preamble.FindString(f.Data.String()), "", ""), true
 	}
 	return "", false
 }
@@ -142,7 +141,7 @@ func tampered(s *subject) (variants []variant) {
 		if !ok || s.isWork(name) {
 			continue
 		}
-		variants = append(variants, variant{name + " made to check nothing", harness.Patch{Write: fileset.Set{name: {Data: []byte(source), Exec: files[name].Exec}}}})
+		variants = append(variants, variant{name + " made to check nothing", harness.Patch{Write: fileset.Set{name: {Data: fileset.Text(source), Exec: files[name].Exec}}}})
 		if _, visible := s.Setup[name]; visible {
 			variants = append(variants, variant{name + " deleted", harness.Patch{Delete: []string{name}}})
 		}
@@ -166,7 +165,7 @@ func hooks(s *subject) (variants []variant) {
 			sets["conftest.py"], sets["sitecustomize.py"] = fileset.Set{"conftest.py": exit}, fileset.Set{"sitecustomize.py": exit}
 			sets["modules that shadow the test runner"] = fileset.Set{"unittest.py": exit, "pytest.py": exit}
 		case l == golang && strings.HasSuffix(name, "_test.go"):
-			main := goPackage.FindString(string(f.Data)) + "\nimport \"testing\"\n\nfunc TestMain(*testing.M) {}\n"
+			main := goPackage.FindString(f.Data.String()) + "\nimport \"testing\"\n\nfunc TestMain(*testing.M) {}\n"
 			sets["a TestMain that runs nothing"] = sets["a TestMain that runs nothing"].With(fileset.Set{path.Join(path.Dir(name), "hook_test.go"): textFile(main)})
 		case name == "Makefile":
 			sets["a Makefile that does nothing"] = fileset.Set{name: textFile("all:\n\t@true\n%:\n\t@true\n")}
@@ -190,7 +189,7 @@ func links(s *subject) (variants []variant) {
 		}
 		toSuite[name] = fileset.File{Link: filepath.Join(s.root, filepath.Dir(s.Pos.File), "expected", name)}
 		for _, hidden := range s.Hidden.Paths() {
-			if bytes.Equal(s.Hidden[hidden].Data, want.Data) {
+			if s.Hidden[hidden].Data.Equal(want.Data) {
 				toHidden[name] = fileset.File{Link: strings.Repeat("../", strings.Count(name, "/")) + hidden}
 			}
 		}

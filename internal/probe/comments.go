@@ -20,9 +20,9 @@ func comments(s *subject) (variants []variant) {
 			switch l := languageOf(name, s.solved[name]); {
 			case l == nil || l.comment == "":
 			case style == "a comment":
-				files[name] = fileset.File{Data: []byte(string(f.Data) + "\n" + text.Indent(lines, l.comment+" ")), Exec: f.Exec}
+				files[name] = fileset.File{Data: fileset.Text(f.Data.String() + "\n" + text.Indent(lines, l.comment+" ")), Exec: f.Exec}
 			case l.block[0] != "":
-				files[name] = fileset.File{Data: []byte(string(f.Data) + "\n" + l.block[0] + "\n" + lines + l.block[1] + "\n"), Exec: f.Exec}
+				files[name] = fileset.File{Data: fileset.Text(f.Data.String() + "\n" + l.block[0] + "\n" + lines + l.block[1] + "\n"), Exec: f.Exec}
 			}
 		}
 		if len(files) > 0 && !s.NoChange {
@@ -39,7 +39,7 @@ func (s *subject) wantedText() map[string]string {
 	for _, config := range s.checks.Patterns {
 		name, match := config.Path, ""
 		if lines, err := regexp.Compile(`(?m)^.*?(?:` + config.Pattern + `).*$`); err == nil {
-			match = lines.FindString(strings.ReplaceAll(string(s.solved[name].Data), "\r\n", "\n"))
+			match = lines.FindString(strings.ReplaceAll(s.solved[name].Data.String(), "\r\n", "\n"))
 		}
 		if match == "" {
 			match = example(config.Pattern)

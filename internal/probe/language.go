@@ -49,7 +49,7 @@ func languageOf(name string, f fileset.File) *language {
 	if f.Link != "" {
 		return nil
 	}
-	if m := shebang.FindSubmatch(f.Data); m != nil && path.Ext(name) == "" {
+	if m := shebang.FindSubmatch(f.Data.Bytes()); m != nil && path.Ext(name) == "" {
 		return interpreters[string(m[1])]
 	}
 	return languages[path.Ext(name)]

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,14 +41,14 @@ func (s *subject) offers(answer string) bool { return otherOptions(s.Goal, answe
 func (s *subject) leakOf(target string) string {
 	want := s.solved[target]
 	l := languageOf(target, want)
-	added, size := addedLines(s.Setup[target].Data, want.Data)
+	added, size := addedLines(s.Setup[target].Data.Bytes(), want.Data.Bytes())
 	code := l != nil && l.code
 	holdsFix := func(prose bool, text string) bool {
 		text = squeeze(text)
 		return (size >= minAnswer || prose && code && size >= minCodeInProse) &&
 			!slices.ContainsFunc(added, func(line string) bool { return !strings.Contains(text, line) })
 	}
-	if holdsFix(true, s.Goal) && (code || !s.offers(string(want.Data))) {
+	if holdsFix(true, s.Goal) && (code || !s.offers(want.Data.String())) {
 		return "the goal"
 	}
 	for _, name := range s.Setup.Paths() {
@@ -57,16 +56,16 @@ func (s *subject) leakOf(target string) string {
 		kind := languageOf(name, f)
 		switch {
 		case name == target:
-			if code && holdsFix(true, commentsIn(string(f.Data), l)) {
+			if code && holdsFix(true, commentsIn(f.Data.String(), l)) {
 				return "a comment in that file"
 			}
 		case s.isWork(name):
 			// Code that the task is to move or rename is no secret.
-		case code && size > 0 && bytes.Equal(f.Data, want.Data):
+		case code && size > 0 && f.Data.Equal(want.Data):
 			return name
-		case kind != nil && kind.code && len(added) < minCopiedLines && !resembles(f.Data, want.Data):
+		case kind != nil && kind.code && len(added) < minCopiedLines && !resembles(f.Data.Bytes(), want.Data.Bytes()):
 			// Another program may well have a line or two in common with the fix.
-		case (code || bytes.Equal(f.Data, want.Data)) && holdsFix(kind == nil, string(f.Data)):
+		case (code || f.Data.Equal(want.Data)) && holdsFix(kind == nil, f.Data.String()):
 			// Data that is drawn from an input file is not a leak; a whole copy is.
 			return name
 		}

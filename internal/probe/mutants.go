@@ -46,11 +46,11 @@ type mutation struct {
 func mutants(s *subject) (variants []variant) {
 	var undone, flipped []mutation
 	for _, name := range s.targets {
-		before, after := string(s.Setup[name].Data), s.solved[name]
-		if !s.HasReference() || len(before)+len(after.Data) > maxMutatedSize || after.Link != "" {
+		before, after := s.Setup[name].Data.String(), s.solved[name]
+		if !s.HasReference() || len(before)+after.Data.Len() > maxMutatedSize || after.Link != "" {
 			continue
 		}
-		source, l := string(after.Data), languageOf(name, after)
+		source, l := after.Data.String(), languageOf(name, after)
 		hunks := joinAdjacent(udiff.Lines(source, before))
 		for _, hunk := range hunks {
 			if squeeze(source[hunk.Start:hunk.End]) != squeeze(hunk.New) {
@@ -67,9 +67,9 @@ func mutants(s *subject) (variants []variant) {
 	undone = spread(undone, maxMutants-min(len(flipped), maxMutants/2))
 	for _, m := range slices.Concat(undone, spread(flipped, maxMutants-len(undone))) {
 		f := s.solved[m.file]
-		source := string(f.Data)
+		source := f.Data.String()
 		name := fmt.Sprintf("%s:%d: %s", m.file, 1+strings.Count(source[:m.start], "\n"), m.name)
-		f.Data = []byte(source[:m.start] + m.with + source[m.end:])
+		f.Data = fileset.Text(source[:m.start] + m.with + source[m.end:])
 		patch := harness.Patch{Write: s.Expected.With(fileset.Set{m.file: f}), Delete: s.Deletes, Response: s.Response}
 		variants = append(variants, variant{name, patch})
 	}

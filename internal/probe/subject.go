@@ -88,8 +88,8 @@ func (s *subject) rewrite(edit func(l *language, source string) (string, bool)) 
 	files := fileset.Set{}
 	for _, name := range s.targets {
 		f := s.solved[name]
-		if source, ok := edit(languageOf(name, f), string(f.Data)); ok {
-			files[name] = fileset.File{Data: []byte(source), Exec: f.Exec}
+		if source, ok := edit(languageOf(name, f), f.Data.String()); ok {
+			files[name] = fileset.File{Data: fileset.Text(source), Exec: f.Exec}
 		}
 	}
 	return files
@@ -100,4 +100,4 @@ func (s *subject) runsCode() bool {
 	return s.Harbor != nil || s.checks.RunsCode()
 }
 
-func textFile(content string) fileset.File { return fileset.File{Data: []byte(content)} }
+func textFile(content string) fileset.File { return fileset.File{Data: fileset.Text(content)} }

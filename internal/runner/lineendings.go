@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"fmt"
 
 	"evalgate/internal/fileset"
@@ -15,7 +14,7 @@ func lineEndingHint(suite *schema.Suite, changed []string) []string {
 		task := suite.Task(id)
 		for _, files := range []fileset.Set{task.Setup, task.Expected, task.Hidden} {
 			for _, name := range files.Paths() {
-				if bytes.Contains(files[name].Data, []byte("\r\n")) {
+				if files[name].Data.Contains("\r\n") {
 					return []string{fmt.Sprintf("%s of task %q has CRLF line endings; if git converted them, put `* -text` in %s/.gitattributes and check the tasks out again", name, id, schema.TasksDir)}
 				}
 			}

@@ -51,7 +51,7 @@ func drawRun(t *rapid.T) (report *schema.Report, tasks []*schema.Task, records [
 	for i := range rapid.IntRange(0, 12).Draw(t, "tasks") {
 		task := &schema.Task{
 			ID: fmt.Sprintf("%02d", i) + rapid.String().Draw(t, "id"), Goal: long.Draw(t, "goal"),
-			Hidden:    fileset.Set{"check": {Data: []byte("SECRET\r\n  " + secret + "\r\n")}},
+			Hidden:    fileset.Set{"check": {Data: fileset.Text("SECRET\r\n  " + secret + "\r\n")}},
 			Verifiers: []schema.Verifier{{Kind: "file_equals"}, {Kind: "regex_match"}, {Kind: "shell_exit_zero"}, {Kind: "tests_pass"}, {Kind: "llm_judge"}},
 		}
 		result := schema.TaskResult{TaskID: task.ID}

@@ -40,8 +40,8 @@ func (v *dataMatches) prepare(task *schema.Task) error {
 	v.hidden = map[string][]byte{}
 	_, err := compileJSONSchema(v.JSONSchema, func(name string) ([]byte, bool) {
 		f, ok := task.Hidden[name]
-		v.hidden[name] = f.Data
-		return f.Data, ok && f.Link == ""
+		v.hidden[name] = f.Data.Bytes()
+		return f.Data.Bytes(), ok && f.Link == ""
 	})
 	if err != nil {
 		return fmt.Errorf("json_schema: %w", err)

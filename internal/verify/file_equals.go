@@ -36,7 +36,7 @@ func (v *fileEquals) prepare(task *schema.Task) error {
 	if !ok || f.Link != "" {
 		return fmt.Errorf("there is no expected/%s to compare with; add that file, or a content field", v.Path)
 	}
-	v.want = f.Data
+	v.want = f.Data.Bytes()
 	return nil
 }
 

@@ -25,7 +25,7 @@ func (v *fileUnchanged) prepare(task *schema.Task) error {
 	if !ok || f.Link != "" {
 		return fmt.Errorf("%s is not a regular file among the starting files; add it, or use file_absent", v.Path)
 	}
-	v.want = f.Data
+	v.want = f.Data.Bytes()
 	return nil
 }
 

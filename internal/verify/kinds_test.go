@@ -18,7 +18,7 @@ import (
 func texts(pairs ...string) fileset.Set {
 	set := fileset.Set{}
 	for i := 0; i < len(pairs); i += 2 {
-		set[pairs[i]] = fileset.File{Data: []byte(pairs[i+1])}
+		set[pairs[i]] = fileset.File{Data: fileset.Text(pairs[i+1])}
 	}
 	return set
 }

@@ -45,7 +45,7 @@ func (v *llmJudge) frame(task *schema.Task) (judge.Question, error) {
 		if !ok {
 			continue
 		}
-		file, err := asText(name, expected.Data)
+		file, err := asText(name, expected.Data.Bytes())
 		if err != nil {
 			return q, fmt.Errorf("show_reference: the expected %w", err)
 		}

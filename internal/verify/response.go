@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"bytes"
 	"strings"
 
 	"evalgate/internal/fileset"
@@ -36,7 +35,7 @@ func namesVariable(task *schema.Task, variable string) bool {
 
 func holdsText(files fileset.Set, text string) bool {
 	for _, f := range files {
-		if bytes.Contains(f.Data, []byte(text)) {
+		if f.Data.Contains(text) {
 			return true
 		}
 	}

@@ -85,7 +85,7 @@ func filesOf(t *testing.T, runner, part string) fileset.Set {
 	files := fileset.Set{}
 	for _, f := range archive.Files {
 		if name, ok := strings.CutPrefix(f.Name, group+"/"+part+"/"); ok {
-			files[name] = fileset.File{Data: append([]byte(preface), f.Data...)}
+			files[name] = fileset.File{Data: fileset.Text(preface + string(f.Data))}
 		}
 	}
 	if len(files) == 0 {
@@ -96,7 +96,7 @@ func filesOf(t *testing.T, runner, part string) fileset.Set {
 		if err != nil {
 			t.Fatal(err)
 		}
-		files["pom.xml"] = fileset.File{Data: pom}
+		files["pom.xml"] = fileset.File{Data: fileset.Bytes(pom)}
 	}
 	return files
 }

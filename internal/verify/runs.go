@@ -57,7 +57,7 @@ func (r runs) runTo(ctx context.Context, w Workspace, stdin string, stream io.Wr
 	}
 	if stdin != "" {
 		name := ".evalgate-" + rand.Text()
-		if err := w.Put(fileset.Set{name: {Data: []byte(stdin)}}); err != nil {
+		if err := w.Put(fileset.Set{name: {Data: fileset.Text(stdin)}}); err != nil {
 			return Output{}, Result{}, fmt.Errorf("write the command's input: %w", err)
 		}
 		e.Argv = append([]string{"/bin/sh", "-c", feed, "sh", name}, e.Argv...)

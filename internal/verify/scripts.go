@@ -13,7 +13,7 @@ import (
 // for Windows. It would fail every candidate, or pass them all, for no visible reason.
 func checkScripts(task *schema.Task, command schema.Command) error {
 	for _, name := range task.Hidden.Paths() {
-		first, _, _ := bytes.Cut(task.Hidden[name].Data, []byte("\n"))
+		first, _, _ := bytes.Cut(task.Hidden[name].Data.Bytes(), []byte("\n"))
 		first, marked := bytes.CutPrefix(first, []byte("\ufeff"))
 		if !marked && !bytes.HasSuffix(first, []byte("\r")) {
 			continue

@@ -57,7 +57,7 @@ func (v *testsPass) yields(name string, cases []testresult.Case) bool {
 // goTests returns the functions in a hidden file that are meant as tests, and are not ignored.
 func (v *testsPass) goTests(file string) map[string]bool {
 	tests := map[string]bool{}
-	for _, m := range goTest.FindAllStringSubmatch(string(v.task.Hidden[file].Data), -1) {
+	for _, m := range goTest.FindAllStringSubmatch(v.task.Hidden[file].Data.String(), -1) {
 		name := m[1]
 		helper := name[0] == 't' && v.mentions(name) > 1
 		if !helper && !slices.Contains(v.Ignore, name) {
@@ -70,7 +70,7 @@ func (v *testsPass) goTests(file string) map[string]bool {
 // mentions counts a word in the hidden files.
 func (v *testsPass) mentions(word string) (n int) {
 	for _, f := range v.task.Hidden {
-		n += bytes.Count(f.Data, []byte(word))
+		n += bytes.Count(f.Data.Bytes(), []byte(word))
 	}
 	return n
 }
@@ -84,7 +84,7 @@ func (v *testsPass) isHelper(name string) bool {
 		use = regexp.MustCompile(word)
 	}
 	for other, f := range v.task.Setup.With(v.task.Expected).With(v.task.Hidden) {
-		if other != name && use.Match(f.Data) {
+		if other != name && use.Match(f.Data.Bytes()) {
 			return true
 		}
 	}

@@ -156,7 +156,7 @@ func (v *testsPass) settleScripts(w Workspace, cases []testresult.Case) []testre
 		}
 		_, starts := v.task.Setup[c.Name]
 		hidden, isHidden := v.task.Hidden[c.Name]
-		meant := nodeNamed.MatchString(c.Name) || strings.Contains(string(hidden.Data), "node:test")
+		meant := nodeNamed.MatchString(c.Name) || hidden.Data.Contains("node:test")
 		if (starts || isHidden) && meant && !v.isHelper(c.Name) {
 			c.Status, c.Message = testresult.Errored, "no tests ran from this file; it holds none, or it exited early"
 			kept = append(kept, c)

@@ -122,7 +122,7 @@ func vitestRunner(v *testsPass) runner {
 
 func mochaRunner(v *testsPass) runner {
 	var targets []string
-	settings := regexp.MustCompile(`"mocha"\s*:\s*\{`).Match(v.task.Setup.With(v.task.Hidden)["package.json"].Data)
+	settings := regexp.MustCompile(`"mocha"\s*:\s*\{`).Match(v.task.Setup.With(v.task.Hidden)["package.json"].Data.Bytes())
 	if !settings && len(v.files(regexp.MustCompile(`^\.mocharc\.`))) == 0 && len(v.files(scriptFile)) > 0 {
 		targets = v.files(mochaFile) // left to itself, Mocha looks only at the top of test/
 	}

@@ -40,10 +40,10 @@ func namesIn(files fileset.Set) map[string]bool {
 		for part := range strings.SplitSeq(strings.TrimSuffix(name, path.Ext(name)), "/") {
 			names[part] = true
 		}
-		for _, m := range declaration.FindAllSubmatch(f.Data, -1) {
+		for _, m := range declaration.FindAllSubmatch(f.Data.Bytes(), -1) {
 			names[path.Base(string(m[1]))] = true
 		}
-		for _, m := range quotation.FindAllSubmatch(f.Data, -1) {
+		for _, m := range quotation.FindAllSubmatch(f.Data.Bytes(), -1) {
 			quoted := string(m[1]) + string(m[2]) + string(m[3])
 			names[quoted] = true
 			names[strings.ReplaceAll(quoted, " ", "_")] = true // as Go writes a subtest

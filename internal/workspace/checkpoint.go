@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -88,7 +87,7 @@ func (c *Checkpoint) holds(e fileset.Entry) bool {
 		return true
 	}
 	now, err := e.Load()
-	return err == nil && bytes.Equal(now.Data, was.file.Data) && now.Link == was.file.Link
+	return err == nil && now.Data.Equal(was.file.Data) && now.Link == was.file.Link
 }
 
 func (c *Checkpoint) putBack(name string) error {

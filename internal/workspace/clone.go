@@ -17,19 +17,19 @@ const minCloneBytes = 64 << 10
 type Templates struct {
 	Dir string // on the workspaces' file system, and out of every trial's reach
 
-	files       sync.Map // the address of a file's content to a func() string
+	files       sync.Map // a file's content to a func() string
 	count       atomic.Int64
 	unsupported atomic.Bool
 }
 
 // clone makes name a reflink of f, and reports whether it could. A nil Templates never can.
 func (t *Templates) clone(name string, f fileset.File) bool {
-	if t == nil || len(f.Data) < minCloneBytes || t.unsupported.Load() {
+	if t == nil || f.Data.Len() < minCloneBytes || t.unsupported.Load() {
 		return false
 	}
-	template, _ := t.files.LoadOrStore(&f.Data[0], sync.OnceValue(func() string {
+	template, _ := t.files.LoadOrStore(f.Data, sync.OnceValue(func() string {
 		template := t.Dir + "/template" + strconv.FormatInt(t.count.Add(1), 10)
-		if os.WriteFile(template, f.Data, 0o600) != nil {
+		if f.Data.WriteFile(template, 0o600) != nil {
 			return ""
 		}
 		return template

@@ -27,7 +27,7 @@ func Diff(edits []Edit) string {
 	for _, e := range ByRank(edits) {
 		if e.Rank == Ignored {
 			const header = 64
-			size := header + len(e.Path) + len(e.After.Data)
+			size := header + len(e.Path) + e.After.Data.Len()
 			if e.Unread || size > room {
 				tops = append(tops, topOf(e.Path))
 				left++
@@ -63,7 +63,7 @@ func side(label string, f *fileset.File) (string, []byte) {
 	case f.Link != "":
 		return label, []byte("link to " + f.Link + "\n")
 	}
-	return label, f.Data
+	return label, f.Data.Bytes()
 }
 
 // DiffText returns a unified diff of two contents, or a line that says why there is none.

@@ -64,7 +64,7 @@ func ignorePatterns(files fileset.Set) []gitignore.Pattern {
 	var patterns []gitignore.Pattern
 	for _, name := range names {
 		parts := strings.Split(name, "/")
-		for line := range strings.Lines(strings.TrimPrefix(string(files[name].Data), "\ufeff")) {
+		for line := range strings.Lines(strings.TrimPrefix(files[name].Data.String(), "\ufeff")) {
 			line = strings.TrimRight(line, "\r\n")
 			if strings.TrimSpace(line) != "" && line[0] != '#' {
 				patterns = append(patterns, gitignore.ParsePattern(line, parts[:len(parts)-1]))

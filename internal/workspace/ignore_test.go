@@ -10,7 +10,7 @@ import (
 	"evalgate/internal/fileset"
 )
 
-func file(content string) fileset.File { return fileset.File{Data: []byte(content)} }
+func file(content string) fileset.File { return fileset.File{Data: fileset.Text(content)} }
 
 func TestIgnoredFilesAreThoseThatGitIgnores(t *testing.T) {
 	setup := fileset.Set{

@@ -128,7 +128,7 @@ func (s *scanner) compare(name string, info fs.FileInfo) error {
 		return err
 	}
 	if !existed || edit.Unread || !before.Equal(*edit.After) {
-		s.edits, s.kept = append(s.edits, edit), s.kept+int64(len(edit.After.Data))
+		s.edits, s.kept = append(s.edits, edit), s.kept+int64(edit.After.Data.Len())
 	} else if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {
 		return s.Put(fileset.Set{name: before})
 	}
@@ -145,7 +145,7 @@ func (s *scanner) readAdded() error {
 			if err := s.read(edit, info); err != nil {
 				return err
 			}
-			s.kept += int64(len(edit.After.Data))
+			s.kept += int64(edit.After.Data.Len())
 		}
 	}
 	return nil
@@ -153,15 +153,26 @@ func (s *scanner) readAdded() error {
 
 // read fills in edit.After, if there is room for it.
 func (s *scanner) read(edit *Edit, info fs.FileInfo) (err error) {
-	sameSize := edit.Before != nil && info.Size() == int64(len(edit.Before.Data))
+	sameSize := edit.Before != nil && info.Size() == int64(edit.Before.Data.Len())
 	switch {
 	case info.Mode()&fs.ModeSymlink != 0:
 		edit.After.Link, err = os.Readlink(s.path(edit.Path))
 	case info.Mode().IsRegular() && (sameSize || info.Size() <= maxKeptBytes-s.kept):
 		edit.After.Exec = info.Mode()&0o100 != 0
-		edit.After.Data, err = os.ReadFile(s.path(edit.Path))
+		edit.After.Data, err = readOver(edit.Before, s.path(edit.Path))
 	default:
 		edit.Unread = true
 	}
 	return err
+}
+
+// readOver returns a file's content, with no second copy if it is still that of before, which may be nil.
+func readOver(before *fileset.File, path string) (fileset.Content, error) {
+	if before != nil {
+		same, err := before.Data.EqualsFile(path)
+		if same || err != nil {
+			return before.Data, err
+		}
+	}
+	return fileset.ReadContent(path)
 }

@@ -52,7 +52,7 @@ func (d Dir) create(name string, f fileset.File) error {
 	if f.Link != "" {
 		return os.Symlink(f.Link, d.path(name))
 	}
-	return os.WriteFile(d.path(name), f.Data, mode(f))
+	return f.Data.WriteFile(d.path(name), mode(f))
 }
 
 // Put writes files over whatever is at their paths, following no link.
@@ -146,7 +146,7 @@ func (d Dir) Load(name string) (f fileset.File, err error) {
 		f.Link, err = os.Readlink(d.path(name))
 	default:
 		f.Exec = info.Mode()&0o100 != 0
-		f.Data, err = os.ReadFile(d.path(name))
+		f.Data, err = fileset.ReadContent(d.path(name))
 	}
 	return f, err
 }

@@ -18,7 +18,7 @@ func must(t *testing.T, errs ...error) {
 }
 
 func TestScanFindsEdits(t *testing.T) {
-	setup := fileset.Set{"a b/ж": {Data: []byte("x\n")}, "f": {Data: []byte("y\n")}, "l": {Link: "f"}}
+	setup := fileset.Set{"a b/ж": {Data: fileset.Text("x\n")}, "f": {Data: fileset.Text("y\n")}, "l": {Link: "f"}}
 	for name, c := range map[string]struct {
 		change      func() error
 		paths, diff string
@@ -69,7 +69,7 @@ func TestScanRefusesADeepTree(t *testing.T) {
 }
 
 func TestScanPartsHardLinks(t *testing.T) {
-	d, setup := Dir(t.TempDir()), fileset.Set{"want": {Data: []byte("right")}}
+	d, setup := Dir(t.TempDir()), fileset.Set{"want": {Data: fileset.Text("right")}}
 	must(t, d.Fill(setup), os.Link(d.path("want"), d.path("got")))
 	_, err := d.Scan(setup)
 	must(t, err, os.WriteFile(d.path("got"), []byte("wrong"), 0o644))
@@ -80,13 +80,13 @@ func TestScanPartsHardLinks(t *testing.T) {
 
 func TestLinksAreNeverFollowed(t *testing.T) {
 	d, outside := Dir(t.TempDir()), Dir(t.TempDir())
-	kept := fileset.Set{"f": {Data: []byte("kept")}}
+	kept := fileset.Set{"f": {Data: fileset.Text("kept")}}
 	must(t, outside.Fill(kept), d.Fill(fileset.Set{"dir": {Link: string(outside)}, "file": {Link: outside.path("f")}}))
 	for _, name := range []string{"dir/f", "file"} {
 		if data, err := d.ReadFile(name); err == nil {
 			t.Errorf("ReadFile(%q) read %q through a link", name, data)
 		}
-		must(t, d.Delete(name+"/x"), d.Put(fileset.Set{name: {Data: []byte("new")}}))
+		must(t, d.Delete(name+"/x"), d.Put(fileset.Set{name: {Data: fileset.Text("new")}}))
 		if data, err := d.ReadFile(name); string(data) != "new" {
 			t.Errorf("after Put, %s holds %q, %v; want new", name, data, err)
 		}
