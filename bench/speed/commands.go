@@ -31,7 +31,8 @@ func (b *bench) reports() {
 	compare := b.time(b.call(dir, "compare", report, report), inconclusive)
 	b.expectPassed(b.large * trials)
 	b.tookUnder("`compare`, "+tasks+", in their suite", compare, reportLimit)
-	b.tookUnder("`compare`, "+tasks+", with no suite", b.time(b.call(b.dir, "compare", report, report), inconclusive), reportLimit)
+	alone := b.time(b.call(b.dir, "compare", report, report), inconclusive)
+	b.tookUnder("`compare`, "+tasks+", with no suite", alone, reportLimit)
 	for _, format := range []string{"table", "json", "markdown", "github", "junit", "html"} {
 		b.tookUnder(fmt.Sprintf("`show --format %s`, %s", format, tasks), b.once(dir, "show", report, "--format", format), reportLimit)
 	}

@@ -17,19 +17,21 @@ candidates: copy: run: "test -f lib/%s && test ! -e answer.txt && %s cp a.txt an
 // sourceFile is the path of the ith of many files.
 func sourceFile(i int) string { return filepath.Join(strconv.Itoa(i/100), strconv.Itoa(i)+".txt") }
 
-// writeSources writes b.files files of about 1 kB, a hundred to a folder.
-func (b *bench) writeSources(dir string) {
-	for i := range b.files {
+// writeSources writes n files of about 1 kB, a hundred to a folder.
+func (b *bench) writeSources(dir string, n int) {
+	for i := range n {
 		b.write(strings.Repeat(answer(i), 80), dir, sourceFile(i))
 	}
 }
 
-// sources returns a folder of many files.
-func (b *bench) sources() string { return b.suite("sources", b.writeSources) }
+// sources returns a folder of n files.
+func (b *bench) sources(n int) string {
+	return b.suite(fmt.Sprint("sources-", n), func(dir string) { b.writeSources(dir, n) })
+}
 
 // manyFiles runs one trial at a time, as the copies are made.
 func (b *bench) manyFiles() {
-	sources := b.sources()
+	sources := b.sources(b.files)
 	copies := repeat(b.repeats, func() usage {
 		return b.time(command(b.dir, "sh", "-c", `cp -r "$0" copy && rm -r copy`, sources))
 	})
@@ -46,7 +48,7 @@ func (b *bench) manyFiles() {
 		b.write(fmt.Sprintf(filesSuite, sources, sourceFile(b.files-1), form.test, form.settings), dir, "evalgate.cue")
 		task := b.writeTask(dir, 0)
 		if form.starting {
-			b.writeSources(filepath.Join(task, "buggy", "lib"))
+			b.writeSources(filepath.Join(task, "buggy", "lib"), b.files)
 		}
 		b.serialTrials(dir, 1) // fills the caches
 		first := b.serialTrials(dir, 1)

@@ -31,32 +31,44 @@ var cases = []benchCase{
 	{"import", (*bench).imports},
 	{"files", (*bench).manyFiles},
 	{"sleep", (*bench).sleepingAgents},
+	{"unequal", (*bench).unequalAgents},
+	{"prepare", (*bench).prepare},
+	{"services", (*bench).services},
+	{"datasets", (*bench).dataSets},
+	{"pull", (*bench).pullRequest},
+	{"harness", (*bench).harness},
+	{"from-commit", (*bench).fromCommit},
+	{"shared-commit", (*bench).sharedCommit},
+	{"large-file", (*bench).largeFile},
 	{"commands", (*bench).otherCommands},
 	{"watch", (*bench).watch},
 }
 
 // sizes are the amounts of work.
 type sizes struct {
-	small, standard, large int // tasks
-	files, sleepers        int
-	further                int // trials after a task's first
-	sleep                  time.Duration
-	repeats                int // of the figures that take seconds; quicker ones get more
+	small, medium, standard, large int // tasks
+	sleepers, unequal              int // tasks that sleep
+	files, commits                 int
+	bytes                          int64 // of a large file
+	further                        int   // trials after a task's first
+	sleep                          time.Duration
+	repeats                        int // of the figures that take seconds; quicker ones get more
 }
 
 var fullSize = sizes{
-	small: 5, standard: 1000, large: 10_000,
-	files: 10_000, further: 20, sleepers: 256, sleep: 10 * time.Second, repeats: 3,
+	small: 5, medium: 500, standard: 1000, large: 10_000, sleepers: 256, unequal: 32, sleep: 10 * time.Second,
+	files: 10_000, commits: 100, bytes: 200 * megabyte, further: 20, repeats: 3,
 }
 
 // A bench keeps its first error and then measures nothing more, so that cases
 // read as plain lists of steps.
 type bench struct {
 	sizes
-	evalgate, promptfoo string // executables; promptfoo may be ""
-	dir                 string // holds all that is generated
-	out                 io.Writer
-	err                 error
+	evalgate           string // an executable
+	promptfoo, inspect string // executables, or ""
+	dir                string // holds all that is generated
+	out                io.Writer
+	err                error
 
 	suites map[string]bool  // those written, by folder
 	runs   map[string]usage // what run took, by suite
@@ -66,6 +78,7 @@ func main() {
 	b := &bench{sizes: fullSize, out: os.Stdout}
 	picked := flag.String("cases", strings.Join(caseNames(), ","), "the cases to measure")
 	flag.StringVar(&b.promptfoo, "promptfoo", "", "a promptfoo executable to compare with; needs Linux, unshare, and node on PATH")
+	flag.StringVar(&b.inspect, "inspect", "", "an inspect executable to compare with; needs Linux and unshare")
 	flag.StringVar(&b.evalgate, "evalgate", "", "measure this executable, and build none")
 	flag.Parse()
 	if err := b.run(strings.Split(*picked, ",")); err != nil {
@@ -97,9 +110,10 @@ func (b *bench) run(picked []string) (err error) {
 		b.evalgate = filepath.Join(b.dir, "evalgate")
 		b.time(exec.Command("go", "build", "-o", b.evalgate, "evalgate/cmd/evalgate"))
 	}
-	b.evalgate = b.locate(b.evalgate)
-	if b.promptfoo != "" {
-		b.promptfoo = b.locate(b.promptfoo)
+	for _, program := range []*string{&b.evalgate, &b.promptfoo, &b.inspect} {
+		if *program != "" {
+			*program = b.locate(*program)
+		}
 	}
 	b.header()
 	for _, c := range cases {

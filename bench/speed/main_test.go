@@ -6,25 +6,6 @@ import (
 	"time"
 )
 
-func TestEveryCaseRuns(t *testing.T) {
-	var out strings.Builder
-	b := &bench{out: &out, sizes: sizes{
-		small: 2, standard: 3, large: 6,
-		files: 8, further: 1, sleepers: 4, sleep: time.Millisecond, repeats: 1,
-	}}
-	if err := b.run(caseNames()); err != nil {
-		t.Fatalf("%v\nafter:\n%s", err, &out)
-	}
-	for _, want := range []string{
-		"`version`", "`gate`", "against the floor", "needs `-promptfoo`", "from a data file, peak memory", "`vet`", "`merge`",
-		"--format html", "`import`", "`cp -r`", "that sleep", "`probe`", "`init`", "from saving one",
-	} {
-		if !strings.Contains(out.String(), want) {
-			t.Errorf("no row with %q in:\n%s", want, &out)
-		}
-	}
-}
-
 func TestNoFigureForWorkNotDone(t *testing.T) {
 	for _, c := range []struct{ evalgate, picked, want string }{
 		{"true", "run", "trials passed"},

@@ -68,15 +68,6 @@ func (b *bench) keepOutput(name string) string {
 	return name
 }
 
-// expect fails unless the last command printed want, so that work that was
-// skipped or went wrong never counts as fast.
-func (b *bench) expect(want string) {
-	printed, err := os.ReadFile(b.lastOutput())
-	if b.check(err); !bytes.Contains(printed, []byte(want)) {
-		b.check(fmt.Errorf("want %q in the output, which ends:\n%s", want, tail(printed)))
-	}
-}
-
 func command(dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = dir

@@ -26,6 +26,16 @@ func (b *bench) took(figure string, u usage) {
 	b.row(figure, duration(u.wall), duration(u.cpu), "", "")
 }
 
+// peaked prints a peak of memory that has no target.
+func (b *bench) peaked(figure string, u usage) {
+	b.row(figure, fmt.Sprintf("%d MB", u.peak/megabyte), "", "", "")
+}
+
+// compared prints a ratio that has no target.
+func (b *bench) compared(figure string, u, base usage) {
+	b.row(figure, ratio(u.wall, base.wall), ratio(u.cpu, base.cpu), "", "")
+}
+
 func (b *bench) tookUnder(figure string, u usage, limit time.Duration) {
 	b.row(figure, duration(u.wall), duration(u.cpu), "under "+duration(limit), met(u.wall < limit))
 }

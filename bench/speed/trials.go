@@ -16,8 +16,6 @@ func (b *bench) runSuite(dir string, n int) usage {
 	return u
 }
 
-func (b *bench) expectPassed(n int) { b.expect(fmt.Sprintf(" %d/%d trials passed", n, n)) }
-
 // floor times xargs starting the candidate's command n times, two at once.
 func (b *bench) floor(n int) usage {
 	dir, err := os.MkdirTemp(b.dir, "floor-")
@@ -38,7 +36,7 @@ func (b *bench) standardRun() {
 	b.took(label, run)
 	b.atMost(label+", against the floor", run, floor, 1.5)
 	b.peakUnder(label+", peak memory", run, 100)
-	b.againstPromptfoo("run", n, 1, run, 5)
+	b.againstRivals("run", n, 1, run, 5)
 }
 
 func (b *bench) smallGate() {
@@ -46,7 +44,7 @@ func (b *bench) smallGate() {
 	b.once(dir, "baseline", "update", jobs)
 	gate := b.typical(3*b.repeats, dir, "gate", jobs)
 	b.took(fmt.Sprintf("`gate`, %d tasks", b.small), gate)
-	b.againstPromptfoo("gate", b.small, b.repeats, gate, 20)
+	b.againstRivals("gate", b.small, b.repeats, gate, 20)
 	b.check(os.RemoveAll(filepath.Join(dir, "baselines")))
 }
 
@@ -72,6 +70,29 @@ func (b *bench) sleepingAgents() {
 	run := b.once(dir, "run", "--candidate=sleep", "--trials=1", fmt.Sprint("--jobs=", b.sleepers))
 	b.expectPassed(b.sleepers)
 	b.atMost(fmt.Sprintf("%d agents at once that sleep %s, against the ideal", b.sleepers, duration(b.sleep)), run, usage{wall: b.sleep}, 1.1)
+}
+
+// unequalAgents gates tasks of which a few take long. Those come last by name.
+func (b *bench) unequalAgents() {
+	n, atOnce := b.unequal, max(1, b.unequal/4)
+	dir := filepath.Join(b.dir, "unequal")
+	b.write(`suite: "unequal", candidates: sleep: run: "sleep $(cat b.txt); cp a.txt answer.txt"`, dir, "evalgate.cue")
+	lengths := map[string]time.Duration{}
+	for i := range n {
+		lengths[taskID(i)] = b.sleep / 2 * time.Duration((i+1)*(i+1)) / time.Duration(n*n)
+		b.write(fmt.Sprintf("%f", lengths[taskID(i)].Seconds()), b.writeTask(dir, i), "buggy", "b.txt")
+	}
+	b.once(dir, "baseline", "update", fmt.Sprint("--jobs=", b.sleepers))
+	gate := b.once(dir, "gate", "--format=json", fmt.Sprint("--jobs=", atOnce))
+	var slept time.Duration
+	tasks := printed[struct{ Report report }](b).Report.Tasks
+	b.require(len(tasks) == n, "%d tasks", n)
+	for _, task := range tasks {
+		slept += lengths[task.ID] * time.Duration(len(task.Samples))
+	}
+	ideal := usage{wall: max(slept/time.Duration(atOnce), lengths[taskID(n-1)])}
+	label := fmt.Sprintf("`gate`, %d tasks that sleep for unequal times, %d at once", n, atOnce)
+	b.atMost(label+", against the ideal", gate, ideal, 1.15)
 }
 
 func (b *bench) version() {
