@@ -31,7 +31,10 @@ var streams = []struct {
 {"type":"assistant","message":{"content":[{"type":"tool_use","name":"Bash","input":{"command":"ls"}}]}}
 {"type":"user","message":{"content":[{"type":"tool_result","content":"a.py"}]}}
 {"type":"result","subtype":"success","total_cost_usd":0.5,"usage":{"input_tokens":1},"modelUsage":{"big":{"inputTokens":10,"outputTokens":5,"cacheReadInputTokens":100,"cacheCreationInputTokens":20},"small":{"inputTokens":3,"outputTokens":2}}}`,
-		Outcome{Started: true, Completed: new(true), Cost: new(0.5), Usage: Usage{"big": {130, 100, 20, 5}, "small": {3, 0, 0, 2}}},
+		Outcome{
+			Started: true, Completed: new(true), Cost: new(0.5), Limited: true,
+			Usage: Usage{"big": {130, 100, 20, 5}, "small": {3, 0, 0, 2}},
+		},
 		"[error] rate_limit (status 429)\n[tool] Bash {\"command\":\"ls\"}\n[result] a.py\n",
 	},
 	{
@@ -47,7 +50,7 @@ var streams = []struct {
 		"claude's array, indented", "claude-code",
 		"[\r\n  {\r\n    \"type\": \"system\"\r\n  },\r\n" +
 			"  {\r\n    \"type\": \"result\", \"is_error\": true, \"result\": \"Overloaded\"\r\n  }\r\n]\r\n",
-		Outcome{Started: true, Completed: new(false), Error: "Overloaded"}, "[error] Overloaded\n",
+		Outcome{Started: true, Completed: new(false), Error: "Overloaded", Limited: true}, "[error] Overloaded\n",
 	},
 	{
 		"claude's turn limit is its own", "claude-code", `{"type":"result","subtype":"error_max_turns","is_error":true}`,
@@ -89,7 +92,8 @@ hello
 		"opencode pays and then errs", "opencode", `{"type":"step_finish","part":{"cost":0.25}}
 {"type":"step_finish","part":{"cost":0.5}}
 {"type":"error","error":{"name":"APIError","data":{"message":"busy","statusCode":529}}}`,
-		Outcome{Started: true, Completed: new(false), Cost: new(0.75), Error: "APIError: busy (status 529)"}, "[error] APIError: busy (status 529)\n",
+		Outcome{Started: true, Completed: new(false), Cost: new(0.75), Error: "APIError: busy (status 529)", Limited: true},
+		"[error] APIError: busy (status 529)\n",
 	},
 	{"no events", "opencode", "unknown flag\n{}\n", Outcome{}, "[output] unknown flag\n[output] {}\n"},
 }

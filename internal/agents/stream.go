@@ -26,6 +26,7 @@ type Outcome struct {
 	Cost      *float64 // in US dollars; nil if it reported none
 	Error     string   // a fault of the model's provider that it did not get past
 	Retrying  string   // such a fault that it was still retrying
+	Limited   bool     // it met a rate limit, whether or not it got past it
 }
 
 // formats read one event each, and report whether they understood it.
@@ -193,6 +194,7 @@ func (s *Stream) fault(f fault) {
 	}
 	s.note("error", f.message)
 	s.outcome.Error = s.clip(f.message, maxEntryBytes)
+	s.outcome.Limited = s.outcome.Limited || f.limit()
 	if f.ownDoing() {
 		s.recovered()
 	}
@@ -228,6 +230,7 @@ func (e *stderr) Write(p []byte) (int, error) {
 		if s := e.stream; retryNotice.Match(e.line) && !(fault{message: string(e.line)}).ownDoing() {
 			s.mu.Lock()
 			s.outcome.Retrying = s.clip(strings.TrimSpace(string(e.line)), maxEntryBytes)
+			s.outcome.Limited = s.outcome.Limited || limitWording.Match(e.line)
 			s.mu.Unlock()
 		}
 		e.line = e.line[:0]

@@ -24,29 +24,30 @@ func findLimits() limits {
 	if os.Getuid() != 0 && unix.Getrlimit(unix.RLIMIT_NPROC, &limit) == nil {
 		l.user = int64(min(limit.Cur, math.MaxInt32))
 	}
-	memberships, _ := os.ReadFile("/proc/self/cgroup")
-	for line := range strings.Lines(string(memberships)) {
-		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(fields) == 3 && (fields[1] == "" || fields[1] == "pids") {
-			l.addGroups("/sys/fs/cgroup/"+fields[1], fields[2])
+	for _, dir := range append(cgroups(""), cgroups("pids")...) {
+		if most := number(dir+"/pids.max", 0); most > 0 {
+			l.groups[dir+"/pids.current"] = most
 		}
 	}
 	return l
 }
 
-// addGroups notes the limits of a cgroup and of those above it.
-func (l limits) addGroups(mount, group string) {
-	for {
-		dir := path.Join(mount, group)
-		most := number(dir+"/pids.max", 0)
-		if most > 0 {
-			l.groups[dir+"/pids.current"] = most
+// cgroups returns the folders of this process's cgroup and of those above it. controller is "" for version 2.
+func cgroups(controller string) (dirs []string) {
+	memberships, _ := os.ReadFile("/proc/self/cgroup")
+	for line := range strings.Lines(string(memberships)) {
+		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
+		if len(fields) < 3 || fields[1] != controller {
+			continue
 		}
-		if group == path.Dir(group) {
-			return
+		for group := fields[2]; ; group = path.Dir(group) {
+			dirs = append(dirs, path.Join("/sys/fs/cgroup", controller, group))
+			if group == path.Dir(group) {
+				break
+			}
 		}
-		group = path.Dir(group)
 	}
+	return dirs
 }
 
 // number returns a field of one of the kernel's files; 0 if it is missing or no number.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -19,7 +20,8 @@ type Budget struct {
 	mu           sync.Mutex
 	trials       int
 	cost         float64
-	costReported bool // by a candidate
+	dearest      float64 // of the trials that were judged, with their judges
+	costReported bool    // by a candidate
 	costMissing  bool
 }
 
@@ -114,6 +116,19 @@ func (b *Budget) Afford() error {
 	return b.outOfCost()
 }
 
+// pairsLeft returns how many pairs of the dearest trial so far the cost still covers; 0 before the first.
+func (b *Budget) pairsLeft() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch {
+	case b.limits.Cost == 0:
+		return math.MaxInt
+	case b.dearest == 0:
+		return 0
+	}
+	return int(min((b.limits.Cost-b.cost)/(2*b.dearest), math.MaxInt32))
+}
+
 func (b *Budget) outOfCost() error {
 	if b.limits.Cost > 0 && b.cost >= b.limits.Cost*(1-1e-9) {
 		return spentf("budget.cost of %v ran out", b.limits.Cost)
@@ -180,6 +195,9 @@ func (b *Budget) spend(s schema.Sample, metered bool) {
 	switch {
 	case s.Cost != nil:
 		b.cost, b.costReported = b.cost+*s.Cost, true
+		if !s.Error {
+			b.dearest = max(b.dearest, *s.Cost+s.JudgeUsage.Cost)
+		}
 	case s.Passed && metered:
 		// Only a pass shows that the candidate ran to its end and still said nothing.
 		b.costMissing = true

@@ -88,7 +88,7 @@ func Run(ctx context.Context, from Source, jobs []*Job, o Options) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	l := &loop{
-		Options: o, source: from, room: from.Room(), cancel: cancel, fresh: slices.Clone(jobs),
+		Options: o, source: from, cancel: cancel, fresh: slices.Clone(jobs),
 		erring: map[*Job]bool{}, events: make(chan event, 128), retry: make(chan *Job, len(jobs)),
 	}
 	planned := 0
@@ -133,6 +133,7 @@ func (l *loop) run(ctx context.Context) {
 
 // dispatch calls the source for as long as it has room and there are trials to ask for.
 func (l *loop) dispatch(ctx context.Context) {
+	l.room = l.source.Room()
 	if l.room.Batch > 1 && l.waiting > 0 {
 		return // the retries are to share a call
 	}

@@ -37,7 +37,8 @@ type Record struct {
 	// Denied is advice on the paths that the sandbox closed to it, a line each.
 	Denied []string `json:"-"`
 	// Spent marks an error of a verifier that has had all its retries.
-	Spent bool `json:"-"`
+	Spent  bool   `json:"-"`
+	Ending Ending `json:"-"`
 	// Replayed marks a trial that this run had finished before it was resumed.
 	Replayed bool `json:"-"`
 	Stamp    `json:"-"`

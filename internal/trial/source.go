@@ -11,7 +11,7 @@ import (
 
 // A Source makes the numbered trials of tasks.
 type Source interface {
-	// Room says how requests are to be handed to Run.
+	// Room says how requests are to be handed to Run. Its Calls may change as trials end.
 	Room() Room
 	// Run emits a record for each request that it can answer, in any order, and
 	// none for a trial that ctx cut off. A task with a request left unanswered
