@@ -19,6 +19,7 @@ import (
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
 	"evalgate/internal/tracing"
+	"evalgate/internal/trial"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -35,6 +36,7 @@ type attempt struct {
 	code     int
 	failure  string // a reason to fail whatever the workspace holds
 	timedOut bool
+	end      trial.Ending
 }
 
 // A claim is what a candidate may write to $EVALGATE_RESULT.
@@ -153,6 +155,7 @@ func (c *command) attempt(ctx context.Context, t *episode) (attempt, error) {
 	}
 	a.claim, err = readClaim(workspace.Dir(exchange))
 	a.response = t.respond(a.claim, spoken)
+	a.end = endingOf(a, said)
 	a.account(said, t.suite.Prices, c.spec.Model)
 	if a.failure, err = c.conclude(t, a, exit, said, err); err != nil {
 		return a, declaredError{err}

@@ -105,6 +105,7 @@ func (t *episode) play(ctx context.Context, r *trial.Record) error {
 	s.SelfReported, s.Cost, s.InputTokens, s.OutputTokens = a.SelfReported, a.Cost, a.InputTokens, a.OutputTokens
 	s.CachedTokens, s.TimedOut, r.Output, r.Message = a.CachedTokens, a.timedOut, a.output, a.failure
 	s.ToolCalls = a.response.callCount()
+	r.Ending = a.end
 	if err != nil {
 		return err
 	}

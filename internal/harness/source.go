@@ -65,7 +65,7 @@ func (e *Engine) judgeAgain(ctx context.Context, c *Candidate, request trial.Req
 }
 
 // Briefed returns a source whose jobs each have a brief of their own.
-func (e *Engine) Briefed(brief func(*trial.Job) Brief) trial.Source {
+func (e *Engine) Briefed(brief func(*trial.Job) Brief) trial.Answer {
 	answer := func(ctx context.Context, request trial.Request) (trial.Record, error) {
 		return e.make(ctx, request, brief(request.Job))
 	}
