@@ -17,7 +17,7 @@ inputs:
     description: The candidate, if the suite has several.
     default: ""
   jobs:
-    description: Trials at once. The default is one for each CPU.
+    description: The most trials at once. The default is one for each CPU, or up to 16 for an agent that calls a model.
     default: ""
   base:
     description: The git ref to gate against. The default is the pull request's base.

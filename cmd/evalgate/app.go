@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"runtime"
 	"slices"
 	"strconv"
 
@@ -33,7 +32,7 @@ type app struct {
 	dir       string
 	candidate string
 	format    string
-	jobs      int
+	jobs      int // 0 for the default
 	again     runner.Again
 	public    bool
 	trace     string
@@ -110,16 +109,21 @@ func (a *app) candidateFlag(cmd *cobra.Command) {
 	a.complete(cmd, "candidate", func(s *schema.Suite) []string { return slices.Sorted(maps.Keys(s.Candidates)) })
 }
 
-func (a *app) jobsFlag(cmd *cobra.Command) {
-	a.jobs = min(runtime.GOMAXPROCS(0), maxJobs)
+// The defaults of --jobs, as the help words them.
+const (
+	perCPU   = "one for each CPU"
+	perAgent = "the CPUs; up to 16 with a model"
+)
+
+func (a *app) jobsFlag(cmd *cobra.Command, usual string) {
 	cmd.Flags().VarP(count{&a.jobs, 1, maxJobs}, "jobs", "j", "run up to `N` trials at once")
-	cmd.Flag("jobs").DefValue = "one for each CPU"
+	cmd.Flag("jobs").DefValue = usual
 }
 
 // trialFlags adds the flags of every command that runs the candidate.
 func (a *app) trialFlags(cmd *cobra.Command) {
 	a.candidateFlag(cmd)
-	a.jobsFlag(cmd)
+	a.jobsFlag(cmd, perAgent)
 	cmd.Flags().StringVar(&a.trace, "trace", "", "write the run's OpenTelemetry spans to `FILE`")
 	a.resumeFlag(cmd)
 }

@@ -55,7 +55,7 @@ A missing, repeated or foreign shard exits 2.
 		},
 	}
 	a.resultFlags(cmd)
-	a.jobsFlag(cmd)
+	a.jobsFlag(cmd, perAgent)
 	cmd.Flags().BoolVar(&finish, "finish", false, "make any trials that the suite's test needs and no shard made")
 	cmd.Flags().String("accept-regressions", "", "for baseline update: record it despite regressions, with this `REASON`")
 	return cmd

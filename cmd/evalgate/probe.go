@@ -47,7 +47,7 @@ the run was interrupted.`,
 			return printValue(a, report, render.Probes)
 		},
 	}
-	a.jobsFlag(cmd)
+	a.jobsFlag(cmd, perCPU)
 	a.filterFlags(cmd, &filter)
 	a.formatFlag(cmd, "json", "table")
 	cmd.Flags().StringArrayVar(&names, "probe", nil, "run only the probe with this `NAME` (repeatable)")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 
 	"evalgate/internal/load"
 	"evalgate/internal/progress"
+	"evalgate/internal/runner"
 	"evalgate/internal/watch"
 	"evalgate/internal/watchui"
 )
@@ -31,7 +33,7 @@ out, and 2 if it cannot start.`,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.watch(cmd.Context(), o) },
 	}
 	a.candidateFlag(cmd)
-	a.jobsFlag(cmd)
+	a.jobsFlag(cmd, perCPU)
 	a.filterFlags(cmd, &o.Filter)
 	a.formatFlag(cmd, "json", "table")
 	trialsFlag(cmd, &o.Trials)
@@ -43,7 +45,7 @@ func (a *app) watch(ctx context.Context, o watch.Options) (err error) {
 	if o.Root, err = load.FindRoot(a.dir); err != nil {
 		return err
 	}
-	o.Candidate, o.Jobs, o.OwnLogs = a.candidate, a.jobs, fileInfos(a.stdout, a.stderr)
+	o.Candidate, o.Jobs, o.OwnLogs = a.candidate, cmp.Or(a.jobs, runner.Processors()), fileInfos(a.stdout, a.stderr)
 	o.Typed = a.typed()
 	if err := a.checkSelection(o); err != nil {
 		return err

@@ -24,6 +24,7 @@ type Plan struct {
 	Probes           []string
 	ReferenceRuns    int // 0 for one
 	MinMutationScore float64
+	Jobs             int             // at once; 0 for as many as the engine has room for
 	Progress         *progress.Phase // may be nil
 	Budget           *trial.Budget   // for what judges cost; nil for no limit
 }
@@ -126,6 +127,7 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 		options.Planned = c.Progress.Plan
 	}
 	source := c.engine.Briefed(func(job *trial.Job) harness.Brief { return byJob[job].brief })
+	source.AtOnce = cmp.Or(c.Jobs, source.AtOnce)
 	c.stopped = trial.Run(ctx, c.Budget.LimitJudges(source), jobs, options)
 }
 

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -50,7 +51,7 @@ func (c Config) Probe(ctx context.Context, filter Filter, names []string) (*prob
 }
 
 func (c Config) openEngine(ctx context.Context, tasks []*schema.Task) (*harness.Engine, error) {
-	engine, notice, err := harness.Open(ctx, c.Suite, c.Candidate, c.Jobs)
+	engine, notice, err := harness.Open(ctx, c.Suite, c.Candidate, cmp.Or(c.Jobs, Processors()))
 	if notice != "" {
 		c.Progress.Noticef("%s", notice)
 	}
@@ -75,7 +76,7 @@ func (r *runner) probe(ctx context.Context, name string, tasks []*schema.Task, p
 	found := r.Site.Check(name, func() shard.Checked {
 		plan.Progress = r.Progress.Begin(name)
 		defer plan.Progress.End()
-		plan.Budget = r.Config.Budget
+		plan.Budget, plan.Jobs = r.Config.Budget, r.calm
 		report = probe.Run(ctx, r.engine, r.Suite.Root, tasks, plan)
 		return shard.Checked{Findings: report.Findings, Notices: report.Notices, JudgeUsage: report.JudgeUsage}
 	})

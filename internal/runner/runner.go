@@ -30,7 +30,7 @@ const maxDenials = 5
 type Config struct {
 	Suite     *schema.Suite
 	Candidate *schema.Candidate
-	Jobs      int
+	Jobs      int    // 0 for the default
 	Version   string // of evalgate
 	Progress  progress.Reporter
 	Typed     gate.Command // the command line, which the next steps repeat
@@ -54,6 +54,8 @@ type runner struct {
 
 	engine    *harness.Engine // nil until it is ready, and in a merge
 	candidate *harness.Candidate
+	pace      *trial.Pace
+	calm      int             // how many probes run at once; 0 for as many as the engine has room for
 	unready   map[string]bool // tasks in quarantine that cannot be run here
 
 	ref     *baseref.Ref // whose candidate is to be the control; may be nil
@@ -76,6 +78,7 @@ func (c Config) begin(
 	}}
 	r.Share, err = r.share(ctx, tasks, plan, further...)
 	r.Config.Budget = cmp.Or(c.Budget, trial.NewBudget(r.Share.Budget).Since(c.census.began))
+	r.setPace()
 	return r, err
 }
 
@@ -155,9 +158,9 @@ func (r *runner) here() trial.Source {
 	if r.census.failed != nil {
 		return trial.Failing(r.census.failed)
 	}
-	made := r.engine.Source(r.candidate)
+	made := r.pace.Over(r.engine.Source(r.candidate))
 	if r.control != nil {
-		made = trial.Pairs(made, r.control, r.control.Commit, r.Jobs)
+		made = trial.Pairs(made, r.pace.Over(r.control), r.control.Commit, r.Jobs)
 	}
 	paid := trial.OneEach(r.Config.Budget.Limit(r.census.hand.Before(made, r.keyOf), r.Candidate.Builtin == ""))
 	possible := func(q trial.Request) bool { return !r.unready[q.Task.ID] && (!q.Paired || r.control != nil) }
@@ -208,6 +211,7 @@ func (r *runner) collect(ctx context.Context, c trial.Collection) (*schema.Repor
 	}
 	report, stopped := trial.Collect(ctx, r.Site.Source(r.here()), c)
 	phase.End()
+	r.noteDropped()
 	for _, line := range slices.Sorted(maps.Keys(denied)) {
 		r.Progress.Noticef("%s", line)
 	}
