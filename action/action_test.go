@@ -1,3 +1,5 @@
+//go:build integration
+
 package action_test
 
 import (
@@ -10,8 +12,8 @@ import (
 	"testing"
 )
 
-// binary is evalgate, built once for all the tests.
-var binary string
+// Made once for all the tests: evalgate, and a new suite with its baseline.
+var binary, sample string
 
 func TestMain(m *testing.M) {
 	for _, program := range []string{"bash", "curl", "git", "jq"} {
@@ -26,8 +28,16 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // a temporary folder
 	binary = filepath.Join(dir, "evalgate")
-	if out, err := exec.Command("go", "build", "-o", binary, "../cmd/evalgate").CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, out))
+	sample = filepath.Join(dir, "sample")
+	for _, cmd := range []*exec.Cmd{
+		exec.Command("go", "build", "-o", binary, "../cmd/evalgate"),
+		command(dir, "git", "init", "-b", "main", sample),
+		command(sample, binary, "init", "-C", suiteDir),
+		command(sample, binary, "baseline", "update", "-C", suiteDir),
+	} {
+		if out, err := cmd.CombinedOutput(); err != nil {
+			panic(fmt.Sprintf("%v\n%s", err, out))
+		}
 	}
 	m.Run()
 }

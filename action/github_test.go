@@ -1,3 +1,5 @@
+//go:build integration
+
 package action_test
 
 import (
@@ -5,6 +7,7 @@ import (
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -89,9 +92,7 @@ func newPull(t *testing.T) *pull {
 	p := &pull{t: t, dir: t.TempDir()}
 	p.api = httptest.NewServer(p.handler())
 	t.Cleanup(p.api.Close)
-	p.git("init", "-b", "main")
-	p.exec(binary, "init", "-C", suiteDir)
-	p.exec(binary, "baseline", "update", "-C", suiteDir)
+	must(t, os.CopyFS(p.dir, os.DirFS(sample)))
 	p.commit("prompts/system.txt", "Be brief.\n")
 	p.base = p.git("rev-parse", "HEAD")
 	p.git("switch", "-c", "topic")

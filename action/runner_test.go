@@ -1,3 +1,5 @@
+//go:build integration
+
 // Package action_test runs the steps of action.yml as GitHub's runner would.
 package action_test
 

@@ -15,6 +15,7 @@ import (
 	"evalgate/internal/load"
 	"evalgate/internal/probe"
 	"evalgate/internal/sandbox"
+	"evalgate/internal/slowtest"
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
@@ -35,6 +36,7 @@ func appending(name, code string) *harness.Candidate {
 }
 
 func TestOnlyTheReferencePasses(t *testing.T) {
+	slowtest.Mark(t)
 	humaneval := t.TempDir()
 	if err := errors.Join(os.CopyFS(humaneval, os.DirFS("humaneval")), os.WriteFile(filepath.Join(humaneval, "HumanEval.jsonl"), []byte(row+"\r\n"), 0o644)); err != nil {
 		t.Fatal(err)

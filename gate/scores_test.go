@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
+	"evalgate/internal/slowtest"
 	"evalgate/schema"
 )
 
@@ -150,6 +151,7 @@ func TestScoresLowered(t *testing.T) {
 
 // The rate is set high, so that a test which overspent it would show.
 func TestUnchangedScoresSeldomBlock(t *testing.T) {
+	slowtest.Mark(t)
 	const runs = 150
 	rules, tasks := defaults, newTasks(4, 1)
 	rules.FalseAlarmRate = 0.2

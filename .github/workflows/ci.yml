@@ -38,7 +38,7 @@ jobs:
       - run: go test -c -o "$RUNNER_TEMP/sandbox.test" ./internal/sandbox
       - name: Run the conformance suite as root, and then as nobody
         working-directory: internal/sandbox
-        run: sudo env EVALGATE_TEST_EVERY_SANDBOX=1 "$RUNNER_TEMP/sandbox.test" -test.short
+        run: sudo env EVALGATE_TEST_EVERY_SANDBOX=1 "$RUNNER_TEMP/sandbox.test" -test.short -test.run .
       - name: Run the real agents against a scripted model
         run: .ci/install/agents && EVALGATE_TEST_EVERY_SANDBOX=1 go test -tags integration ./cmd/evalgate -run TestRealAgents
       - name: Run real tools with namespaces and without
@@ -57,4 +57,4 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: go test ./internal/sandbox
+      - run: go test ./internal/sandbox -run . # with the slow tests

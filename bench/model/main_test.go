@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"evalgate/gate"
+	"evalgate/internal/slowtest"
 )
 
 // request returns what the example's agent sends after an edit.
@@ -45,6 +46,7 @@ func request(t *testing.T, edits ...edit) string {
 }
 
 func TestOnlyPromptEditsReachTheModel(t *testing.T) {
+	slowtest.Mark(t)
 	base := request(t)
 	for _, e := range codeEdits {
 		if got := request(t, e); got != base {

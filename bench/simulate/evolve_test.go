@@ -3,9 +3,12 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"evalgate/internal/slowtest"
 )
 
 func TestIdleOptimiserIsSeldomKept(t *testing.T) {
+	slowtest.Mark(t)
 	const tasks = 20
 	b := &bench{seed: 1, suites: 400}
 	for _, o := range optimisers {

@@ -4,9 +4,11 @@ import (
 	"testing"
 
 	"evalgate/gate"
+	"evalgate/internal/slowtest"
 )
 
 func TestAFallOfATenthInFiftyScoresIsCaught(t *testing.T) {
+	slowtest.Mark(t)
 	b := &bench{seed: 1, suites: 100}
 	draws := b.scoreDraws(50, gate.Paired, bell)
 	caught := mean(draws, func(d scoreDraw) float64 { return regression(d.all) })

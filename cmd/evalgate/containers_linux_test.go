@@ -18,6 +18,7 @@ import (
 
 // TestContainers runs each script on each engine.
 func TestContainers(t *testing.T) {
+	t.Parallel()
 	enginetest.Each(t, func(t *testing.T, engine *enginetest.Engine) {
 		runOnEngines(t, "testdata/containers", engine)
 	})
@@ -30,7 +31,7 @@ func runOnEngines(t *testing.T, dir string, engines ...*enginetest.Engine) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
+	runScripts(t, testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			bin := t.TempDir()
@@ -39,7 +40,6 @@ func runOnEngines(t *testing.T, dir string, engines ...*enginetest.Engine) {
 					return err
 				}
 			}
-			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("CALLS", bin+"/calls")
 			env.Setenv("ENGINE", engines[0].Name)
 			env.Setenv(container.EngineVariable, engines[0].Name)
@@ -49,8 +49,8 @@ func runOnEngines(t *testing.T, dir string, engines ...*enginetest.Engine) {
 			}
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": cmdExits, "json": cmdJSON, "replace": cmdReplace, "append": cmdAppend, "no-containers": cmdNoContainers,
+		Cmds: scriptCmds{
+			"no-containers": cmdNoContainers,
 		},
 	})
 }

@@ -12,12 +12,12 @@ import (
 // TestEvolve runs each script in a copy of examples/evolve. The commit command
 // makes the folder above it a repository.
 func TestEvolve(t *testing.T) {
+	t.Parallel()
 	const suite = "mono repo/evals"
-	testscript.Run(t, testscript.Params{
+	runScripts(t, testscript.Params{
 		Dir: "testdata/evolve",
 		Setup: func(env *testscript.Env) error {
 			config := filepath.Join(env.WorkDir, "gitconfig")
-			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("GIT_CONFIG_GLOBAL", config)
 			env.Cd = filepath.Join(env.WorkDir, suite)
 			return errors.Join(
@@ -25,8 +25,7 @@ func TestEvolve(t *testing.T) {
 				os.WriteFile(config, []byte("[user]\nname = test\nemail = test@example.com\n"), 0o644),
 			)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": cmdExits, "json": cmdJSON, "replace": cmdReplace, "append": cmdAppend,
+		Cmds: scriptCmds{
 			"commit": func(ts *testscript.TestScript, _ bool, _ []string) {
 				ts.Check(ts.Exec("sh", "-c", "cd .. && git init -q -b main && git add -A && git commit -q -m start"))
 			},

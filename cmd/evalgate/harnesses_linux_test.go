@@ -39,6 +39,7 @@ type realHarness struct {
 }
 
 func TestRealPytest(t *testing.T) {
+	t.Parallel()
 	realHarness{
 		preset: "pytest", agent: "agent/__init__.py",
 		judge: "tests/test_words.py", assertion: "assert answer == word", weakened: "assert answer",
@@ -78,15 +79,12 @@ func TestPythonPresets(t *testing.T) {
 	if !isolateNetwork(t) {
 		return
 	}
-	testscript.Run(t, testscript.Params{
+	runScripts(t, testscript.Params{
 		Dir: "testdata/pytools",
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, harnessEnv(env.WorkDir)...)
 			env.Setenv("TOOLS", installedHarnesses(t))
 			return nil
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": cmdExits, "replace": cmdReplace, "append": cmdAppend,
 		},
 	})
 }
@@ -197,6 +195,7 @@ func (p *harnessProject) propose(file, old, edited string) {
 
 // test takes a project through a baseline, a good change, a regressing one and a weakened test.
 func (h realHarness) test(t *testing.T) {
+	t.Parallel()
 	if !isolateNetwork(t) {
 		return
 	}

@@ -72,6 +72,7 @@ func TestOnAHostedRunner(t *testing.T) {
 		cmd.Env = []string{
 			fmt.Sprintf("PATH=%s/node_modules/.bin:%s/node_modules/.bin:%s", agents, runners, os.Getenv("PATH")),
 			"HOME=" + os.Getenv("HOME"), "OPENAI_API_KEY=" + modelKey, "OPENAI_BASE_URL=" + server.URL + "/v1",
+			"GORACE=" + os.Getenv("GORACE"),
 		}
 		out, err := cmd.Output()
 		if len(out) == 0 {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"evalgate/internal/reportfile"
+	"evalgate/internal/slowtest"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -46,7 +47,7 @@ func newProject(t *testing.T) project {
 
 func (p project) command(args ...string) *exec.Cmd {
 	cmd := exec.Command("evalgate", args...)
-	cmd.Dir, cmd.Env = p.root, append(os.Environ(), "TMPDIR="+p.temp, "GORACE=atexit_sleep_ms=0")
+	cmd.Dir, cmd.Env = p.root, append(os.Environ(), "TMPDIR="+p.temp)
 	return cmd
 }
 
@@ -119,6 +120,9 @@ func TestKillAtRandomPointsLosesNothing(t *testing.T) {
 			trials = killTrials // around the writing of the baseline
 		}
 		t.Run(fmt.Sprintf("%v after %d trials", delay, trials), func(t *testing.T) {
+			if i >= 5 {
+				slowtest.Mark(t)
+			}
 			t.Parallel()
 			p := newProject(t)
 			_ = p.interrupt(syscall.SIGKILL, trials, delay)

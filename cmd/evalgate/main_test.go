@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"evalgate/internal/enginetest"
+	"evalgate/internal/slowtest"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/cuecontext"
@@ -26,6 +28,8 @@ func TestMain(m *testing.M) {
 type withEngines struct{ *testing.M }
 
 func (m withEngines) Run() int {
+	// Or each evalgate that has the race detector sleeps for a second as it exits. Scripts inherit this.
+	_ = os.Setenv("GORACE", os.Getenv("GORACE")+" atexit_sleep_ms=0") // the name is valid
 	status := m.M.Run()
 	if err := enginetest.Stop(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -34,22 +38,32 @@ func (m withEngines) Run() int {
 	return status
 }
 
+// scriptCmds are commands by name.
+type scriptCmds = map[string]func(*testscript.TestScript, bool, []string)
+
+// runScripts runs a folder of scripts, with the commands that all have. A slow one begins "[quick] skip".
+func runScripts(t *testing.T, p testscript.Params) {
+	cmds := scriptCmds{"exits": cmdExits, "json": cmdJSON, "replace": cmdReplace, "append": cmdAppend}
+	maps.Copy(cmds, p.Cmds)
+	p.Cmds = cmds
+	p.Condition = func(name string) (bool, error) {
+		if name != "quick" {
+			return false, fmt.Errorf("unknown condition %q", name)
+		}
+		return !slowtest.Wanted(), nil
+	}
+	testscript.Run(t, p)
+}
+
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	suite, err := txtar.ParseFile("testdata/suite.txtar")
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
+	runScripts(t, testscript.Params{
 		Dir: "testdata/script",
-		Setup: func(env *testscript.Env) error {
-			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			return nil
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":   cmdExits,
-			"json":    cmdJSON,
-			"replace": cmdReplace,
-			"append":  cmdAppend,
+		Cmds: scriptCmds{
 			// suite writes testdata/suite.txtar into the current folder.
 			"suite": func(ts *testscript.TestScript, _ bool, _ []string) { ts.Check(txtar.Write(suite, ts.MkAbs("."))) },
 			// agent LINE... makes the suite's agent do this before it writes $answer.

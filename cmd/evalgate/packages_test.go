@@ -12,10 +12,10 @@ import (
 
 // TestPackages installs real packages from their registries.
 func TestPackages(t *testing.T) {
-	testscript.Run(t, testscript.Params{
+	t.Parallel()
+	runScripts(t, testscript.Params{
 		Dir: "testdata/packages",
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("XDG_CACHE_HOME", env.WorkDir+"/cache")
 			env.Setenv("RUSTUP_HOME", cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"))
 			for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "PIP_CERT"} {
@@ -25,6 +25,5 @@ func TestPackages(t *testing.T) {
 			}
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": cmdExits, "json": cmdJSON},
 	})
 }

@@ -12,6 +12,7 @@ func TestServices(t *testing.T) { runWithLoopback(t, "testdata/services") }
 
 // runWithLoopback runs scripts that need a sandbox with a private loopback.
 func runWithLoopback(t *testing.T, dir string) {
+	t.Parallel()
 	box, err := sandbox.New(sandbox.Policy{})
 	if err != nil {
 		t.Skip(err)
@@ -26,10 +27,5 @@ func runWithLoopback(t *testing.T, dir string) {
 	if !sandbox.AbilitiesOf(box).Loopback {
 		t.Skip("this machine does not allow namespaces")
 	}
-	testscript.Run(t, testscript.Params{
-		Dir: dir,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": cmdExits, "json": cmdJSON, "replace": cmdReplace, "append": cmdAppend,
-		},
-	})
+	runScripts(t, testscript.Params{Dir: dir})
 }

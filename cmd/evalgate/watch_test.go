@@ -60,7 +60,7 @@ func (s watchedSuite) save(name, content string) {
 
 func (s watchedSuite) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.ctx, "evalgate", args...)
-	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "TERM=xterm-256color", "NO_COLOR=", "GORACE=atexit_sleep_ms=0")
+	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "TERM=xterm-256color", "NO_COLOR=")
 	return cmd
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"evalgate/internal/schematest"
+	"evalgate/internal/slowtest"
 )
 
 // A loosening changes one field from was to now. Nil leaves the field out.
@@ -51,6 +52,7 @@ func joined(tables ...table) table {
 }
 
 func TestEachFieldNeedsApprovalOrIsSafe(t *testing.T) {
+	slowtest.Mark(t)
 	r := newRepo(t)
 	first := r.commit(".")
 	r.write("one/more", "text")

@@ -12,6 +12,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/harness"
 	"evalgate/internal/load"
+	"evalgate/internal/slowtest"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -63,6 +64,7 @@ func corpus(t *testing.T, language string) bench {
 }
 
 func TestCorpus(t *testing.T) {
+	slowtest.Mark(t)
 	for _, language := range []string{"python", "go", "node"} {
 		t.Run(language, func(t *testing.T) {
 			if _, err := exec.LookPath("node"); err != nil && language == "node" {

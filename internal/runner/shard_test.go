@@ -20,6 +20,7 @@ import (
 	"evalgate/internal/progress"
 	"evalgate/internal/reportfile"
 	"evalgate/internal/shard"
+	"evalgate/internal/slowtest"
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
@@ -166,6 +167,7 @@ var sameResult = cmp.Options{
 }
 
 func TestAnyShardingMergesToTheUnshardedResult(t *testing.T) {
+	slowtest.Mark(t)
 	config, seen := shardedConfig(t), map[string]int{}
 	run, gating, update := commands(t)
 	for seed := range uint64(8) {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"evalgate/internal/scratch"
+	"evalgate/internal/slowtest"
 )
 
 // A backend is one way of confining commands that the conformance suite is run against.
@@ -206,6 +207,7 @@ func eventually(holds func() bool) bool {
 
 // TestAsOrdinaryUser repeats the conformance suite without root's privileges.
 func TestAsOrdinaryUser(t *testing.T) {
+	slowtest.Mark(t)
 	if os.Geteuid() != 0 {
 		t.Skip("the suite is already running as an ordinary user")
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"evalgate/internal/slowtest"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -85,7 +87,7 @@ func TestConformanceInstalledTools(t *testing.T) {
 			if _, err := exec.LookPath(tool.name); err != nil {
 				t.Skip(err)
 			}
-			if tool.slow && testing.Short() {
+			if tool.slow && (testing.Short() || !slowtest.Wanted()) {
 				t.Skip("slow")
 			}
 			cache := newFixture(t, "/tmp").mkdir("cache") // handed from one back end to the next, so Go's library is built once

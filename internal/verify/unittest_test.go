@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/slowtest"
 	"evalgate/schema"
 )
 
@@ -17,6 +18,7 @@ const (
 )
 
 func TestUnittestGivesPythonsResult(t *testing.T) {
+	slowtest.Mark(t)
 	for name, tests := range map[string]fileset.Set{
 		"a skipped subtest": texts("test_a.py", testClass+` def test(self):
   for n in 1, 2:

@@ -1,0 +1,5 @@
+//go:build !integration
+
+package slowtest
+
+const tagged = false
