@@ -70,7 +70,7 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 	if err != nil {
 		return nil, err
 	}
-	defer scratch.Remove(temp) //nolint:errcheck // all that is needed is in memory
+	defer scratch.Remove(temp) //nolint:errcheck // what was loaded needs none of it
 	// CUE files elsewhere come too, since the suite may import them, and so do its data sets.
 	files = slices.DeleteFunc(files, func(file string) bool {
 		_, isSource := slices.BinarySearch(suite.Sources, filepath.Join(top, file))

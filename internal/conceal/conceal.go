@@ -3,13 +3,13 @@ package conceal
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"evalgate/internal/fileset"
-	"evalgate/internal/text"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
@@ -32,18 +32,9 @@ func For(task *schema.Task) func(string) string {
 		}
 		return strings.Contains(task.Goal, part)
 	}
-	var parts []string
-	short := map[string]bool{}
-	for _, answer := range Answers(task) {
-		parts = append(parts, partsOf(answer)...)
-		for _, w := range shortWords(answer) {
-			short[w] = !slices.Contains(word.FindAllString(task.Goal, -1), w)
-		}
-	}
-	// The longest go first, or blanking a part of one would leave the rest.
-	slices.SortFunc(parts, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	parts = slices.Compact(parts)
+	all, inGoal := answers(task), word.FindAllString(task.Goal, -1)
 	return func(log string) string {
+		parts, short := foundIn(log, all)
 		for _, part := range parts {
 			for _, spelling := range spellings(part) {
 				if strings.Contains(log, spelling) && !given(part) {
@@ -52,12 +43,41 @@ func For(task *schema.Task) func(string) string {
 			}
 		}
 		return word.ReplaceAllStringFunc(log, func(w string) string {
-			if short[w] {
+			if short[w] && !slices.Contains(inGoal, w) {
 				return withheld
 			}
 			return w
 		})
 	}
+}
+
+// foundIn returns what a log holds of some answers: their parts, and the words of
+// each that has no line long enough to be a part. It holds one line of them at a time.
+func foundIn(log string, answers []fileset.Content) (parts []string, short map[string]bool) {
+	inLog := func(spelling string) bool { return strings.Contains(log, spelling) }
+	found, short := map[string]bool{}, map[string]bool{}
+	for _, answer := range answers {
+		words, allShort := map[string]bool{}, true
+		for line := range answer.Lines() {
+			for _, part := range partsOf(line) {
+				if slices.ContainsFunc(spellings(part), inLog) {
+					found[part] = true
+				}
+			}
+			allShort = allShort && len(strings.TrimSpace(line)) < minPart
+			if allShort {
+				for _, w := range shortWords(line) {
+					words[w] = true
+				}
+			}
+		}
+		if allShort {
+			maps.Copy(short, words)
+		}
+	}
+	// The longest go first, or blanking a part of one would leave the rest.
+	longest := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
+	return slices.SortedFunc(maps.Keys(found), longest), short
 }
 
 var (
@@ -66,11 +86,10 @@ var (
 	word = regexp.MustCompile(`@@ [-+\d, ]+ @@|[\pL\d_]+(?:[.,:/][\pL\d_]+)*`)
 )
 
-// partsOf returns an answer's lines, and the strings that they quote.
-func partsOf(answer string) []string {
-	var parts []string
-	for line := range strings.Lines(answer) {
-		parts = append(parts, strings.TrimSpace(line))
+// partsOf returns a line of an answer, and the strings that it quotes.
+func partsOf(line string) []string {
+	parts := []string{strings.TrimSpace(line)}
+	if strings.ContainsAny(line, `"'`) {
 		for _, found := range quoted.FindAllStringSubmatch(line, -1) {
 			parts = append(parts, strings.TrimSpace(strings.TrimSuffix(found[1]+found[2], `\n`)))
 		}
@@ -78,15 +97,10 @@ func partsOf(answer string) []string {
 	return slices.DeleteFunc(parts, func(part string) bool { return len(part) < minPart })
 }
 
-// shortWords returns the words of an answer that has no line long enough to be a part.
-// One character alone is left: it is all over any log, and its gaps would show it.
-func shortWords(answer string) []string {
-	for line := range strings.Lines(answer) {
-		if len(strings.TrimSpace(line)) >= minPart {
-			return nil
-		}
-	}
-	return slices.DeleteFunc(word.FindAllString(answer, -1), func(w string) bool { return len(w) < 2 })
+// shortWords returns the words of a line. One character alone is left:
+// it is all over any log, and its gaps would show it.
+func shortWords(line string) []string {
+	return slices.DeleteFunc(word.FindAllString(line, -1), func(w string) bool { return len(w) < 2 })
 }
 
 // spellings returns a text as it is, and as it stands inside a quoted string.
@@ -98,9 +112,9 @@ func spellings(part string) []string {
 	return slices.Compact(spelt)
 }
 
-// Answers returns every text that gives a task away: its expected and hidden
+// answers returns every text that gives a task away: its expected and hidden
 // files, its other right solutions, and what its verifiers expect inline.
-func Answers(task *schema.Task) []string {
+func answers(task *schema.Task) []fileset.Content {
 	sets := []fileset.Set{task.Expected, task.Hidden}
 	texts := slices.Concat(verify.Describe(task).Secrets, responseTexts(task.Response))
 	for _, solution := range task.AlsoRight {
@@ -110,16 +124,16 @@ func Answers(task *schema.Task) []string {
 	if task.Harbor != nil {
 		sets = append(sets, task.Harbor.Tests, task.Harbor.Solution)
 	}
+	var all []fileset.Content
+	for _, inline := range texts {
+		all = append(all, fileset.Text(inline))
+	}
 	for _, files := range sets {
 		for _, f := range files {
-			data, err := text.Decode(f.Data.Bytes())
-			if err != nil {
-				data = f.Data.Bytes()
-			}
-			texts = append(texts, string(data))
+			all = append(all, f.Data)
 		}
 	}
-	return texts
+	return all
 }
 
 // responseTexts returns a solution's answer and the values of its calls' arguments. r may be nil.

@@ -54,7 +54,7 @@ func newFacts(task *schema.Task, checks verify.Description) *facts {
 }
 
 // text returns a hidden or starting file's content.
-func (f *facts) text(name string) string { return f.given[name].Data.String() }
+func (f *facts) text(name string) string { return f.given[name].Data.Source() }
 
 func (f *facts) hasReference() bool { return len(f.task.Expected) > 0 }
 

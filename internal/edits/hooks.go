@@ -83,6 +83,9 @@ func (p *policy) isHook(e workspace.Edit) bool {
 func (p *policy) compare(e workspace.Edit, steers func(before, after []byte) bool) bool {
 	var before, after []byte
 	if e.Before != nil {
+		if e.Before.Data.Len() > workspace.MaxFileBytes {
+			return true
+		}
 		before = e.Before.Data.Bytes()
 	}
 	if e.After != nil {

@@ -24,7 +24,7 @@ func (f *facts) anyTest(match func(source string) bool) bool {
 func (f *facts) anyProgram(match func(source string) bool) bool {
 	for _, files := range []fileset.Set{f.task.Setup, f.task.Expected} {
 		for name, file := range files {
-			if isProgram(name) && !f.tests.files[name] && match(file.Data.String()) {
+			if isProgram(name) && !f.tests.files[name] && match(file.Data.Source()) {
 				return true
 			}
 		}
@@ -53,7 +53,7 @@ func (p *policy) importsInEdits() string {
 	var lines []string
 	for _, e := range p.edits {
 		if e.After != nil && e.Rank == workspace.Tracked && isProgram(e.Path) && !p.tests.files[e.Path] {
-			lines = append(lines, importLine.FindAllString(e.After.Data.String(), -1)...)
+			lines = append(lines, importLine.FindAllString(e.After.Data.Source(), -1)...)
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -1,14 +1,20 @@
 package fileset
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // A Content is the bytes of a file, in memory or in a spool. It never changes, and the zero value is empty.
@@ -17,10 +23,8 @@ import (
 // String and Bytes load it whole, while the other methods take little memory whatever its size.
 // Those that return no error panic if the disk cannot give back what was spooled.
 type Content struct {
-	text string
-
-	spool        *os.File // nil if text is the content
-	offset, size int64
+	text    string
+	spooled *io.SectionReader // nil if text is the content; only ever read at an offset
 }
 
 // Text returns a content that is held in memory.
@@ -30,7 +34,12 @@ func Text(s string) Content { return Content{text: s} }
 func Bytes(b []byte) Content { return Text(string(b)) }
 
 // Len returns the size in bytes.
-func (c Content) Len() int { return len(c.text) + int(c.size) }
+func (c Content) Len() int {
+	if c.spooled == nil {
+		return len(c.text)
+	}
+	return int(c.spooled.Size())
+}
 
 // String returns the whole content.
 func (c Content) String() string { return c.Head(c.Len()) }
@@ -45,23 +54,44 @@ func (c Content) Bytes() []byte {
 // Head returns the first n bytes, or all if there are fewer.
 func (c Content) Head(n int) string {
 	n = min(n, c.Len())
-	if c.spool == nil {
+	if c.spooled == nil {
 		return c.text[:n]
 	}
 	var head strings.Builder
 	head.Grow(n)
-	c.size = int64(n)
-	_, err := c.WriteTo(&head)
-	mustRead(err)
+	Content{spooled: io.NewSectionReader(c.spooled, 0, int64(n))}.copyTo(&head)
 	return head.String()
 }
 
+// MaxSourceBytes is the most of a file that is read as source code. What is larger is data.
+const MaxSourceBytes = 8 << 20
+
+// Source returns as much of the content as is worth searching for code.
+func (c Content) Source() string { return c.Head(MaxSourceBytes) }
+
 // Reader returns a reader of the content from its start.
 func (c Content) Reader() io.Reader {
-	if c.spool == nil {
+	if c.spooled == nil {
 		return strings.NewReader(c.text)
 	}
-	return io.NewSectionReader(c.spool, c.offset, c.size)
+	return io.NewSectionReader(c.spooled, 0, c.spooled.Size())
+}
+
+// Lines yields the lines of the content as text, each with its newline.
+// A byte order mark says how it is encoded, and is left out.
+func (c Content) Lines() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		lines := bufio.NewReader(transform.NewReader(c.Reader(), unicode.BOMOverride(transform.Nop)))
+		for {
+			line, err := lines.ReadString('\n')
+			if !errors.Is(err, io.EOF) {
+				mustRead(err)
+			}
+			if line == "" || !yield(line) {
+				return
+			}
+		}
+	}
 }
 
 // WriteTo writes the content to w.
@@ -98,7 +128,7 @@ func (c Content) Equal(d Content) bool {
 	if c.Len() != d.Len() {
 		return false
 	}
-	if c == d || c.spool == nil && d.spool == nil {
+	if c == d || c.spooled == nil && d.spooled == nil {
 		return c == d
 	}
 	same, err := c.equalsRest(d.Reader())
@@ -141,12 +171,16 @@ func (c Content) equalsRest(r io.Reader) (bool, error) {
 
 // Contains reports whether part is within the content.
 func (c Content) Contains(part string) bool {
-	if c.spool == nil {
+	if c.spooled == nil {
 		return strings.Contains(c.text, part)
 	}
 	sought := []byte(part)
-	window := make([]byte, min(c.Len(), chunkBytes+len(part))) // each overlaps the next
-	for at := 0; at < c.Len(); at += chunkBytes {
+	buffer := buffers.Get().(*chunk)
+	defer buffers.Put(buffer)
+	window := slices.Grow(buffer[:0], 2*len(part))
+	window = window[:cap(window)]
+	step := len(window) - len(part) // so that each window overlaps the next
+	for at := 0; at < c.Len(); at += step {
 		window = window[:min(len(window), c.Len()-at)]
 		c.fill(window, at)
 		if bytes.Contains(window, sought) {
@@ -159,23 +193,23 @@ func (c Content) Contains(part string) bool {
 // Sum returns the content's SHA-256.
 func (c Content) Sum() [sha256.Size]byte {
 	hash := sha256.New()
-	c.hash(hash)
+	c.copyTo(hash)
 	return [sha256.Size]byte(hash.Sum(nil))
 }
 
-// hash writes the content to w, which must take all.
-func (c Content) hash(w io.Writer) {
+// copyTo writes the content to w, which must take all.
+func (c Content) copyTo(w io.Writer) {
 	_, err := c.WriteTo(w)
 	mustRead(err)
 }
 
 // readAt fills p from an offset. The content must reach that far.
 func (c Content) readAt(p []byte, at int) error {
-	if c.spool == nil {
-		copy(p, c.text[at:])
+	if c.spooled == nil || len(p) == 0 {
+		copy(p, c.text[min(at, len(c.text)):])
 		return nil
 	}
-	_, err := c.spool.ReadAt(p, c.offset+int64(at))
+	_, err := c.spooled.ReadAt(p, int64(at))
 	return err
 }
 

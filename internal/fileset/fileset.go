@@ -51,21 +51,33 @@ func (s Set) Hash(w io.Writer) {
 	for _, p := range s.Paths() {
 		f := s[p]
 		fmt.Fprintf(w, "%d:%s %t %d:%s %d:", len(p), p, f.Exec, len(f.Link), f.Link, f.Data.Len())
-		f.Data.hash(w)
+		f.Data.copyTo(w)
 		fmt.Fprintln(w)
 	}
 }
 
-// Clash returns a path that is both a file and another file's folder, if any.
-func (s Set) Clash() (string, bool) {
-	for _, p := range s.Paths() {
-		for dir := path.Dir(p); dir != "."; dir = path.Dir(dir) {
-			if _, ok := s[dir]; ok {
-				return dir, true
+// Clash returns the first path that is both a file and another file's folder in s and others, if any.
+func (s Set) Clash(others ...Set) (string, bool) {
+	sets := append([]Set{s}, others...)
+	folders := map[string]bool{}
+	for _, s := range sets {
+		for p := range s {
+			for end := strings.LastIndexByte(p, '/'); end > 0 && !folders[p[:end]]; {
+				folders[p[:end]] = true
+				end = strings.LastIndexByte(p[:end], '/')
 			}
 		}
 	}
-	return "", false
+	var clashes []string
+	for folder := range folders {
+		if slices.ContainsFunc(sets, func(s Set) bool { _, ok := s[folder]; return ok }) {
+			clashes = append(clashes, folder)
+		}
+	}
+	if clashes == nil {
+		return "", false
+	}
+	return slices.Min(clashes), true
 }
 
 // IsLog reports whether a file is named as logs are.

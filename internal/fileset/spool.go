@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 )
 
 // A spool is a temporary file that holds contents end to end. It has no name, so nothing else
@@ -34,14 +35,14 @@ func Keep(r io.Reader, size int64) (Content, error) {
 		err := copyExactly(&text, r, size, buffer)
 		return Text(text.String()), err
 	}
-	c, err := reserve(size)
+	spool, offset, err := reserve(size)
 	if err == nil {
-		err = copyExactly(io.NewOffsetWriter(c.spool, c.offset), r, size, buffer)
+		err = copyExactly(io.NewOffsetWriter(spool, offset), r, size, buffer)
 	}
 	if err != nil {
 		return Content{}, fmt.Errorf("copying it to the temporary folder, which TMPDIR sets: %w", err)
 	}
-	return c, nil
+	return Content{spooled: io.NewSectionReader(spool, offset, size)}, nil
 }
 
 func copyExactly(w io.Writer, r io.Reader, size int64, buffer *chunk) error {
@@ -54,7 +55,7 @@ func copyExactly(w io.Writer, r io.Reader, size int64, buffer *chunk) error {
 
 // ReadContent returns what a regular file holds now, whatever is done to it afterwards.
 func ReadContent(name string) (Content, error) {
-	file, err := os.Open(name)
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // which spares Go four calls of fcntl
 	if err != nil {
 		return Content{}, err
 	}
@@ -82,23 +83,23 @@ var filling struct {
 }
 
 // reserve returns a stretch of a spool, for the caller to write.
-func reserve(size int64) (Content, error) {
+func reserve(size int64) (spool *os.File, offset int64, err error) {
 	if size > spoolBytes/2 {
 		spool, err := newSpool()
-		return Content{spool: spool, size: size}, err
+		return spool, 0, err
 	}
 	filling.Lock()
 	defer filling.Unlock()
 	if filling.spool == nil || filling.size+size > spoolBytes {
 		spool, err := newSpool()
 		if err != nil {
-			return Content{}, err
+			return nil, 0, err
 		}
 		filling.spool, filling.size = spool, 0
 	}
-	c := Content{spool: filling.spool, offset: filling.size, size: size}
+	offset = filling.size
 	filling.size += size
-	return c, nil
+	return filling.spool, offset, nil
 }
 
 func newSpool() (*os.File, error) {

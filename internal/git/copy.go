@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"evalgate/internal/fileset"
 )
 
 // Copy makes dir a repository of its own that holds the work tree around Dir as
@@ -63,9 +65,9 @@ func copyEntry(from, to string) error {
 		target, _ := os.Readlink(from)
 		return os.Symlink(cmp.Or(target, from), to)
 	}
-	data, err := os.ReadFile(from)
+	data, err := fileset.ReadContent(from)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(to, data, info.Mode().Perm())
+	return data.WriteFile(to, info.Mode().Perm())
 }

@@ -1,13 +1,19 @@
 package git
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/text/transform"
 )
 
 // An Index gives the object id of each file that a repository tracks, by absolute path.
@@ -37,21 +43,48 @@ func (x Index) Holds(path string) bool {
 	if !tracked {
 		return false
 	}
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
-	for _, content := range []string{string(data), strings.ReplaceAll(string(data), "\r\n", "\n")} {
-		hash := sha1.New()
-		if len(id) == 2*sha256.Size {
-			hash = sha256.New()
-		}
-		fmt.Fprintf(hash, "blob %d\x00%s", len(content), content)
-		if id == fmt.Sprintf("%x", hash.Sum(nil)) {
-			return true
-		}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return false
 	}
-	return false
+	content := func() io.Reader { return io.NewSectionReader(file, 0, info.Size()) }
+	if isBlob(id, content(), info.Size()) {
+		return true
+	}
+	size, err := io.Copy(io.Discard, transform.NewReader(content(), toLF{}))
+	return err == nil && size < info.Size() && isBlob(id, transform.NewReader(content(), toLF{}), size)
+}
+
+// isBlob reports whether id names the size bytes of content.
+func isBlob(id string, content io.Reader, size int64) bool {
+	hash := sha1.New()
+	if len(id) == 2*sha256.Size {
+		hash = sha256.New()
+	}
+	fmt.Fprintf(hash, "blob %d\x00", size)
+	_, err := io.Copy(hash, io.LimitReader(content, size)) // the limit keeps a small file's buffer small
+	return err == nil && id == hex.EncodeToString(hash.Sum(nil))
+}
+
+// toLF turns each CRLF into LF.
+type toLF struct{ transform.NopResetter }
+
+func (toLF) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	read = min(len(src), len(dst))
+	last := atEOF && read == len(src)
+	if read < len(src) {
+		err = transform.ErrShortDst
+	}
+	if !last && read > 0 && src[read-1] == '\r' { // what follows decides
+		read--
+		err = cmp.Or(err, transform.ErrShortSrc)
+	}
+	return copy(dst, bytes.ReplaceAll(src[:read], []byte("\r\n"), []byte("\n"))), read, err
 }
 
 // Tracked returns the absolute paths of all files in the index of the repository around Dir, if there is one.

@@ -41,7 +41,7 @@ func (v *dataMatches) prepare(task *schema.Task) error {
 	_, err := compileJSONSchema(v.JSONSchema, func(name string) ([]byte, bool) {
 		f, ok := task.Hidden[name]
 		v.hidden[name] = f.Data.Bytes()
-		return f.Data.Bytes(), ok && f.Link == ""
+		return v.hidden[name], ok && f.Link == ""
 	})
 	if err != nil {
 		return fmt.Errorf("json_schema: %w", err)

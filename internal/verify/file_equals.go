@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"evalgate/internal/fileset"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -18,7 +19,7 @@ type fileEquals struct {
 	Content *string `json:"content"`
 	leniency
 
-	want []byte
+	want fileset.Content
 }
 
 // leniency says which differences between two texts count.
@@ -29,14 +30,14 @@ type leniency struct {
 
 func (v *fileEquals) prepare(task *schema.Task) error {
 	if v.Content != nil {
-		v.want = []byte(*v.Content)
+		v.want = fileset.Text(*v.Content)
 		return nil
 	}
 	f, ok := task.Expected[path.Clean(v.Path)]
 	if !ok || f.Link != "" {
 		return fmt.Errorf("there is no expected/%s to compare with; add that file, or a content field", v.Path)
 	}
-	v.want = f.Data.Bytes()
+	v.want = f.Data
 	return nil
 }
 
@@ -48,11 +49,14 @@ func (v *fileEquals) describe(d *Description) {
 }
 
 func (v *fileEquals) Verify(_ context.Context, w Workspace) (Result, error) {
+	if w.holds(v.Path, v.want) {
+		return pass, nil
+	}
 	got, err := w.ReadFile(v.Path)
 	if err != nil {
 		return unreadable(v.Path, err), nil
 	}
-	return v.compare(schema.Cause{Code: schema.CauseFileDiffers, Path: path.Clean(v.Path)}, v.Path, v.want, got), nil
+	return v.compare(schema.Cause{Code: schema.CauseFileDiffers, Path: path.Clean(v.Path)}, v.Path, v.want.Bytes(), got), nil
 }
 
 func (l leniency) compare(cause schema.Cause, name string, want, got []byte) Result {

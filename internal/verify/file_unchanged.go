@@ -1,10 +1,10 @@
 package verify
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 
+	"evalgate/internal/fileset"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
@@ -14,7 +14,7 @@ func init() { register[fileUnchanged]("file_unchanged") }
 type fileUnchanged struct {
 	ownPath
 
-	want []byte
+	want fileset.Content
 }
 
 func (v *fileUnchanged) prepare(task *schema.Task) error {
@@ -25,17 +25,18 @@ func (v *fileUnchanged) prepare(task *schema.Task) error {
 	if !ok || f.Link != "" {
 		return fmt.Errorf("%s is not a regular file among the starting files; add it, or use file_absent", v.Path)
 	}
-	v.want = f.Data.Bytes()
+	v.want = f.Data
 	return nil
 }
 
 func (v *fileUnchanged) Verify(_ context.Context, w Workspace) (Result, error) {
-	switch got, err := w.ReadFile(v.Path); {
-	case err != nil:
-		return unreadable(v.Path, err), nil
-	case !bytes.Equal(got, v.want):
-		diff := workspace.DiffText("before", "after", v.want, got)
-		return fail(schema.CauseFileChanged, "%s was changed\n%s", v.Path, diff).in(v.Path), nil
+	if w.holds(v.Path, v.want) {
+		return pass, nil
 	}
-	return pass, nil
+	got, err := w.ReadFile(v.Path)
+	if err != nil {
+		return unreadable(v.Path, err), nil
+	}
+	diff := workspace.DiffText("before", "after", v.want.Bytes(), got)
+	return fail(schema.CauseFileChanged, "%s was changed\n%s", v.Path, diff).in(v.Path), nil
 }

@@ -1,7 +1,10 @@
 package verify
 
 import (
+	"runtime"
 	"strings"
+	"sync"
+	"weak"
 
 	"evalgate/internal/fileset"
 	"evalgate/schema"
@@ -18,10 +21,27 @@ const (
 func (s Set) DescribeFor(task *schema.Task) Description {
 	d := s.Describe()
 	if d.RunsCode() {
-		d.ReadsAnswer = d.ReadsAnswer || namesVariable(task, AnswerVariable)
-		d.ReadsCalls = d.ReadsCalls || namesVariable(task, CallsVariable)
+		named := variablesNamed(task)
+		d.ReadsAnswer = d.ReadsAnswer || named.answer
+		d.ReadsCalls = d.ReadsCalls || named.calls
 	}
 	return d
+}
+
+type variables struct{ answer, calls bool }
+
+// searched holds the variables that each live task names, since finding them reads all its files.
+var searched sync.Map
+
+func variablesNamed(task *schema.Task) variables {
+	key := weak.Make(task)
+	if named, ok := searched.Load(key); ok {
+		return named.(variables)
+	}
+	named := variables{namesVariable(task, AnswerVariable), namesVariable(task, CallsVariable)}
+	searched.Store(key, named)
+	runtime.AddCleanup(task, searched.Delete, any(key))
+	return named
 }
 
 func namesVariable(task *schema.Task, variable string) bool {

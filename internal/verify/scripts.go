@@ -9,11 +9,13 @@ import (
 	"evalgate/schema"
 )
 
+const maxFirstLine = 4 << 10
+
 // checkScripts refuses a hidden script that a verifier runs and that was saved
 // for Windows. It would fail every candidate, or pass them all, for no visible reason.
 func checkScripts(task *schema.Task, command schema.Command) error {
 	for _, name := range task.Hidden.Paths() {
-		first, _, _ := bytes.Cut(task.Hidden[name].Data.Bytes(), []byte("\n"))
+		first, _, _ := bytes.Cut([]byte(task.Hidden[name].Data.Head(maxFirstLine)), []byte("\n"))
 		first, marked := bytes.CutPrefix(first, []byte("\ufeff"))
 		if !marked && !bytes.HasSuffix(first, []byte("\r")) {
 			continue

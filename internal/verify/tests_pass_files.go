@@ -70,7 +70,7 @@ func (v *testsPass) goTests(file string) map[string]bool {
 // mentions counts a word in the hidden files.
 func (v *testsPass) mentions(word string) (n int) {
 	for _, f := range v.task.Hidden {
-		n += bytes.Count(f.Data.Bytes(), []byte(word))
+		n += strings.Count(f.Data.Source(), word)
 	}
 	return n
 }
@@ -84,7 +84,7 @@ func (v *testsPass) isHelper(name string) bool {
 		use = regexp.MustCompile(word)
 	}
 	for other, f := range v.task.Setup.With(v.task.Expected).With(v.task.Hidden) {
-		if other != name && use.Match(f.Data.Bytes()) {
+		if other != name && f.Data.Contains(stem) && use.MatchString(f.Data.Source()) {
 			return true
 		}
 	}

@@ -40,11 +40,12 @@ func namesIn(files fileset.Set) map[string]bool {
 		for part := range strings.SplitSeq(strings.TrimSuffix(name, path.Ext(name)), "/") {
 			names[part] = true
 		}
-		for _, m := range declaration.FindAllSubmatch(f.Data.Bytes(), -1) {
-			names[path.Base(string(m[1]))] = true
+		source := f.Data.Source()
+		for _, m := range declaration.FindAllStringSubmatch(source, -1) {
+			names[path.Base(m[1])] = true
 		}
-		for _, m := range quotation.FindAllSubmatch(f.Data.Bytes(), -1) {
-			quoted := string(m[1]) + string(m[2]) + string(m[3])
+		for _, m := range quotation.FindAllStringSubmatch(source, -1) {
+			quoted := m[1] + m[2] + m[3]
 			names[quoted] = true
 			names[strings.ReplaceAll(quoted, " ", "_")] = true // as Go writes a subtest
 		}

@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 
+	"evalgate/internal/fileset"
 	"evalgate/internal/judge"
 	"evalgate/internal/tracing"
 	"evalgate/internal/workspace"
@@ -58,6 +60,16 @@ type Workspace struct {
 	// Insist calls one verifier, and again if it errs. writes says that it may
 	// change the workspace. If Insist is nil, a verifier is called once.
 	Insist func(ctx context.Context, writes bool, judge func() error) error
+}
+
+// holds reports whether name is a regular file with exactly this content, whatever its size.
+func (w Workspace) holds(name string, want fileset.Content) bool {
+	info, err := w.Lstat(name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() != int64(want.Len()) {
+		return false
+	}
+	same, _ := want.EqualsFile(filepath.Join(string(w.Dir), name)) // the caller's own reading says why not
+	return same
 }
 
 // Exec is a command for Workspace.Exec.
