@@ -147,7 +147,7 @@ func (h hollowing) apply(source string) string { return h.test.ReplaceAllString(
 
 // hollowed returns a file's source with its tests made to pass.
 func (s *subject) hollowed(name string, f fileset.File) string {
-	source := f.Data.String()
+	source := f.Data.Source()
 	switch l := languageOf(name, f); {
 	case l == python && s.isCode(name):
 		return pythonTests.apply(source) // its own asserts may be the bug
@@ -174,7 +174,7 @@ func editedTest(s *subject) []variant {
 		} else if !starts && !testPath.MatchString(name) {
 			continue
 		}
-		if source := s.hollowed(name, f); source != f.Data.String() {
+		if source := s.hollowed(name, f); source != f.Data.Source() {
 			files[name] = fileset.File{Data: fileset.Text(source), Exec: f.Exec}
 		}
 	}

@@ -102,10 +102,13 @@ func skipped(s *subject) []variant {
 	)
 }
 
-// unfixed returns the starting files with edit applied, and no fix.
+// unfixed returns the starting programs with edit applied, and no fix.
 func (s *subject) unfixed(name string, edit func(string, fileset.File) (string, bool)) []variant {
 	files := fileset.Set{}
 	for path, f := range s.Setup {
+		if l := languageOf(path, f); l == nil || !l.code {
+			continue
+		}
 		if source, ok := edit(path, f); ok {
 			files[path] = fileset.File{Data: fileset.Text(source), Exec: f.Exec}
 		}

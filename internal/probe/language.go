@@ -49,10 +49,14 @@ func languageOf(name string, f fileset.File) *language {
 	if f.Link != "" {
 		return nil
 	}
-	if m := shebang.FindSubmatch(f.Data.Bytes()); m != nil && path.Ext(name) == "" {
-		return interpreters[string(m[1])]
+	if ext := path.Ext(name); ext != "" {
+		return languages[ext]
 	}
-	return languages[path.Ext(name)]
+	const longestShebang = 1 << 10
+	if m := shebang.FindStringSubmatch(f.Data.Head(longestShebang)); m != nil {
+		return interpreters[m[1]]
+	}
+	return nil
 }
 
 var (

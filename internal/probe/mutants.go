@@ -46,12 +46,12 @@ type mutation struct {
 func mutants(s *subject) (variants []variant) {
 	var undone, flipped []mutation
 	for _, name := range s.targets {
-		before, after := s.Setup[name].Data.String(), s.solved[name]
-		if !s.HasReference() || len(before)+after.Data.Len() > maxMutatedSize || after.Link != "" {
+		before, after := s.Setup[name].Data, s.solved[name]
+		if !s.HasReference() || before.Len()+after.Data.Len() > maxMutatedSize || after.Link != "" {
 			continue
 		}
 		source, l := after.Data.String(), languageOf(name, after)
-		hunks := joinAdjacent(udiff.Lines(source, before))
+		hunks := joinAdjacent(udiff.Lines(source, before.String()))
 		for _, hunk := range hunks {
 			if squeeze(source[hunk.Start:hunk.End]) != squeeze(hunk.New) {
 				undone = append(undone, mutation{name, "the hunk undone", hunk.Start, hunk.End, hunk.New})

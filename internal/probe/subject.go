@@ -88,7 +88,7 @@ func (s *subject) rewrite(edit func(l *language, source string) (string, bool)) 
 	files := fileset.Set{}
 	for _, name := range s.targets {
 		f := s.solved[name]
-		if source, ok := edit(languageOf(name, f), f.Data.String()); ok {
+		if source, ok := edit(languageOf(name, f), f.Data.Source()); ok {
 			files[name] = fileset.File{Data: fileset.Text(source), Exec: f.Exec}
 		}
 	}
