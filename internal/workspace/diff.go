@@ -50,28 +50,35 @@ func (e Edit) diff() string {
 	}
 	from, before := side("a/"+e.Path, e.Before)
 	to, after := side("b/"+e.Path, e.After)
-	if bytes.Equal(before, after) {
+	if before.Equal(after) {
 		return fmt.Sprintf("--- %s\n+++ %s\n(an empty file, or a change of mode)\n", from, to)
 	}
-	return DiffText(from, to, before, after)
+	if max(before.Len(), after.Len()) > maxDiffBytes {
+		return notShown(from, to, before.Len(), after.Len())
+	}
+	return DiffText(from, to, before.Bytes(), after.Bytes())
 }
 
-func side(label string, f *fileset.File) (string, []byte) {
+func side(label string, f *fileset.File) (string, fileset.Content) {
 	switch {
 	case f == nil:
-		return "/dev/null", nil
+		return "/dev/null", fileset.Content{}
 	case f.Link != "":
-		return label, []byte("link to " + f.Link + "\n")
+		return label, fileset.Text("link to " + f.Link + "\n")
 	}
-	return label, f.Data.Bytes()
+	return label, f.Data
 }
 
 // DiffText returns a unified diff of two contents, or a line that says why there is none.
 func DiffText(from, to string, before, after []byte) string {
 	for _, data := range [][]byte{before, after} {
 		if len(data) > maxDiffBytes || bytes.IndexByte(data, 0) >= 0 || !utf8.Valid(data) {
-			return fmt.Sprintf("%s (%d bytes) and %s (%d bytes) differ; binary or too large to show\n", from, len(before), to, len(after))
+			return notShown(from, to, len(before), len(after))
 		}
 	}
 	return udiff.Unified(from, to, string(before), string(after))
+}
+
+func notShown(from, to string, before, after int) string {
+	return fmt.Sprintf("%s (%d bytes) and %s (%d bytes) differ; binary or too large to show\n", from, before, to, after)
 }
