@@ -1,9 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -24,6 +28,8 @@ const maxJobs = 1024
 
 // An app holds the flags that commands share, and the verdict of the one that ran.
 type app struct {
+	vetting bool // no trial will run, so digests matter only if there is a baseline
+
 	stdout, stderr io.Writer
 	running        *cobra.Command  // nil until one of evalgate's own starts
 	interrupted    <-chan struct{} // closed by a signal
@@ -53,7 +59,7 @@ func (a *app) loadSuite() (*schema.Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.suite, err = loadUntil(a.interrupted, root)
+	a.suite, err = loadUntil(a.interrupted, a.loader(root))
 	if err != nil {
 		return nil, err
 	}
@@ -63,13 +69,18 @@ func (a *app) loadSuite() (*schema.Suite, error) {
 	return a.suite, nil
 }
 
+func (a *app) loader(root string) *load.Loader {
+	_, err := os.Lstat(filepath.Join(root, schema.BaselinesDir))
+	return &load.Loader{Root: root, Check: verify.Check, NoDigests: a.vetting && errors.Is(err, fs.ErrNotExist)}
+}
+
 // loadUntil gives up on a load once interrupted is closed. A load only reads, so it can be left running.
-func loadUntil(interrupted <-chan struct{}, root string) (*schema.Suite, error) {
+func loadUntil(interrupted <-chan struct{}, loader *load.Loader) (*schema.Suite, error) {
 	var suite *schema.Suite
 	loaded := make(chan error, 1)
 	go func() {
 		var err error
-		suite, err = (&load.Loader{Root: root, Check: verify.Check}).Load()
+		suite, err = loader.Load()
 		loaded <- err
 	}()
 	select {

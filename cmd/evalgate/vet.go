@@ -21,6 +21,7 @@ and 5 for a baseline that is too thin.`,
 		Example: "  evalgate vet -C evals",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
+			a.vetting = true
 			suite, err := a.loadSuite()
 			if err != nil {
 				return err

@@ -128,6 +128,12 @@ func (l *Loader) runJob(t *taskLoader, c *checker, shared *memo, suiteFiles []st
 		return
 	}
 	t.task.Origins = t.origins(suiteFiles)
+	if t.authored != nil && !l.NoDigests { // not in the job, which may hold a lock
+		var err error
+		t.task.Digest, err = digest(t.task, t.authored)
+		t.AddCUE(err)
+	}
+	t.authored = nil
 	if len(t.Problems) == 0 && l.Check != nil {
 		t.Problems = l.Check(t.task)
 	}

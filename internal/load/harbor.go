@@ -99,7 +99,7 @@ func (t *taskLoader) harborText(name string) string {
 func (t *taskLoader) harborFolder(folder, script string) fileset.Set {
 	files, err := fileset.Read(filepath.Join(t.dir, folder), ".")
 	f, found := files[script]
-	first, _, _ := strings.Cut(f.Data.String(), "\n")
+	first, _, _ := strings.Cut(f.Data.Source(), "\n")
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		t.Addf(t.Fallback, "%v", err)

@@ -58,6 +58,9 @@ type Loader struct {
 	// Draft, if set, is a task's folder outside the suite, to load as if it were among the others.
 	Draft string
 
+	// NoDigests lets tasks go without their digests, each of which takes a pass over the task's files.
+	NoDigests bool
+
 	// Check, if set, adds the problems that only a verifier's implementation
 	// can see. It is called from several goroutines.
 	Check func(*schema.Task) schema.Problems

@@ -26,6 +26,8 @@ type taskLoader struct {
 	origin  string // the folder that a repo's path is relative to
 	memo    *memo  // nil to validate everything afresh
 
+	authored []byte // the task's fields as JSON, until it is digested
+
 	recalled bool // it comes from a Cache
 	fromRow  bool // its id field is only the last part of its id
 }
@@ -80,26 +82,22 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	t.task.AlsoRight = t.solutions("also_right", fields.AlsoRight, cuefile.Field(user, "also_right"))
 	t.sources = append(t.sources, t.loadServices(cuefile.Field(user, "services"), &t.task.Services, t.imageDir())...)
 	t.checkNoChange(cuefile.Field(user, "no_change"))
-	if clash, found := t.task.Setup.With(t.task.Expected).With(t.task.Hidden).Clash(); found {
+	if clash, found := t.task.Setup.Clash(t.task.Expected, t.task.Hidden); found {
 		t.Addf(t.task.Pos, "%q is both a file and a folder among the task's files; rename one", clash)
 	}
 	if len(t.Problems) == 0 {
-		t.setDigest(user, written)
+		t.noteAuthored(user, written)
 	}
 }
 
-// setDigest digests the task that user declares. written is its datum, if it has one.
-func (t *taskLoader) setDigest(user cue.Value, written *datum) {
-	var authored []byte
-	var err error
+// noteAuthored keeps the task that user declares as JSON. written is its datum, if it has one.
+func (t *taskLoader) noteAuthored(user cue.Value, written *datum) {
 	if written != nil {
-		authored = written.json
-	} else {
-		authored, err = user.MarshalJSON()
+		t.authored = written.json
+		return
 	}
-	if err == nil {
-		t.task.Digest, err = digest(t.task, authored)
-	}
+	authored, err := user.MarshalJSON()
+	t.authored = authored
 	t.AddCUE(err)
 }
 
