@@ -14,7 +14,6 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/parser"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	"github.com/yuin/goldmark"
 	mdast "github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -26,77 +25,6 @@ import (
 // docsRoot is the repository's top folder.
 const docsRoot = "../.."
 
-// readmeBreak captures the README's steps: the text of the line to delete, its
-// file, the arguments to run and the output that they begin with.
-var readmeBreak = regexp.MustCompile("(?s)delete the `([^`]+)` line from `([^`]+)`:\n\n```console\n\\$ go run ./cmd/evalgate ([^\n]+)\n(.+?)```")
-
-func TestReadmeBrokenAgentIsBlocked(t *testing.T) {
-	steps := findSteps(t, "README.md", readmeBreak)
-	marker, agent, args, want := steps[1], steps[2], strings.Fields(steps[3]), steps[4]
-	t.Chdir(copyBundledSuite(t))
-	deleteLine(t, agent, marker)
-	runID := regexp.MustCompile(` \d{8}-\d{6}\S+`) // it differs from run to run
-	got := expectExit(t, 1, args...)
-	if !strings.HasPrefix(runID.ReplaceAllString(got, ""), runID.ReplaceAllString(want, "")) {
-		t.Errorf("evalgate %s printed:\n%s\nwant output that begins:\n%s", steps[3], got, want)
-	}
-}
-
-var (
-	// readmeOwnAgent captures the names and contents of two files, the commands
-	// to run, and the text to replace and its replacement, which break the first file.
-	readmeOwnAgent = regexp.MustCompile("(?s)save this as `([^`]+)`:\n\n```python\n(.+?)```\n\nand this as `([^`]+)`:\n\n```cue\n(.+?)```" +
-		"\n\n```sh\n(.+?)```\n\nChange `([^`]+)` to `([^`]+)`")
-
-	// startBreak captures the commands that make a suite, the text of the line
-	// to delete, its file, and the commands that find the fault and show it.
-	startBreak = regexp.MustCompile("(?s)```sh\n(.+?)```.+?Delete the `([^`]+)` line from `([^`]+)`.+?```sh\n([^\n]+)\n(.+?)```")
-)
-
-func TestReadmeOwnAgentIsGated(t *testing.T) {
-	steps := findSteps(t, "README.md", readmeOwnAgent)
-	t.Chdir(t.TempDir())
-	writeExample(t, steps[1], steps[2])
-	writeExample(t, steps[3], steps[4])
-	followSteps(t, 0, steps[5])
-	writeExample(t, steps[1], strings.Replace(steps[2], steps[6], steps[7], 1))
-	expectExit(t, 1, "gate")
-}
-
-func TestGettingStartedIsBlocked(t *testing.T) {
-	steps := findSteps(t, "docs/start.md", startBreak)
-	t.Chdir(t.TempDir())
-	followSteps(t, 0, steps[1])
-	deleteLine(t, steps[3], steps[2])
-	followSteps(t, 1, steps[4])
-	followSteps(t, 0, steps[5])
-}
-
-func findSteps(t *testing.T, page string, pattern *regexp.Regexp) []string {
-	t.Helper()
-	steps := pattern.FindStringSubmatch(readDoc(t, filepath.Join(docsRoot, page)))
-	if steps == nil {
-		t.Fatalf("%s has no steps that match %s", page, pattern)
-	}
-	return steps
-}
-
-// followSteps runs lines of cd and evalgate, each of which must exit with code.
-func followSteps(t *testing.T, code int, script string) {
-	t.Helper()
-	for line := range strings.Lines(script) {
-		command, _, _ := strings.Cut(line, "#")
-		switch words := strings.Fields(command); words[0] {
-		case "cd":
-			t.Chdir(words[1])
-		case "evalgate":
-			expectExit(t, code, words[1:]...)
-		default:
-			t.Fatalf("cannot follow %q", line)
-		}
-	}
-}
-
 // expectExit runs evalgate and returns its stdout.
 func expectExit(t *testing.T, want int, args ...string) string {
 	t.Helper()
@@ -105,38 +33,6 @@ func expectExit(t *testing.T, want int, args ...string) string {
 		t.Fatalf("evalgate %s exited %d with:\n%s%s\nwant exit %d", strings.Join(args, " "), code, &stderr, &stdout, want)
 	}
 	return stdout.String()
-}
-
-// deleteLine removes from a file the one line that holds marker.
-func deleteLine(t *testing.T, name, marker string) {
-	t.Helper()
-	lines := slices.Collect(strings.Lines(readDoc(t, name)))
-	kept := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return strings.Contains(line, marker) })
-	if n := len(lines) - len(kept); n != 1 {
-		t.Fatalf("%s has %d lines with %s; want 1", name, n, marker)
-	}
-	writeExample(t, name, strings.Join(kept, ""))
-}
-
-func writeExample(t *testing.T, name, content string) {
-	t.Helper()
-	if err := os.WriteFile(name, []byte(content), 0o644); err != nil {
-		t.Fatal(err)
-	}
-}
-
-// copyBundledSuite returns a temporary copy of the repository's own suite.
-func copyBundledSuite(t *testing.T) string {
-	t.Helper()
-	dir := t.TempDir()
-	for _, name := range []string{schema.TasksDir, schema.BaselinesDir, "examples/scripted"} {
-		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join(docsRoot, name))); err != nil {
-			t.Fatal(err)
-		}
-	}
-	suite := readDoc(t, filepath.Join(docsRoot, schema.SuiteFile))
-	writeExample(t, filepath.Join(dir, schema.SuiteFile), suite)
-	return dir
 }
 
 func TestDocsMentionEverySchemaField(t *testing.T) {
@@ -173,67 +69,6 @@ func schemaFieldNames(t *testing.T, name string) (names []string) {
 		}
 	})
 	return names
-}
-
-// TestCommandsPageListsEveryFlag checks both ways: no flag is left out, and none is made up.
-func TestCommandsPageListsEveryFlag(t *testing.T) {
-	listed := listedUsages(readDoc(t, filepath.Join(docsRoot, "docs", "commands.md")))
-	root := new(app).rootCommand()
-	root.InitDefaultCompletionCmd()
-	var actual []string
-	for queue := root.Commands(); len(queue) > 0; queue = queue[1:] {
-		cmd := queue[0]
-		if cmd.Name() != "completion" { // its shells are arguments in the manual
-			queue = slices.Concat(queue, cmd.Commands())
-		}
-		if cmd.Hidden || cmd.Name() == "baseline" { // which only groups others
-			continue
-		}
-		name := strings.TrimPrefix(cmd.CommandPath(), "evalgate ")
-		actual = append(actual, name)
-		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-			if !flag.Hidden {
-				actual = append(actual, name+" --"+flag.Name)
-			}
-		})
-	}
-	for _, usage := range actual {
-		if !slices.Contains(listed, usage) {
-			t.Errorf("docs/commands.md does not list evalgate %s", usage)
-		}
-	}
-	for _, usage := range listed {
-		if !slices.Contains(actual, usage) {
-			t.Errorf("docs/commands.md lists evalgate %s, which does not exist", usage)
-		}
-	}
-}
-
-var (
-	commandHeading = regexp.MustCompile("^## `evalgate((?: [a-z]+)+)")
-	flagRow        = regexp.MustCompile("^\\| (?:`-\\w`, )?`(--[\\w-]+)[^|]*\\|([^|]*)")
-	inlineCode     = regexp.MustCompile("`[^`\n]+`")
-)
-
-// listedUsages returns each "COMMAND" and "COMMAND --FLAG" of the commands page.
-// Before the first command's heading, a flag's row names the commands that share it.
-func listedUsages(page string) (usages []string) {
-	section := ""
-	for line := range strings.Lines(page) {
-		row := flagRow.FindStringSubmatch(line)
-		switch heading := commandHeading.FindStringSubmatch(line); {
-		case heading != nil:
-			section = strings.TrimSpace(heading[1])
-			usages = append(usages, section)
-		case row != nil && section != "":
-			usages = append(usages, section+" "+row[1])
-		case row != nil:
-			for _, command := range inlineCode.FindAllString(row[2], -1) {
-				usages = append(usages, strings.Trim(command, "`")+" "+row[1])
-			}
-		}
-	}
-	return usages
 }
 
 func TestHelpFitsOneScreen(t *testing.T) {
@@ -293,6 +128,22 @@ func TestDocsCUEExamplesParse(t *testing.T) {
 	}
 }
 
+func TestAgentRecipesLoad(t *testing.T) {
+	const rest = `
+suite: "recipe"
+tasks: a: {goal: "Say yes.", verifiers: [{kind: "answer", equals: "yes"}]}
+`
+	recipes, err := filepath.Glob(filepath.Join(docsRoot, "examples", "agents", "*.cue"))
+	if err != nil || len(recipes) == 0 {
+		t.Fatalf("the recipes are %q, %v; want some", recipes, err)
+	}
+	for _, recipe := range recipes {
+		dir := t.TempDir()
+		writeExample(t, filepath.Join(dir, schema.SuiteFile), readDoc(t, recipe)+rest)
+		expectExit(t, 0, "vet", "-C", dir)
+	}
+}
+
 // A markdownPage is what the tests check of one Markdown file.
 type markdownPage struct {
 	links, anchors []string
@@ -339,6 +190,8 @@ func parseMarkdown(source []byte) markdownPage {
 	})
 	return page
 }
+
+var inlineCode = regexp.MustCompile("`[^`\n]+`")
 
 // codeSpans is the inline code of the manual. Prose does not count as a
 // mention, since many fields are named with everyday words.
