@@ -1,4 +1,4 @@
-# evalgate, with sh and git. Build your suite's image on it: see docs/shards.md.
+# evalgate, with sh and git. Build your suite's image on it: see docs/ci.md.
 ARG GO_IMAGE=golang:1.26
 ARG BASE_IMAGE=buildpack-deps:trixie-scm
 

@@ -1,5 +1,5 @@
 # Blocks a merge request that makes the agent worse. Include this file from
-# .gitlab-ci.yml, and turn on "Pipelines must succeed". See docs/gitlab.md.
+# .gitlab-ci.yml, and turn on "Pipelines must succeed". See docs/ci.md.
 .evalgate:
   image:
     name: $CI_REGISTRY_IMAGE/evalgate # has evalgate, bash, git, curl and jq
