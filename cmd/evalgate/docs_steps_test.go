@@ -33,20 +33,21 @@ var (
 )
 
 func TestReadmeBrokenAgentIsBlocked(t *testing.T) {
+	t.Parallel()
 	steps := findSteps(t, "README.md", readmeBreak)
 	marker, agent := steps[1], steps[2]
 	command, want := steps[3], steps[4]
 	user := newReader(t, copyBundledSuite(t))
 	user.run("git init && git add . && git commit -m start")
-	t.Chdir(user.dir)
-	deleteLine(t, agent, marker)
-	got := expectExit(t, 1, strings.Fields(command)...)
+	deleteLine(t, filepath.Join(user.dir, agent), marker)
+	got := user.run("evalgate " + command + " # exits 1")
 	if !strings.HasPrefix(runID.ReplaceAllString(got, ""), runID.ReplaceAllString(want, "")) {
 		t.Errorf("evalgate %s printed:\n%s\nwant output that begins:\n%s", command, got, want)
 	}
 }
 
 func TestReadmeOwnAgentIsGated(t *testing.T) {
+	t.Parallel()
 	steps := findSteps(t, "README.md", readmeOwnAgent)
 	user := newReader(t, t.TempDir())
 	user.follow(steps[1])
@@ -56,8 +57,12 @@ func TestReadmeOwnAgentIsGated(t *testing.T) {
 }
 
 func TestPathsEndInAGatedChange(t *testing.T) {
+	t.Parallel()
 	for _, page := range []string{"coding-agent.md", "answering-agent.md"} {
-		t.Run(page, func(t *testing.T) { followPath(t, page) })
+		t.Run(page, func(t *testing.T) {
+			t.Parallel()
+			followPath(t, page)
+		})
 	}
 }
 
@@ -85,16 +90,16 @@ func findSteps(t *testing.T, page string, pattern *regexp.Regexp) []string {
 type reader struct {
 	t    *testing.T
 	dir  string
-	seen string // all that its commands printed
+	env  []string
+	seen string // the stdout of all its commands
 }
 
 func newReader(t *testing.T, dir string) *reader {
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	env := append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
 	for _, role := range []string{"AUTHOR", "COMMITTER"} {
-		t.Setenv("GIT_"+role+"_NAME", "test")
-		t.Setenv("GIT_"+role+"_EMAIL", "test@example.com")
+		env = append(env, "GIT_"+role+"_NAME=test", "GIT_"+role+"_EMAIL=test@example.com")
 	}
-	return &reader{t: t, dir: dir}
+	return &reader{t: t, dir: dir, env: env}
 }
 
 // follow saves each block of a text that has a file's name, and runs each block of sh.
@@ -114,12 +119,12 @@ func (r *reader) follow(text string) {
 	}
 }
 
-// run runs a line, which must exit 0 or as its comment says.
-func (r *reader) run(line string) {
+// run runs a line, which must exit 0 or as its comment says, and returns its stdout.
+func (r *reader) run(line string) string {
 	r.t.Helper()
 	if folder, ok := strings.CutPrefix(line, "cd "); ok {
 		r.dir = filepath.Join(r.dir, folder)
-		return
+		return ""
 	}
 	want := "0"
 	if comment := exitsComment.FindStringSubmatch(line); comment != nil {
@@ -127,11 +132,15 @@ func (r *reader) run(line string) {
 	}
 	cmd := exec.Command("sh", "-c", line)
 	cmd.Dir = r.dir
-	out, err := cmd.CombinedOutput()
+	cmd.Env = r.env
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
 	if strconv.Itoa(cmd.ProcessState.ExitCode()) != want {
-		r.t.Fatalf("%s ended with %v, and printed:\n%s\nwant exit %s", line, err, out, want)
+		r.t.Fatalf("%s ended with %v, and printed:\n%s%s\nwant exit %s", line, err, &stderr, out, want)
 	}
 	r.seen += string(out)
+	return string(out)
 }
 
 // deleteLine removes from a file the one line that holds marker.
