@@ -39,7 +39,6 @@ type realHarness struct {
 }
 
 func TestRealPytest(t *testing.T) {
-	t.Parallel()
 	realHarness{
 		preset: "pytest", agent: "agent/__init__.py",
 		judge: "tests/test_words.py", assertion: "assert answer == word", weakened: "assert answer",
