@@ -12,6 +12,7 @@ import (
 
 	"evalgate/internal/agents"
 	"evalgate/internal/fileset"
+	"evalgate/internal/rawjson"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
@@ -160,9 +161,6 @@ func encodeCalls(calls []schema.ToolCall) []byte {
 			listed[i].Args = json.RawMessage("{}")
 		}
 	}
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(listed) // all were decoded from JSON
-	return data.Bytes()
+	data, _ := rawjson.Marshal(listed) // all were decoded from JSON
+	return append(data, '\n')
 }

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"evalgate/internal/rawjson"
 	"evalgate/internal/text"
 )
 
@@ -271,12 +271,10 @@ func commonFolder(rows []promptfooRow) (folder string) {
 }
 
 func (t *promptfooTest) varsText() string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
+	var vars []string
 	for _, name := range slices.Sorted(maps.Keys(t.Vars)) {
-		out.WriteString(name + "=")
-		_ = encoder.Encode(t.Vars[name]) // it was decoded from JSON
+		value, _ := rawjson.Marshal(t.Vars[name]) // it was decoded from JSON
+		vars = append(vars, name+"="+string(value))
 	}
-	return strings.ReplaceAll(strings.TrimSpace(out.String()), "\n", " ")
+	return strings.ReplaceAll(strings.TrimSpace(strings.Join(vars, " ")), "\n", " ")
 }

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"evalgate/internal/cuefile"
 	"evalgate/internal/fileset"
+	"evalgate/internal/rawjson"
 )
 
 // A memo spares one load the validation of what it has already found valid,
@@ -59,7 +59,7 @@ func plain(v cue.Value) *datum {
 		return plainList(v)
 	case cue.StringKind:
 		if s, err := v.String(); err == nil && utf8.ValidString(s) {
-			d.json = quote(s)
+			d.json = rawjson.Quote(s)
 		}
 	case cue.IntKind, cue.FloatKind, cue.BoolKind, cue.NullKind:
 		d.json, err = v.MarshalJSON()
@@ -86,9 +86,9 @@ func plainStruct(v cue.Value) *datum {
 			return nil
 		}
 		d.keys, d.items = append(d.keys, key), append(d.items, item)
-		members = append(members, slices.Concat(quote(key), []byte(":"), item.json))
+		members = append(members, rawjson.Member(key, item.json))
 	}
-	d.json = enclose("{", members, "}")
+	d.json = rawjson.Object(members)
 	return d
 }
 
@@ -106,20 +106,8 @@ func plainList(v cue.Value) *datum {
 		}
 		d.items, elements = append(d.items, item), append(elements, item.json)
 	}
-	d.json = enclose("[", elements, "]")
+	d.json = rawjson.Array(elements)
 	return d
-}
-
-func quote(s string) []byte {
-	var quoted bytes.Buffer
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false) // as CUE writes it
-	_ = encoder.Encode(s)        // a string always encodes
-	return bytes.TrimSpace(quoted.Bytes())
-}
-
-func enclose(open string, parts [][]byte, end string) []byte {
-	return slices.Concat([]byte(open), bytes.Join(parts, []byte(",")), []byte(end))
 }
 
 // field returns a struct's field; nil if it has none, or if d is nil.
@@ -143,7 +131,7 @@ func (d *datum) item(i int) *datum {
 func (d *datum) outline() string {
 	var b strings.Builder
 	for i, key := range d.keys {
-		b.Write(quote(key))
+		b.Write(rawjson.Quote(key))
 		if b.WriteByte(':'); !isFree(key, d.items[i]) {
 			b.Write(d.items[i].json)
 		}

@@ -8,6 +8,7 @@ import (
 	"cuelang.org/go/cue"
 
 	"evalgate/internal/cuefile"
+	"evalgate/internal/rawjson"
 	"evalgate/schema"
 )
 
@@ -33,7 +34,7 @@ func (m *memo) verifierOutline(d *datum) (outline string, free map[string]bool) 
 	free = map[string]bool{}
 	var b strings.Builder
 	for i, key := range d.keys {
-		b.Write(quote(key))
+		b.Write(rawjson.Quote(key))
 		free[key] = kinds.(map[string]cue.Kind)[key]&d.items[i].kind != 0
 		if !free[key] {
 			b.Write(d.items[i].json)
@@ -60,9 +61,9 @@ func (m *memo) verifier(d *datum) (schema.Verifier, bool) {
 		if free[key] {
 			value = d.field(key).json
 		}
-		members[i] = append(append(quote(key), ':'), value...)
+		members[i] = rawjson.Member(key, value)
 	}
-	return schema.Verifier{Kind: valid.kind, Config: enclose("{", members, "}")}, true
+	return schema.Verifier{Kind: valid.kind, Config: rawjson.Object(members)}, true
 }
 
 func (m *memo) keepVerifier(d *datum, v schema.Verifier) {

@@ -12,6 +12,7 @@ import (
 
 	"evalgate/internal/cuefile"
 	"evalgate/internal/fileset"
+	"evalgate/internal/rawjson"
 	"evalgate/schema"
 )
 
@@ -45,11 +46,8 @@ func sortedJSON(raw json.RawMessage) json.RawMessage {
 	if decoder.Decode(&value) != nil {
 		return nil
 	}
-	var sorted bytes.Buffer
-	encoder := json.NewEncoder(&sorted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was just decoded
-	return bytes.TrimSpace(sorted.Bytes())
+	sorted, _ := rawjson.Marshal(value) // it was just decoded
+	return sorted
 }
 
 // solutions joins the subfolders of wrong/ or also_right/ with those declared inline at user.

@@ -3,7 +3,6 @@ package records
 import (
 	"bytes"
 	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"evalgate/internal/rawjson"
 )
 
 // The size limits of a table's file. YAML is parsed whole, at many times its size.
@@ -177,19 +178,8 @@ func (t *Table) addCells(line int, cells []string) error {
 			cell = cells[i]
 		}
 		if name != "" {
-			members = append(members, member(name, quote(cell)))
+			members = append(members, rawjson.Member(name, rawjson.Quote(cell)))
 		}
 	}
-	return t.add(line, enclose("{", members, "}"))
-}
-
-func quote(s string) []byte {
-	quoted, _ := json.Marshal(s) // a string always encodes
-	return quoted
-}
-
-func member(name string, value []byte) []byte { return slices.Concat(quote(name), []byte(":"), value) }
-
-func enclose(open string, parts [][]byte, end string) []byte {
-	return slices.Concat([]byte(open), bytes.Join(parts, []byte(",")), []byte(end))
+	return t.add(line, rawjson.Object(members))
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"evalgate/internal/rawjson"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -78,13 +80,13 @@ func (w *yamlWriter) value(n *yaml.Node, depth int) []byte {
 	case yaml.AliasNode:
 		return w.value(n.Alias, depth+1)
 	case yaml.MappingNode:
-		return enclose("{", w.members(n, depth, map[string]bool{}), "}")
+		return rawjson.Object(w.members(n, depth, map[string]bool{}))
 	case yaml.SequenceNode:
 		var items [][]byte
 		for _, item := range n.Content {
 			items = append(items, w.value(item, depth+1))
 		}
-		return enclose("[", items, "]")
+		return rawjson.Array(items)
 	}
 	switch n.ShortTag() {
 	case "!!null":
@@ -95,7 +97,7 @@ func (w *yamlWriter) value(n *yaml.Node, depth int) []byte {
 			return literal
 		}
 	}
-	return quote(n.Value)
+	return rawjson.Quote(n.Value)
 }
 
 // members returns the fields of a mapping, or of those that << merges, that are not yet taken.
@@ -119,7 +121,7 @@ func (w *yamlWriter) members(n *yaml.Node, depth int, taken map[string]bool) (me
 		case own[key.Value]:
 			w.err = errorAt(key.Line, "the field %q is given twice; remove one, or start a new row with -", key.Value)
 		case !taken[key.Value] && w.spend(key, depth):
-			members = append(members, member(key.Value, w.value(value, depth+1)))
+			members = append(members, rawjson.Member(key.Value, w.value(value, depth+1)))
 		}
 		own[key.Value], taken[key.Value] = true, true
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"evalgate/internal/rawjson"
 	"evalgate/schema"
 )
 
@@ -16,11 +17,12 @@ func WriteBaseline(w io.Writer, r *schema.Report) error { return write(w, r, `"t
 
 // write joins the lines of each object that begins with firstKey.
 func write(w io.Writer, v any, firstKey string) error {
+	compact, err := rawjson.Marshal(v)
+	if err != nil {
+		return err
+	}
 	var indented bytes.Buffer
-	encoder := json.NewEncoder(&indented)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(v); err != nil {
+	if err := json.Indent(&indented, append(compact, '\n'), "", "  "); err != nil {
 		return err
 	}
 	out := make([]byte, 0, indented.Len())
@@ -40,6 +42,6 @@ func write(w io.Writer, v any, firstKey string) error {
 		}
 	}
 	// A CI runner obeys "##[" anywhere in a line, inside a JSON string too.
-	_, err := w.Write(bytes.ReplaceAll(out, []byte("##["), []byte(`##\u005b`)))
+	_, err = w.Write(bytes.ReplaceAll(out, []byte("##["), []byte(`##\u005b`)))
 	return err
 }
