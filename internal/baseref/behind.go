@@ -20,7 +20,7 @@ func (ref *Ref) Behind(
 	if changes == nil {
 		return nil
 	}
-	commit := git.Repo{Dir: ref.top}.MergeBase(ctx, ref.Commit)
+	commit := git.Repo{Dir: ref.listing.Top}.MergeBase(ctx, ref.Commit)
 	if commit == "" || commit == ref.Commit {
 		return nil
 	}

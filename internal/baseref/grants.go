@@ -99,7 +99,7 @@ func (r *review) holds(dir string) bool {
 	dir, err := filepath.EvalSymlinks(dir)
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if exists(filepath.Join(dir, ".git")) {
-			return dir == r.top
+			return dir == r.listing.Top
 		}
 	}
 	return false

@@ -3,7 +3,6 @@ package baseref
 import (
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -62,8 +61,8 @@ func (l layout) covers(name string, solved []string) bool {
 
 // had reports whether the ref has a file or folder at this path from the suite's folder.
 func (r *review) had(name string) bool {
-	name, _ = filepath.Rel(r.top, r.now.Path(name)) // both are absolute
-	_, isFile := slices.BinarySearch(r.files, name)
-	i, _ := slices.BinarySearch(r.files, name+"/")
-	return isFile || i < len(r.files) && strings.HasPrefix(r.files[i], name+"/")
+	name = fileset.Relative(r.listing.Top, r.now.Path(name))
+	_, isFile := slices.BinarySearch(r.listing.Held, name)
+	i, _ := slices.BinarySearch(r.listing.Held, name+"/")
+	return isFile || i < len(r.listing.Held) && strings.HasPrefix(r.listing.Held[i], name+"/")
 }

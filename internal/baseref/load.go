@@ -29,8 +29,7 @@ type Ref struct {
 	Candidate *schema.Candidate // nil if that suite does not have it
 	Baseline  *schema.Report    // nil if the candidate has none there
 
-	top   string   // the work tree's folder
-	files []string // all that the ref has, sorted, by their paths from top
+	listing *Listing
 
 	invalid error           // why the suite could not be loaded
 	moved   []string        // suites that the ref has elsewhere and the work tree does not
@@ -52,13 +51,12 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
-	files, err := repo.Files(ctx, commit)
+	listing, err := readListing(ctx, repo, commit)
 	if err != nil {
 		return nil, err
 	}
-	ref := &Ref{Name: name, Commit: commit, accepted: map[string]bool{}}
-	ref.top = top
-	ref.files = slices.Sorted(slices.Values(files))
+	ref := &Ref{Name: name, Commit: commit, listing: listing, accepted: map[string]bool{}}
+	files := slices.Clone(listing.Held)
 	folder, _ := filepath.Rel(top, suite.Root)
 	if !slices.Contains(files, path.Join(folder, schema.SuiteFile)) {
 		ref.moved = slices.DeleteFunc(files, func(file string) bool {
@@ -93,18 +91,14 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 // export writes the ref's files under dir. Old baselines can be large and many,
 // so an empty file stands for each that the change leaves alone.
 func (r *Ref) export(ctx context.Context, files []string, folder, dir string) error {
-	repo := git.Repo{Dir: r.top}
-	changed, err := repo.Changed(ctx, r.Commit)
-	if err != nil {
-		return err
-	}
+	repo := git.Repo{Dir: r.listing.Top}
 	r.intact = map[string]bool{}
 	var whole []string
 	standIns := fileset.Set{}
 	for _, file := range files {
 		name, _ := filepath.Rel(folder, file) // both are relative
 		isBaseline, _ := path.Match(schema.BaselinesDir+"/*/v*.json", name)
-		if isBaseline && !slices.Contains(changed, filepath.Join(r.top, file)) {
+		if isBaseline && !slices.Contains(r.listing.Changed, filepath.Join(repo.Dir, file)) {
 			r.intact[name] = true
 			standIns[file] = fileset.File{}
 		} else {

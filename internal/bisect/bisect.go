@@ -11,7 +11,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/blame"
-	"evalgate/internal/control"
+	"evalgate/internal/fileset"
 	"evalgate/internal/git"
 	"evalgate/internal/runner"
 	"evalgate/internal/store"
@@ -134,7 +134,7 @@ func (b *bisection) search(ctx context.Context, steps []step) error {
 	if !b.Uncommitted {
 		b.Commit = &s.commit
 	}
-	b.Files, b.Settings = control.Names(b.Suite, s.files), append(b.Settings, s.settings...)
+	b.Files, b.Settings = fileset.RelativeAll(b.Suite.Root, s.files), append(b.Settings, s.settings...)
 	if b.Outcome != Found || s.size() == 1 {
 		return err
 	}
@@ -149,11 +149,11 @@ func (b *bisection) narrow(ctx context.Context, s step) error {
 		if err != nil {
 			return false, err
 		}
-		return b.try(ctx, "only "+text.Some(append(control.Names(b.Suite, files), settings...)), mixed)
+		return b.try(ctx, "only "+text.Some(append(fileset.RelativeAll(b.Suite.Root, files), settings...)), mixed)
 	})
 	b.note(theories[0], b.CommitConfidence)
 	files, settings := s.part(func(i int) bool { return slices.Contains(theories[0].Changes, i) })
-	b.Files, b.Settings = control.Names(b.Suite, files), append([]string{}, settings...)
+	b.Files, b.Settings = fileset.RelativeAll(b.Suite.Root, files), append([]string{}, settings...)
 	b.Either = theories[0].Either
 	return err
 }

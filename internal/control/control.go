@@ -46,7 +46,7 @@ func Find(ctx context.Context, ref *baseref.Ref, suite *schema.Suite, own *schem
 	spec := c.source.Spec
 	read := slices.Concat(c.source.Suite.Read, spec.Read)
 	if suite.Sandbox == schema.NoSandbox && spec.Builtin == "" {
-		all, _ := filepath.Rel(suite.Root, t.top) // both are absolute
+		all := fileset.Relative(suite.Root, t.top)
 		read = append(read, all)
 		spec.Read = append(spec.Read, all)
 	}
@@ -121,20 +121,13 @@ func (c *Control) choose(t *tree, read []string) error {
 			c.source.Lent = append(c.source.Lent, path)
 		}
 	}
-	spec.Files = nil
-	for _, path := range copied {
-		name, _ := filepath.Rel(suite.Root, path) // both are absolute
-		spec.Files = append(spec.Files, name)
-	}
+	spec.Files = fileset.RelativeAll(suite.Root, copied)
 	return t.checkInstalled(slices.Concat(c.source.Lent, t.paths(read), onPath()), copied)
 }
 
 // Stage lays the control out in a temporary folder.
 func (c *Control) Stage(ctx context.Context) (*stage.Stage, error) {
-	names := make([]string, len(c.files))
-	for i, path := range c.files {
-		names[i], _ = filepath.Rel(c.top, path) // both are absolute
-	}
+	names := fileset.RelativeAll(c.top, c.files)
 	var vars map[string]string
 	staged, err := c.source.Lay("", func(dir string) error {
 		err := git.Repo{Dir: c.top}.Export(ctx, c.Commit, names, filepath.Join(dir, c.top))

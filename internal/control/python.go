@@ -29,7 +29,7 @@ func redirectsPython(h *schema.Harness) bool {
 // It returns the candidate's vars, with those that do so.
 func (c *Control) redirectPython(dir string) (map[string]string, error) {
 	// The path is relative, so that the candidate's digest is the same in any stage.
-	up, _ := filepath.Rel(c.source.Suite.Root, "/") // both are absolute
+	up := fileset.Relative(c.source.Suite.Root, "/")
 	own := cmp.Or(c.source.Spec.Vars["PYTHONPATH"], os.Getenv("PYTHONPATH"))
 	vars := map[string]string{}
 	maps.Copy(vars, c.source.Spec.Vars)

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -30,22 +29,20 @@ type tree struct {
 }
 
 func readTree(ctx context.Context, ref *baseref.Ref, suite *schema.Suite) (*tree, error) {
-	top, err := git.Repo{Dir: suite.Root}.Top(ctx)
+	listing, err := ref.List(ctx, suite.Root)
 	if err != nil {
 		return nil, err
 	}
-	repo, t := git.Repo{Dir: top}, &tree{suite: suite, ref: ref.Name, top: top}
-	names, heldErr := repo.Files(ctx, ref.Commit)
-	changed, changedErr := repo.Changed(ctx, ref.Commit)
-	untracked, untrackedErr := repo.Untracked(ctx)
-	for i, name := range names {
-		names[i] = filepath.Join(top, name)
+	t := &tree{suite: suite, ref: ref.Name, top: listing.Top}
+	for _, name := range listing.Held {
+		t.held = append(t.held, filepath.Join(t.top, name))
 	}
 	visible := visibleIn(ref, suite)
-	t.held, t.changed = visible(names), visible(changed)
-	t.untracked = slices.DeleteFunc(visible(untracked), fileset.IsLog)
-	t.ignored = slices.DeleteFunc(visible(slices.Sorted(maps.Keys(repo.Ignored(ctx)))), fileset.IsLog)
-	return t, errors.Join(heldErr, changedErr, untrackedErr)
+	ignored := slices.Sorted(maps.Keys(git.Repo{Dir: t.top}.Ignored(ctx)))
+	t.held, t.changed = visible(t.held), visible(listing.Changed)
+	t.untracked = slices.DeleteFunc(visible(listing.Untracked), fileset.IsLog)
+	t.ignored = slices.DeleteFunc(visible(ignored), fileset.IsLog)
+	return t, nil
 }
 
 // visibleIn returns a filter that drops litter, and what is private to either version of the suite.
@@ -55,8 +52,7 @@ func visibleIn(ref *baseref.Ref, suite *schema.Suite) func(paths []string) []str
 		private[path] = true
 	}
 	for _, source := range ref.Suite.Sources {
-		name, _ := filepath.Rel(ref.Suite.Root, source) // both are absolute
-		private[suite.Path(name)] = true
+		private[suite.Path(fileset.Relative(ref.Suite.Root, source))] = true
 	}
 	unseen := func(path string) bool {
 		for ; path != filepath.Dir(path); path = filepath.Dir(path) {
@@ -66,7 +62,7 @@ func visibleIn(ref *baseref.Ref, suite *schema.Suite) func(paths []string) []str
 		}
 		return false
 	}
-	return func(paths []string) []string { return slices.DeleteFunc(paths, unseen) }
+	return func(paths []string) []string { return slices.DeleteFunc(slices.Clone(paths), unseen) }
 }
 
 // paths returns where the suite's names lead, with links resolved.
@@ -83,8 +79,7 @@ func (t *tree) paths(names []string) (paths []string) {
 
 // name returns a path as a message shows it.
 func (t *tree) name(path string) string {
-	name, _ := filepath.Rel(t.suite.Root, path) // both are absolute
-	return fmt.Sprintf("%q", name)
+	return fmt.Sprintf("%q", fileset.Relative(t.suite.Root, path))
 }
 
 func (t *tree) holds(path string) bool {

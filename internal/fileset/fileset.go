@@ -169,6 +169,21 @@ func WithinAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(path, dir) })
 }
 
+// Relative returns a path as it is written from dir. Both must be absolute, or both from one folder.
+func Relative(dir, path string) string {
+	name, _ := filepath.Rel(dir, path)
+	return name
+}
+
+// RelativeAll is Relative for each of some paths.
+func RelativeAll(dir string, paths []string) []string {
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = Relative(dir, path)
+	}
+	return names
+}
+
 // IsEnvironment reports whether a folder holds installed packages.
 func IsEnvironment(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, "pyvenv.cfg"))

@@ -83,12 +83,6 @@ func from(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// relative returns a path as it is written from root. Both are absolute.
-func relative(root, path string) string {
-	name, _ := filepath.Rel(root, path)
-	return name
-}
-
 func writeJSON(path string, value any) error {
 	data, err := json.Marshal(value)
 	if err != nil {

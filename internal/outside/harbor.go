@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"evalgate/internal/fileset"
+
 	"github.com/pelletier/go-toml/v2"
 	"go.yaml.in/yaml/v3"
 )
@@ -88,7 +90,7 @@ func (c *Call) narrowHarbor(args []string, job *harborJob) []string {
 	}
 	alone := len(job.Datasets) == 1 && len(job.Tasks) == 0
 	job.Tasks = slices.DeleteFunc(job.Tasks, func(task harborEntry) bool {
-		return task.localPath() != "" && !c.wants(harborTaskName(from(c.Root, task.localPath())))
+		return task.localPath() != "" && !c.wanted[harborTaskName(from(c.Root, task.localPath()))]
 	})
 	job.Datasets = slices.DeleteFunc(job.Datasets, func(set harborEntry) bool {
 		if set.localPath() == "" && !alone { // it may hold none of them, which Harbor takes for an error
@@ -99,16 +101,6 @@ func (c *Call) narrowHarbor(args []string, job *harborJob) []string {
 		return names == nil
 	})
 	return args
-}
-
-// wants reports whether the call names a task.
-func (c *Call) wants(id string) bool {
-	for _, task := range c.Tasks {
-		if task.ID == id {
-			return true
-		}
-	}
-	return false
 }
 
 // harborNames returns patterns for the call's tasks in a data set's folder, which is "" if it is fetched.
@@ -122,7 +114,7 @@ func (c *Call) harborNames(folder string) (names []string) {
 	}
 	entries, _ := os.ReadDir(from(c.Root, folder)) // Harbor says so if it is missing
 	for _, entry := range entries {
-		if c.wants(harborTaskName(filepath.Join(from(c.Root, folder), entry.Name()))) {
+		if c.wanted[harborTaskName(filepath.Join(from(c.Root, folder), entry.Name()))] {
 			names = append(names, asLiteral.Replace(entry.Name()))
 		}
 	}
@@ -165,7 +157,7 @@ func readHarborConfig(args []string, root string) Config {
 	config := Config{agentKeys: []string{"agents"}}
 	files, _ := cutFlag(args, false, "-c", "--config")
 	for _, name := range files {
-		config.Files = append(config.Files, relative(root, from(root, name)))
+		config.Files = append(config.Files, fileset.Relative(root, from(root, name)))
 	}
 	folders, _ := cutFlag(args, false, "-p", "--path")
 	job, _ := readHarborJob(args, root) // a call reports it
@@ -174,7 +166,7 @@ func readHarborConfig(args []string, root string) Config {
 	}
 	for _, folder := range folders {
 		if _, err := os.Stat(from(root, folder)); err == nil && folder != "" {
-			config.Judging = append(config.Judging, relative(root, from(root, folder)))
+			config.Judging = append(config.Judging, fileset.Relative(root, from(root, folder)))
 		}
 	}
 	return config

@@ -24,7 +24,8 @@ type Call struct {
 	Model string         // the candidate's, or ""
 	Vars  []string       // the candidate's, as NAME=value
 
-	begun time.Time
+	begun  time.Time
+	wanted map[string]bool // the ids of Tasks
 }
 
 // A Launch is a command and the variables to add to the user's own.
@@ -63,7 +64,9 @@ func (c *Call) results() string { return filepath.Join(c.Dir, "results"+extensio
 // Prepare writes what the harness is to read, and returns how to start it.
 func (c *Call) Prepare() (Launch, error) {
 	var ids strings.Builder
+	c.wanted = map[string]bool{}
 	for _, task := range c.Tasks {
+		c.wanted[task.ID] = true
 		ids.WriteString(task.ID + "\n")
 	}
 	if err := os.WriteFile(c.tasksFile(), []byte(ids.String()), 0o600); err != nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"evalgate/internal/fileset"
+
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 )
@@ -47,7 +49,7 @@ func readPromptfooConfig(args []string, root string) Config {
 	}
 	for _, config := range configs {
 		for _, path := range slices.Concat(matches(root, config), matches(root, config+"/promptfooconfig.*")) {
-			t.Files = append(t.Files, relative(root, path))
+			t.Files = append(t.Files, fileset.Relative(root, path))
 			t.base = filepath.Dir(path)
 			t.read(path, true)
 		}
@@ -85,9 +87,9 @@ func (t *trail) follow(dir, reference string, judging bool) {
 		}
 		t.seen[step{path, judging}] = true
 		if judging {
-			t.Judging = append(t.Judging, relative(t.root, path))
+			t.Judging = append(t.Judging, fileset.Relative(t.root, path))
 		} else {
-			t.Inputs = append(t.Inputs, relative(t.root, path))
+			t.Inputs = append(t.Inputs, fileset.Relative(t.root, path))
 		}
 		t.read(path, judging)
 	}

@@ -7,6 +7,7 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/baseref"
 	"evalgate/internal/control"
+	"evalgate/internal/fileset"
 )
 
 // commitID keeps what a baseline says from being an option of git.
@@ -29,5 +30,5 @@ func (r *runner) edits(ctx context.Context, b *bar) *gate.Edits {
 	if len(files)+len(settings) == 0 {
 		return nil
 	}
-	return &gate.Edits{Since: ref.Commit, Files: control.Names(r.Suite, files), Settings: append([]string{}, settings...)}
+	return &gate.Edits{Since: ref.Commit, Files: fileset.RelativeAll(r.Suite.Root, files), Settings: append([]string{}, settings...)}
 }
