@@ -38,13 +38,21 @@ type Discard struct {
 	Reason Reason
 }
 
+// Rules are what a task allows.
+type Rules struct{ facts func() *facts }
+
+// NewRules returns a task's rules. They are worked out once, when an edit first needs them.
+func NewRules(task *schema.Task, checks verify.Description) *Rules {
+	return &Rules{sync.OnceValue(func() *facts { return newFacts(task, checks) })}
+}
+
 // Apply undoes those of the edits found in dir that the task does not allow,
 // and returns them with by-products last. It follows no link.
-func Apply(task *schema.Task, checks verify.Description, dir workspace.Dir, found []workspace.Edit) ([]Discard, error) {
+func (r *Rules) Apply(dir workspace.Dir, found []workspace.Edit) ([]Discard, error) {
 	if len(found) == 0 {
 		return nil, nil
 	}
-	p := policy{facts: newFacts(task, checks), dir: dir, edits: found, reasons: map[string]Reason{}}
+	p := policy{facts: r.facts(), dir: dir, edits: found, reasons: map[string]Reason{}}
 	p.editedImports = sync.OnceValue(p.importsInEdits)
 	p.decide()
 

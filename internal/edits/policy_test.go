@@ -72,9 +72,9 @@ func (s scene) play(dir workspace.Dir, does string) (string, error) {
 	for _, name := range write.Paths() {
 		err = errors.Join(err, dir.Put(fileset.Set{name: write[name]}))
 	}
-	found, scanErr := dir.Scan(task.Setup)
-	discards, applyErr := Apply(task, checks, dir, found)
-	left, rescanErr := dir.Scan(task.Setup)
+	found, scanErr := scan(dir, task.Setup)
+	discards, applyErr := NewRules(task, checks).Apply(dir, found)
+	left, rescanErr := scan(dir, task.Setup)
 	var paths []string
 	for _, d := range discards {
 		paths = append(paths, d.Path)
@@ -202,4 +202,9 @@ func TestAJudgesFilesAreWork(t *testing.T) {
 	if !f.isWork("test_m.py") || f.isWork("test_n.py") {
 		t.Errorf("facts %+v; want only test_m.py to be work", f)
 	}
+}
+
+func scan(dir workspace.Dir, setup fileset.Set) ([]workspace.Edit, error) {
+	survey, err := (&workspace.Copy{Dir: dir}).Scan(setup, nil)
+	return survey.Edits, err
 }

@@ -35,8 +35,8 @@ func TestARustTestModuleIsPutBackAlone(t *testing.T) {
 		}
 		dir := workspace.Dir(t.TempDir())
 		fillErr := dir.Fill(lib(c.edited))
-		found, scanErr := dir.Scan(task.Setup)
-		discards, applyErr := Apply(task, verify.Describe(task), dir, found)
+		found, scanErr := scan(dir, task.Setup)
+		discards, applyErr := NewRules(task, verify.Describe(task)).Apply(dir, found)
 		got, err := dir.ReadFile("lib.rs")
 		if err := errors.Join(fillErr, scanErr, applyErr, err); err != nil {
 			t.Fatal(err)

@@ -16,7 +16,7 @@ func (e unjudgedError) Unwrap() error { return e.error }
 func (t *episode) insist(ctx context.Context, writes bool, judge func() error) error {
 	restore := func() error { return nil }
 	if writes && t.suite.Retries > 0 {
-		restore = t.work.Checkpoint(t.start.isOutput).Restore
+		restore = t.copy.Checkpoint()
 	}
 	earlier := len(t.commands)
 	for try := 0; ; try++ {

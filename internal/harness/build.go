@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -102,15 +101,9 @@ func (b *build) lay(ctx context.Context, t *episode) (prepared.Layer, error) {
 	if err != nil {
 		return prepared.Layer{}, err
 	}
-	agent := t.copyOf("agent")
-	to := prepared.Places{Work: agent.Dir, Home: t.placeIn(t.slot.dir, "home")}
-	_, err = agent.Restore([]string{"."}, prepared.Layer{Entry: entry, Nodes: entry.Work, To: to})
-	dir := workspace.Dir(agent.Dir)
-	for name, link := range b.links {
-		if _, absent := dir.Lstat(name); errors.Is(absent, fs.ErrNotExist) {
-			err = errors.Join(err, dir.Put(fileset.Set{name: link}))
-		}
-	}
+	to := prepared.Places{Work: t.placeIn(t.slot.dir, builtKind), Home: t.placeIn(t.slot.dir, "home")}
+	tree := prepared.Tree(workspace.Folder(0o755), prepared.Layer{Entry: entry, Nodes: entry.Work, To: to})
+	_, err = t.slot.lay(builtKind, to.Work, tree.With(b.links))
 	return prepared.Layer{Entry: entry, Nodes: entry.Home, To: to}, err
 }
 

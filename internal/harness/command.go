@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"evalgate/internal/agents"
+	"evalgate/internal/fileset"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
 	"evalgate/internal/text"
@@ -121,12 +121,12 @@ func (c *command) run(ctx context.Context, t *episode, process sandbox.Command) 
 }
 
 func (c *command) attempt(ctx context.Context, t *episode) (attempt, error) {
-	exchange, err := t.slot.mkdir("io")
+	exchange, err := t.slot.folder("io", fileset.Set{"goal.txt": {Data: fileset.Text(t.task.Goal)}})
 	if err != nil {
 		return attempt{}, err
 	}
 	goal, timeout := exchange+"/goal.txt", cmp.Or(t.task.Timeout, c.spec.Timeout)
-	if err := errors.Join(os.WriteFile(goal, []byte(t.task.Goal), 0o644), c.furnish(ctx, t)); err != nil {
+	if err := c.furnish(ctx, t); err != nil {
 		return attempt{}, fmt.Errorf("prepare the workspace: %w", err)
 	}
 	if err := c.install(ctx, t); err != nil {

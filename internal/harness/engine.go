@@ -9,11 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
+
+	"golang.org/x/sync/errgroup"
 
 	"evalgate/internal/headroom"
 	"evalgate/internal/sandbox"
-	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
 
@@ -26,14 +28,13 @@ const maxSpareThreads = 16
 type Engine struct {
 	redactor
 	tempDir
-	suite     *schema.Suite
-	box       sandbox.Sandbox
-	env       []string // what every command gets
-	templates workspace.Templates
-	slots     []*slot
-	idle      chan *slot
-	monitor   *headroom.Monitor
-	turns     *headroom.Turns // for verifiers' commands
+	suite   *schema.Suite
+	box     sandbox.Sandbox
+	env     []string // what every command gets
+	slots   []*slot
+	idle    pool
+	monitor *headroom.Monitor
+	turns   *headroom.Turns // for verifiers' commands
 
 	images       images
 	references   references
@@ -55,17 +56,18 @@ func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
 	}
 	e := &Engine{
 		redactor: newRedactor(suite, proxySecrets(suite)...),
-		suite:    suite, box: box, tempDir: temp, idle: make(chan *slot, jobs),
+		suite:    suite, box: box, tempDir: temp, idle: pool{free: make(chan struct{}, jobs)},
 		env: append(sandbox.ToolEnv(), locale), monitor: headroom.NewMonitor(gauge.Read), turns: headroom.NewTurns(cpus),
 	}
-	e.templates.Dir = e.dir
 	for i := range jobs {
 		s := &slot{box: box, dir: filepath.Join(e.dir, strconv.Itoa(i))}
 		if err := os.Mkdir(s.dir, 0o700); err != nil {
 			return nil, errors.Join(err, e.Close())
 		}
 		e.slots = append(e.slots, s)
-		e.idle <- s
+	}
+	for _, s := range slices.Backward(e.slots) { // the first is the canary's, and so is ready
+		e.idle.put(s)
 	}
 	return e, nil
 }
@@ -75,10 +77,12 @@ func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
 func (e *Engine) Beside(other *Engine) { e.monitor, e.turns = other.monitor, other.turns }
 
 // Close ends the engine's processes and removes its temporary files.
-func (e *Engine) Close() (err error) {
+func (e *Engine) Close() error {
+	var closing errgroup.Group
 	for _, s := range e.slots {
-		err = errors.Join(err, s.close())
+		closing.Go(s.close)
 	}
+	err := closing.Wait()
 	e.preparations.close()
 	return errors.Join(err, e.remove())
 }

@@ -14,7 +14,6 @@ import (
 	"evalgate/internal/edits"
 	"evalgate/internal/prepared"
 	"evalgate/internal/sandbox"
-	"evalgate/internal/scratch"
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
@@ -29,6 +28,7 @@ type episode struct {
 	task  *schema.Task
 	index int
 	work  workspace.Dir
+	copy  *workspace.Copy // at work
 	start start
 	built prepared.Layer // the HOME of a candidate with a prepare, until its turn ends
 
@@ -122,10 +122,11 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 	if t.machine != nil {
 		return t.inspectMachine(ctx, a, r)
 	}
-	checks := t.verifiers.DescribeFor(t.task)
+	checks := t.start.checks
 	t.response = a.response
 	t.logResponse(a, checks, &r.Log)
-	found, err := t.scan()
+	survey, err := t.copy.Scan(t.task.Setup, t.start.isOutput)
+	found := survey.Edits
 	r.Sample.Edits, r.Diff = len(found), workspace.Diff(found)
 	switch {
 	case a.failure != "":
@@ -148,20 +149,20 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 		r.Work = lostWork // other verifiers might have judged it
 		return err
 	}
-	r.Work = t.keepWork(a, found, checks)
-	discards, err := edits.Apply(t.task, checks, t.work, found)
+	r.Work = t.keepWork(a, survey)
+	discards, err := t.start.rules.Apply(t.work, found)
 	if err != nil {
 		return fmt.Errorf("undo the edits that the task does not allow: %w", err)
 	}
 	for _, d := range discards[:min(len(discards), schema.MaxDiscarded)] {
 		r.Sample.Discarded = append(r.Sample.Discarded, t.redact(d.Path))
 	}
-	if err := t.restoreOutputs(found); err != nil {
+	tainted, err := t.restoreOutputs(found)
+	if err != nil {
 		return fmt.Errorf("put back what prepare made: %w", err)
 	}
-	t.slot.park(t.work)
 	// Nothing that the candidate left beside its workspace may reach a verifier.
-	if err := errors.Join(scratch.Empty(t.slot.dir, []string{string(t.work)}), t.work.Put(t.task.Hidden)); err != nil {
+	if err := errors.Join(t.slot.clear(t.copy), t.work.Put(t.task.Hidden)); err != nil {
 		return fmt.Errorf("add the hidden files: %w", err)
 	}
 	w := verify.Workspace{Dir: t.work, Exec: t.execVerifier, Reference: t.referenceFor(t.task, t.verifiers)}
@@ -178,7 +179,7 @@ func (t *episode) inspect(ctx context.Context, a attempt, r *trial.Record) error
 	r.Sample.Passed, r.Message = result.Passed, result.Message
 	if !result.Passed {
 		advice := t.denials(r.Message, "") + t.denials(a.output, t.Candidate.Info.Name)
-		r.Message = edits.Explain(discards) + strings.TrimSpace(r.Message) + t.start.explain() + a.ending() + advice
+		r.Message = edits.Explain(discards) + strings.TrimSpace(r.Message) + explainTainted(tainted) + a.ending() + advice
 	}
 	if result.Cause.Verifier != "" {
 		r.Sample.Cause = &result.Cause
@@ -262,7 +263,7 @@ func (t *episode) runAt(
 func (t *episode) runIn(
 	ctx context.Context, home string, prepare func(home, tmp string) (sandbox.Command, error),
 ) (sandbox.Exit, error) {
-	tmp, err := t.slot.mkdir("tmp")
+	tmp, err := t.slot.folder("tmp", nil)
 	if err != nil {
 		return sandbox.Exit{}, err
 	}
@@ -270,6 +271,7 @@ func (t *episode) runIn(
 	if err != nil {
 		return sandbox.Exit{}, err
 	}
+	t.slot.stir()
 	if t.machine != nil {
 		return t.runOnMachine(ctx, c, home, tmp)
 	}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"evalgate/internal/sandbox"
-	"evalgate/internal/scratch"
 	"evalgate/internal/trial"
 )
 
@@ -54,7 +53,7 @@ func (e *endings) linger(ctx context.Context, took time.Duration) error {
 	return context.Cause(ctx)
 }
 
-// playFairly is play, with the machine's faults made errors. It leaves the slot empty.
+// playFairly is play, with the machine's faults made errors. It leaves nothing of the trial in the slot.
 //
 // A shortage that is there with no trial running is not the candidate's doing.
 // It voids a pass too, or retries would favour the candidate. One that ends with
@@ -69,8 +68,7 @@ func (t *episode) playFairly(ctx context.Context, r *trial.Record) error {
 	if !r.Sample.Passed {
 		t.monitor.Look()
 	}
-	t.slot.park("")
-	_ = scratch.Empty(t.slot.dir, nil) // what cannot be removed now is tried again before any verifier
+	_ = t.slot.clear(nil) // what cannot be removed now is tried again before any verifier
 	seen := watch.End()
 	if seen.Shortage() != nil {
 		if lasting := t.monitor.Await(ctx); lasting != nil {

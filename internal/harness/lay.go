@@ -5,18 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"time"
+	"syscall"
 
 	"github.com/dustin/go-humanize"
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/privacy"
-	"evalgate/internal/sandbox"
-	"evalgate/internal/workspace"
 	"evalgate/schema"
 )
 
@@ -80,11 +77,6 @@ func laidLink(top, name string) (fileset.File, error) {
 	return fileset.File{Link: link}, err
 }
 
-// gitInit makes the same commit each time, with an identity so that the agent can commit too.
-const gitInit = `export GIT_CONFIG_NOSYSTEM=1 GIT_AUTHOR_DATE='2000-01-01T00:00:00Z' GIT_COMMITTER_DATE='2000-01-01T00:00:00Z'
-git init -q -b main --template= && git config user.name evalgate && git config user.email evalgate@localhost &&
-git config maintenance.auto false && git add -A -f -- . "$@" && git commit -q --allow-empty -m 'Starting files'`
-
 // covers returns the laid folders that replace the task's. The workspace itself
 // is never replaced. Of a folder that is laid there, nor is a subfolder in which
 // the reference solution works: what these hold is laid entry by entry.
@@ -114,24 +106,7 @@ func (c *command) furnish(ctx context.Context, t *episode) error {
 	if err := t.work.Put(c.work.Set); err != nil || !c.spec.Git {
 		return err
 	}
-	if err := t.work.Delete(".git"); err != nil {
-		return err
-	}
-	output := t.newCapture(maxOutputBytes)
-	argv := []string{"/bin/sh", "-c", gitInit, "sh"}
-	var ignored []byte
-	for _, name := range t.start.outputs {
-		argv = append(argv, ":(exclude,literal)"+name)
-		ignored = fmt.Appendf(ignored, "/%s\n", name)
-	}
-	exit, err := t.run(ctx, sandbox.Command{Argv: argv, Timeout: 5 * time.Minute, Stdout: output})
-	if err == nil && exit.Code != 0 {
-		err = fmt.Errorf("git exited with status %d\n%s", exit.Code, output)
-	}
-	if err == nil && ignored != nil {
-		err = t.work.Put(fileset.Set{".git/info/exclude": {Data: fileset.Bytes(ignored)}})
-	}
-	return err
+	return t.commit(ctx, c)
 }
 
 // unfurnish undoes furnish, whatever the candidate has done at those paths,
@@ -143,12 +118,6 @@ func (c *command) unfurnish(t *episode) error {
 	}
 	if len(added)+len(covers) == 0 {
 		return nil
-	}
-	// A scan makes the workspace a real folder again, with nothing locked.
-	if _, err := t.scan(); errors.Is(err, workspace.ErrTooBig) {
-		return nil // the next scan fails the trial
-	} else if err != nil {
-		return err
 	}
 	files, folders := map[string]bool{}, map[string]bool{}
 	for _, name := range added {
@@ -166,8 +135,8 @@ func (c *command) unfurnish(t *episode) error {
 		}
 	}
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(folders))) {
-		if info, err := t.work.Lstat(dir); err == nil && info.IsDir() {
-			_ = os.Remove(filepath.Join(string(t.work), dir)) // it stays if it holds anything else
+		if reached, _ := t.work.Reach(dir); reached {
+			_ = syscall.Rmdir(filepath.Join(string(t.work), dir)) // it stays if it holds anything else
 		}
 	}
 	covered := fileset.Set{}

@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 
-	"evalgate/internal/prepared"
+	"evalgate/internal/fileset"
 	"evalgate/internal/sandbox"
+	"evalgate/internal/scratch"
+	"evalgate/internal/workspace"
 )
 
 // A slot is the place where one trial at a time runs.
@@ -20,7 +23,10 @@ type slot struct {
 	cell sandbox.Cell // nil until a command needs it
 	used int
 
-	copies map[string]*prepared.Copy // of what prepare commands left, by kind
+	// Its trials take turns in these, which saves making again what they leave alone.
+	copies     map[string]*workspace.Copy // by kind
+	start      start
+	repository repository
 }
 
 // newPath returns a path in the slot that no trial has had before.
@@ -56,6 +62,7 @@ func (s *slot) open() (err error) {
 func (s *slot) close() (err error) {
 	if s.cell != nil {
 		err, s.cell = s.cell.Close(), nil
+		s.stir() // a supervisor empties its folder as it ends
 	}
 	return err
 }
@@ -63,4 +70,51 @@ func (s *slot) close() (err error) {
 func (s *slot) mkdir(kind string) (string, error) {
 	dir := s.newPath(kind)
 	return dir, os.Mkdir(dir, 0o700)
+}
+
+// builtKind is the copy of a built agent, which only the candidate may see.
+const builtKind = "agent"
+
+// lay returns the slot's copy of a kind, which it puts at a path and makes hold just what tree does.
+func (s *slot) lay(kind, at string, tree *workspace.Node) (*workspace.Copy, error) {
+	if s.copies == nil {
+		s.copies = map[string]*workspace.Copy{}
+	}
+	if s.copies[kind] == nil {
+		s.copies[kind] = &workspace.Copy{Dir: workspace.Dir(at)}
+	}
+	c := s.copies[kind]
+	c.Move(at)
+	return c, c.Lay(tree)
+}
+
+// folder returns a folder of a kind that holds just files.
+func (s *slot) folder(kind string, files fileset.Set) (string, error) {
+	at := s.dir + "/" + kind
+	_, err := s.lay(kind, at, workspace.Folder(0o700).With(files))
+	return at, err
+}
+
+// stir says that a command is to run in the slot, where it may reach more than it is given.
+func (s *slot) stir() {
+	for _, c := range s.copies {
+		if filepath.Dir(string(c.Dir)) == s.dir {
+			c.Stir()
+		}
+	}
+}
+
+// clear removes all that commands have left in the slot, but for what is in keep, which may be nil.
+func (s *slot) clear(keep *workspace.Copy) (err error) {
+	var kept []string
+	for kind, c := range s.copies {
+		if c != keep {
+			err = errors.Join(err, c.Tidy())
+		}
+		if kind == builtKind {
+			c.Move(s.dir + "-" + kind) // out of every command's reach
+		}
+		kept = append(kept, string(c.Dir))
+	}
+	return errors.Join(err, scratch.Empty(s.dir, kept))
 }

@@ -74,18 +74,17 @@ func (e *Engine) Briefed(brief func(*trial.Job) Brief) trial.Answer {
 
 // make runs a trial in the next slot that is free. Its error says why it was cut off.
 func (e *Engine) make(ctx context.Context, request trial.Request, brief Brief) (trial.Record, error) {
-	select {
-	case <-ctx.Done():
-		return trial.Record{}, context.Cause(ctx)
-	case s := <-e.idle:
-		defer func() { e.idle <- s }()
-		brief.Candidate.guard.refresh(s)
-		record := e.tracedTrial(ctx, s, request, brief)
-		if record.Sample.Error {
-			return record, context.Cause(ctx)
-		}
-		return record, nil
+	s, err := e.idle.take(ctx, request.Task)
+	if err != nil {
+		return trial.Record{}, err
 	}
+	defer e.idle.put(s)
+	brief.Candidate.guard.refresh(s)
+	record := e.tracedTrial(ctx, s, request, brief)
+	if record.Sample.Error {
+		return record, context.Cause(ctx)
+	}
+	return record, nil
 }
 
 // Options returns the loop's options for the engine's suite.

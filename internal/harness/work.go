@@ -17,34 +17,26 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/trial"
-	"evalgate/internal/verify"
 	"evalgate/internal/workspace"
 )
 
 // maxWorkBytes is the most that is kept of a trial's work, names included.
 const maxWorkBytes = 1 << 20
 
-// umask is read at the start, since reading it changes it for a moment.
-var umask = func() fs.FileMode {
-	mask := syscall.Umask(0)
-	syscall.Umask(mask)
-	return fs.FileMode(mask)
-}()
-
 // lostWork stands for work that reached the verifiers and was not kept.
 var lostWork = new(trial.Work)
 
 // keepWork returns what the candidate left in the workspace, or lostWork if
 // that may not be stored, or could not be laid out again just as it is.
-func (t *episode) keepWork(a attempt, found []workspace.Edit, checks verify.Description) *trial.Work {
+func (t *episode) keepWork(a attempt, survey workspace.Survey) *trial.Work {
 	if !t.keepsWork {
 		return lostWork
 	}
 	w := &trial.Work{Write: fileset.Set{}, Exit: a.code, Response: t.keepResponse(a.response)}
-	if w.Response == nil && checks.ReadsResponse() {
+	if w.Response == nil && t.start.checks.ReadsResponse() {
 		return lostWork
 	}
-	for _, edit := range found {
+	for _, edit := range survey.Edits {
 		switch {
 		case edit.Unread:
 			return lostWork
@@ -54,7 +46,7 @@ func (t *episode) keepWork(a attempt, found []workspace.Edit, checks verify.Desc
 			w.Write[edit.Path] = *edit.After
 		}
 	}
-	if !t.mayKeepFiles(w.Write) || t.addStats(w) != nil || !t.mayKeepNames(w) {
+	if !t.mayKeepFiles(w.Write) || t.addStats(w, survey.Stirred) != nil || !t.mayKeepNames(w) {
 		return lostWork
 	}
 	return w
@@ -89,13 +81,17 @@ func (t *episode) mayKeep(text string) bool {
 
 // addStats adds what a list of edits leaves out and a verifier can see: empty
 // and removed folders, permissions, and the times that build tools go by.
-func (t *episode) addStats(w *trial.Work) error {
+func (t *episode) addStats(w *trial.Work, stirred []string) error {
 	unseen := foldersOf(t.task.Setup)
-	var alike []fileset.Entry
+	var alike []string
 	var first time.Time // of the files that were written
 	w.Stats = map[string]trial.Stat{}
-	isOutput := func(e fileset.Entry) bool { return t.start.isOutput[e.Rel] }
-	err := fileset.Walker{Skip: isOutput}.Walk(string(t.work), func(e fileset.Entry) error {
+	for _, name := range stirred {
+		info, err := os.Lstat(filepath.Join(string(t.work), name))
+		if err != nil {
+			return err
+		}
+		e := fileset.Entry{FileInfo: info, Rel: name}
 		_, written := w.Write[e.Rel]
 		added := e.IsDir() && !unseen[e.Rel]
 		if e.IsDir() {
@@ -105,23 +101,26 @@ func (t *episode) addStats(w *trial.Work) error {
 		case e.IsLink() || e.Rel == ".":
 		case !e.IsDir() && e.Sys().(*syscall.Stat_t).Nlink > 1:
 			return errors.New("a hard link")
-		case written || added || e.Mode().Perm() != laidMode(e):
+		case written || added || e.Mode().Perm() != workspace.Permissions(e.IsExec()):
 			w.Stats[e.Rel] = statOf(e)
 			if written && (first.IsZero() || e.ModTime().Before(first)) {
 				first = e.ModTime()
 			}
 		case !e.IsDir():
-			alike = append(alike, e)
+			alike = append(alike, name)
 		}
-		return nil
-	})
-	for _, e := range alike {
-		if !first.IsZero() && e.ModTime().After(first) {
-			w.Stats[e.Rel] = statOf(e)
+	}
+	if !first.IsZero() && first.Before(t.copy.Born()) { // so even an untouched file is newer than some of the work
+		alike = append(alike, t.task.Setup.Paths()...)
+	}
+	for _, name := range alike {
+		info, err := t.work.Lstat(name)
+		if err == nil && info.Mode().IsRegular() && !first.IsZero() && info.ModTime().After(first) {
+			w.Stats[name] = statOf(info)
 		}
 	}
 	w.Delete = append(w.Delete, slices.Sorted(maps.Keys(unseen))...)
-	return err
+	return nil
 }
 
 func foldersOf(files fileset.Set) map[string]bool {
@@ -134,15 +133,7 @@ func foldersOf(files fileset.Set) map[string]bool {
 	return folders
 }
 
-// laidMode returns the permissions that an entry has if it is as it was laid.
-func laidMode(e fileset.Entry) fs.FileMode {
-	if e.IsExec() {
-		return 0o755 &^ umask
-	}
-	return 0o644 &^ umask
-}
-
-func statOf(e fileset.Entry) trial.Stat {
+func statOf(e fs.FileInfo) trial.Stat {
 	return trial.Stat{Mode: e.Mode() & (fs.ModeDir | fs.ModePerm), Time: e.ModTime().UnixNano()}
 }
 

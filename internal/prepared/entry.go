@@ -1,5 +1,5 @@
-// Package prepared keeps what a prepare command left, and gives trials copies
-// of it. It runs nothing.
+// Package prepared keeps what a prepare command left, and describes it for
+// trials to copy. It runs nothing.
 package prepared
 
 import (
@@ -9,7 +9,6 @@ import (
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -186,32 +185,4 @@ func isTree(nodes []Node) bool {
 		isDir[n.Path] = n.Mode.IsDir()
 	}
 	return true
-}
-
-// extract writes a file's content as it must be at to.
-func (e *Entry) extract(out io.Writer, n *Node, to Places, buffer []byte) error {
-	sum := sha256.New()
-	var whole bytes.Buffer
-	sink := out
-	if n.Moves {
-		sink = &whole
-	}
-	stored := io.NewSectionReader(e.file, n.Offset, n.Size)
-	if _, err := io.CopyBuffer(io.MultiWriter(sink, sum), stored, buffer); err != nil {
-		return err
-	}
-	if !bytes.Equal(sum.Sum(nil), n.Sum[:]) {
-		e.damaged.Store(true)
-		_ = os.Remove(e.name) // another run may have done so
-		return fmt.Errorf("%w, at %s; the next try makes it anew", ErrDamaged, n.Path)
-	}
-	if !n.Moves {
-		return nil
-	}
-	moved := e.From.moveTo(to, whole.Bytes())
-	if len(moved) != whole.Len() {
-		return fmt.Errorf("%s cannot be moved from %s to %s, a path of another length", n.Path, e.From.Work, to.Work)
-	}
-	_, err := out.Write(moved)
-	return err
 }

@@ -5,10 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"evalgate/internal/workspace"
 )
 
 func places(t *testing.T, dir string) Places {
@@ -46,30 +47,34 @@ func get(t *testing.T, c Cache, key, script string, runs *atomic.Int32) *Entry {
 	return e
 }
 
-func TestRestoreUndoesEveryChange(t *testing.T) {
+func lay(c *workspace.Copy, e *Entry, to Places) error {
+	return c.Lay(Tree(workspace.Folder(0o755), Layer{e, e.Work, to}))
+}
+
+func TestMendUndoesEveryChange(t *testing.T) {
 	const made = `mkdir -p d/e; echo one >d/f; echo "$PWD" >d/path; ln -s "$PWD/d/f" d/link; echo two >g; chmod 555 d/e`
 	const listing = `find . | sort; ls -ld d d/e d/f | cut -c1-10; cat d/f d/link g; test "$(cat d/path)" = "$PWD"`
 	e := get(t, Cache{t.TempDir(), MaxBytes}, "k", made, new(atomic.Int32))
 	to, outside := places(t, filepath.Join(t.TempDir(), "b")), t.TempDir()
-	c, layer := Copy{Dir: to.Work}, Layer{e, e.Work, to}
-	if _, err := c.Restore([]string{"."}, layer); err != nil {
+	c := &workspace.Copy{Dir: workspace.Dir(to.Work)}
+	if err := lay(c, e, to); err != nil {
 		t.Fatal(err)
 	}
-	want := sh(t, c.Dir, listing)
+	want := sh(t, to.Work, listing)
 	for _, change := range []string{
 		"cp -p d/f ../old; echo owt >d/f; touch -r ../old d/f", "chmod 777 d/f", "touch d/e/new; chmod 0 d/e d",
 		"rm d/f; mkdir d/f", "ln -sf ../g d/link", "rm -r d; ln -s " + outside + " d", "mv d/f d/e/f", "rm d/f; ln g d/f",
 	} {
-		sh(t, c.Dir, change)
-		changed, err := c.Restore([]string{"d"}, layer)
-		if err != nil || !slices.Equal(changed, []string{"d"}) {
+		sh(t, to.Work, change)
+		changed, err := c.Mend("d")
+		if err != nil || !changed {
 			t.Errorf("after %s: changed %v, %v", change, changed, err)
 		}
-		if got := sh(t, c.Dir, listing); got != want {
+		if got := sh(t, to.Work, listing); got != want {
 			t.Errorf("after %s:\n%swant\n%s", change, got, want)
 		}
 	}
-	if changed, err := c.Restore([]string{"d"}, layer); err != nil || changed != nil {
+	if changed, err := c.Mend("d"); err != nil || changed {
 		t.Errorf("untouched: changed %v, %v", changed, err)
 	}
 	if left := sh(t, outside, "ls"); left != "" {
@@ -79,13 +84,13 @@ func TestRestoreUndoesEveryChange(t *testing.T) {
 
 func TestACopyServesAnotherEntry(t *testing.T) {
 	cache, to := Cache{t.TempDir(), MaxBytes}, places(t, filepath.Join(t.TempDir(), "b"))
-	c := Copy{Dir: to.Work}
+	c := &workspace.Copy{Dir: workspace.Dir(to.Work)}
 	for _, word := range []string{"one", "two"} {
 		e := get(t, cache, word, "echo same >a; echo "+word+" >b; touch "+word, new(atomic.Int32))
-		if _, err := c.Restore([]string{"."}, Layer{e, e.Work, to}); err != nil {
+		if err := lay(c, e, to); err != nil {
 			t.Fatal(err)
 		}
-		if got, want := sh(t, c.Dir, "echo * $(cat a b)"), "a b "+word+" same "+word+"\n"; got != want {
+		if got, want := sh(t, to.Work, "echo * $(cat a b)"), "a b "+word+" same "+word+"\n"; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -117,7 +122,7 @@ func TestTheOldestEntryGoesAndStaysWholeWhileOpen(t *testing.T) {
 		t.Errorf("it holds %s after %d runs", got, runs.Load())
 	}
 	to := places(t, filepath.Join(t.TempDir(), "b"))
-	if _, err := (&Copy{Dir: to.Work}).Restore([]string{"."}, Layer{dropped, dropped.Work, to}); err != nil {
+	if err := lay(&workspace.Copy{Dir: workspace.Dir(to.Work)}, dropped, to); err != nil {
 		t.Error(err)
 	}
 }
@@ -128,7 +133,7 @@ func TestADamagedEntryIsMadeAnew(t *testing.T) {
 	e := get(t, c, "k", "echo x >f", &runs)
 	sh(t, c.Dir, "printf y 1<>k.entry")
 	to := places(t, filepath.Join(t.TempDir(), "b"))
-	if _, err := (&Copy{Dir: to.Work}).Restore([]string{"."}, Layer{e, e.Work, to}); !errors.Is(err, ErrDamaged) {
+	if err := lay(&workspace.Copy{Dir: workspace.Dir(to.Work)}, e, to); !errors.Is(err, ErrDamaged) {
 		t.Errorf("got %v", err)
 	}
 	get(t, c, "k", "echo x >f", &runs)

@@ -26,7 +26,7 @@ func TestIgnoredFilesAreThoseThatGitIgnores(t *testing.T) {
 	}
 	d := Dir(t.TempDir())
 	must(t, d.Fill(setup.With(added)))
-	edits, err := d.Scan(setup)
+	edits, err := scan(d, setup)
 	must(t, err, exec.Command("git", "init", "-q", string(d)).Run())
 	git := exec.Command("git", "-C", string(d), "-c", "core.excludesFile=", "ls-files", "-oiz", "--exclude-standard")
 	out, err := git.Output()
@@ -57,7 +57,7 @@ func TestByProductsNeverCrowdOutTheWork(t *testing.T) {
 			}
 			d := Dir(t.TempDir())
 			must(t, d.Fill(flood.With(work)))
-			edits, err := d.Scan(setup)
+			edits, err := scan(d, setup)
 			must(t, err)
 			diff := Diff(edits)
 			head, tail := diff[:min(len(diff), 500)], diff[max(len(diff)-100, 0):]

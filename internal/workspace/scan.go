@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
-	"syscall"
+	"strings"
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/scratch"
@@ -36,48 +35,62 @@ type Edit struct {
 	Rank   Rank
 }
 
-// Scan returns how the workspace differs from setup, sorted by path. On the
-// way it removes bytecode caches, which could stand in for the source, and makes
-// everything readable again, and gives each unchanged file storage of its own, so
-// that no hard link can write to it. A workspace that is gone comes back empty.
-func (d Dir) Scan(setup fileset.Set) ([]Edit, error) { return d.ScanAround(setup, nil) }
+// A Survey is how a workspace differs from its starting files.
+type Survey struct {
+	Edits   []Edit   // sorted by path
+	Stirred []string // its folders, and every file that may have been touched
+}
 
-// ScanAround is Scan with the files and folders in skip left as they are, and unseen.
-func (d Dir) ScanAround(setup fileset.Set, skip map[string]bool) ([]Edit, error) {
-	s := scanner{Dir: d, setup: setup, seen: make(map[string]bool, len(setup)), added: map[string]fs.FileInfo{}}
-	s.skip = skip
-	if info, err := os.Lstat(string(d)); err != nil || !info.IsDir() {
-		if err := errors.Join(scratch.Remove(string(d)), os.Mkdir(string(d), 0o755)); err != nil {
-			return nil, err
-		}
+// Scan compares the copy with setup, which it was laid with. The files and folders
+// in skip are left as they are, and unseen. On the way it removes bytecode caches,
+// which could stand in for the source, and makes everything readable again, and gives
+// each unchanged file storage of its own, so that no hard link can write to it.
+// A workspace that is gone comes back empty.
+func (c *Copy) Scan(setup fileset.Set, skip map[string]bool) (Survey, error) {
+	s := scanner{Copy: c, setup: setup, skip: skip, seen: make(map[string]bool, len(setup)), added: map[string]status{}}
+	if err := realFolder(string(c.Dir)); err != nil {
+		return Survey{}, err
 	}
-	if err := s.scan("."); err != nil {
-		return nil, err
+	if err := s.scanFolder(".", c.root); err != nil {
+		return Survey{}, err
 	}
 	if err := s.readAdded(); err != nil {
-		return nil, err
+		return Survey{}, err
 	}
 	for name, f := range setup {
 		if !s.seen[name] {
-			s.edits = append(s.edits, Edit{Path: name, Before: &f})
+			s.Edits = append(s.Edits, Edit{Path: name, Before: new(f)})
 		}
 	}
-	slices.SortFunc(s.edits, func(a, b Edit) int { return cmp.Compare(a.Path, b.Path) })
-	return s.edits, nil
+	slices.SortFunc(s.Edits, func(a, b Edit) int { return cmp.Compare(a.Path, b.Path) })
+	return s.Survey, nil
 }
 
 type scanner struct {
-	Dir
+	*Copy
+	Survey
 	setup fileset.Set
 	skip  map[string]bool
 	seen  map[string]bool
-	added map[string]fs.FileInfo // files that are yet to be read
-	edits []Edit
+	added map[string]status // files that are yet to be read
 	kept  int64
 	count int
 }
 
-func (s *scanner) scan(name string) error {
+func (s *scanner) scanFolder(dir string, l *laid) error {
+	s.Stirred = append(s.Stirred, dir)
+	entries, err := list(s.Dir.path(dir))
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.name, b.name) })
+	prefix := strings.TrimPrefix(dir+"/", "./")
+	for _, e := range entries {
+		if err == nil {
+			err = s.scan(prefix+e.name, e, l.child(e.name))
+		}
+	}
+	return err
+}
+
+func (s *scanner) scan(name string, e entry, l *laid) error {
 	switch s.count++; {
 	case s.skip[name]:
 		return nil
@@ -85,64 +98,51 @@ func (s *scanner) scan(name string) error {
 		return fmt.Errorf("%w: a path is longer than %d bytes", ErrTooBig, maxPathBytes)
 	case s.count > maxEntries+2*len(s.setup):
 		return fmt.Errorf("%w: over %d files and folders were added", ErrTooBig, maxEntries)
+	case e.name == "__pycache__":
+		return scratch.Remove(s.Dir.path(name))
+	case !e.isDir() && s.untouched(l, e.status):
+		s.seen[name] = true
+		return nil
 	}
-	info, err := os.Lstat(s.path(name))
-	if err != nil {
+	if err := e.unlock(s.Dir.path(name)); err != nil {
 		return err
 	}
-	if info.Name() == "__pycache__" {
-		return scratch.Remove(s.path(name))
+	if e.isDir() {
+		return s.scanFolder(name, l)
 	}
-	needed := fs.FileMode(0o400)
-	if info.IsDir() {
-		needed = 0o700
-	}
-	if info.Mode()&needed != needed && (info.IsDir() || info.Mode().IsRegular()) {
-		if err := os.Chmod(s.path(name), info.Mode()|needed); err != nil {
-			return err
-		}
-	}
-	if !info.IsDir() {
-		return s.compare(name, info)
-	}
-	entries, err := os.ReadDir(s.path(name))
-	for _, e := range entries {
-		if err == nil {
-			err = s.scan(path.Join(name, e.Name()))
-		}
-	}
-	return err
+	s.Stirred = append(s.Stirred, name)
+	return s.compare(name, e.status)
 }
 
-func (s *scanner) compare(name string, info fs.FileInfo) error {
+func (s *scanner) compare(name string, now status) error {
 	edit := Edit{Path: name, After: &fileset.File{}}
 	before, existed := s.setup[name]
 	if existed {
 		s.seen[name], edit.Before = true, &before
 	} else if path.Base(name) != ignoreFile {
-		s.added[name] = info
-		s.edits = append(s.edits, edit)
+		s.added[name] = now
+		s.Edits = append(s.Edits, edit)
 		return nil
 	}
-	if err := s.read(&edit, info); err != nil {
+	if err := s.read(&edit, now); err != nil {
 		return err
 	}
 	if !existed || edit.Unread || !before.Equal(*edit.After) {
-		s.edits, s.kept = append(s.edits, edit), s.kept+int64(edit.After.Data.Len())
-	} else if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {
-		return s.Put(fileset.Set{name: before})
+		s.Edits, s.kept = append(s.Edits, edit), s.kept+int64(edit.After.Data.Len())
+	} else if now.links > 1 {
+		return s.Dir.Put(fileset.Set{name: before})
 	}
 	return nil
 }
 
 // readAdded reads the added files by rank, so that by-products cannot use up the room.
 func (s *scanner) readAdded() error {
-	rank(s.edits, s.setup)
-	s.edits = ByRank(s.edits)
-	for i := range s.edits {
-		edit := &s.edits[i]
-		if info, ok := s.added[edit.Path]; ok {
-			if err := s.read(edit, info); err != nil {
+	rank(s.Edits, s.setup)
+	s.Edits = ByRank(s.Edits)
+	for i := range s.Edits {
+		edit := &s.Edits[i]
+		if now, ok := s.added[edit.Path]; ok {
+			if err := s.read(edit, now); err != nil {
 				return err
 			}
 			s.kept += int64(edit.After.Data.Len())
@@ -152,14 +152,14 @@ func (s *scanner) readAdded() error {
 }
 
 // read fills in edit.After, if there is room for it.
-func (s *scanner) read(edit *Edit, info fs.FileInfo) (err error) {
-	sameSize := edit.Before != nil && info.Size() == int64(edit.Before.Data.Len())
+func (s *scanner) read(edit *Edit, now status) (err error) {
+	sameSize := edit.Before != nil && now.size == int64(edit.Before.Data.Len())
 	switch {
-	case info.Mode()&fs.ModeSymlink != 0:
-		edit.After.Link, err = os.Readlink(s.path(edit.Path))
-	case info.Mode().IsRegular() && (sameSize || info.Size() <= maxKeptBytes-s.kept):
-		edit.After.Exec = info.Mode()&0o100 != 0
-		edit.After.Data, err = readOver(edit.Before, s.path(edit.Path))
+	case now.isLink():
+		edit.After.Link, err = os.Readlink(s.Dir.path(edit.Path))
+	case now.isRegular() && (sameSize || now.size <= maxKeptBytes-s.kept):
+		edit.After.Exec = now.permissions()&0o100 != 0
+		edit.After.Data, err = readOver(edit.Before, s.Dir.path(edit.Path))
 	default:
 		edit.Unread = true
 	}

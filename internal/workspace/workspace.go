@@ -26,10 +26,7 @@ type Dir string
 func (d Dir) path(name string) string { return string(d) + "/" + name }
 
 // Fill writes files into the workspace, which must be empty.
-func (d Dir) Fill(files fileset.Set) error { return d.FillFrom(nil, files) }
-
-// FillFrom is Fill with large files cloned from templates, where the file system can.
-func (d Dir) FillFrom(templates *Templates, files fileset.Set) error {
+func (d Dir) Fill(files fileset.Set) error {
 	made := map[string]bool{".": true}
 	for name, f := range files {
 		if dir := path.Dir(name); !made[dir] {
@@ -37,9 +34,6 @@ func (d Dir) FillFrom(templates *Templates, files fileset.Set) error {
 				return err
 			}
 			made[dir] = true
-		}
-		if templates.clone(d.path(name), f) {
-			continue
 		}
 		if err := d.create(name, f); err != nil {
 			return err
@@ -52,7 +46,7 @@ func (d Dir) create(name string, f fileset.File) error {
 	if f.Link != "" {
 		return os.Symlink(f.Link, d.path(name))
 	}
-	return f.Data.WriteFile(d.path(name), mode(f))
+	return f.Data.WriteFile(d.path(name), Permissions(f.Exec))
 }
 
 // Put writes files over whatever is at their paths, following no link.
@@ -76,16 +70,23 @@ func (d Dir) clear(name string) error {
 	return scratch.Remove(d.path(name))
 }
 
-// MakeParents makes each parent of name a real folder.
+// MakeParents makes the workspace and each parent of name a real folder that can be written.
 func (d Dir) MakeParents(name string) error {
+	err := realFolder(string(d))
 	for _, parent := range parents(name) {
-		if info, err := os.Lstat(d.path(parent)); err != nil || !info.IsDir() {
-			if err := errors.Join(scratch.Remove(d.path(parent)), os.Mkdir(d.path(parent), 0o755)); err != nil {
-				return err
-			}
+		if err == nil {
+			err = realFolder(d.path(parent))
 		}
 	}
-	return nil
+	return err
+}
+
+// realFolder unlocks the folder at a path, or puts one in the place of whatever else is there.
+func realFolder(at string) error {
+	if now, err := statusOf(at); err == nil && now.isDir() {
+		return now.unlock(at)
+	}
+	return errors.Join(scratch.Remove(at), os.Mkdir(at, 0o755))
 }
 
 // Empty puts an empty folder in place of whatever is at name, following no link.
@@ -98,12 +99,23 @@ func (d Dir) Empty(name string) error {
 
 // Delete removes the file or folder at name, unless the way there is through a link.
 func (d Dir) Delete(name string) error {
-	for _, parent := range parents(name) {
-		if info, err := os.Lstat(d.path(parent)); err != nil || !info.IsDir() {
-			return nil
-		}
+	if reached, err := d.Reach(name); !reached {
+		return err
 	}
 	return scratch.Remove(d.path(name))
+}
+
+// Reach unlocks the way to name, and reports whether that is through real folders alone.
+func (d Dir) Reach(name string) (bool, error) {
+	err := realFolder(string(d))
+	for _, parent := range parents(name) {
+		now, absent := statusOf(d.path(parent))
+		if err != nil || absent != nil || !now.isDir() {
+			return false, err
+		}
+		err = now.unlock(d.path(parent))
+	}
+	return err == nil, err
 }
 
 // parents lists the folders above name, outermost first.

@@ -38,7 +38,7 @@ func TestScanFindsEdits(t *testing.T) {
 			d := Dir(t.TempDir())
 			t.Chdir(string(d))
 			must(t, d.Fill(setup), c.change())
-			edits, err := d.Scan(setup)
+			edits, err := scan(d, setup)
 			paths := ""
 			for _, e := range edits {
 				paths += e.Path + ","
@@ -63,7 +63,7 @@ func TestScanRefusesADeepTree(t *testing.T) {
 	root, err := os.OpenRoot(string(d))
 	must(t, err)
 	must(t, root.MkdirAll(strings.Repeat("folder/", 700), 0o755), root.Close())
-	if _, err := d.Scan(nil); !errors.Is(err, ErrTooBig) {
+	if _, err := scan(d, nil); !errors.Is(err, ErrTooBig) {
 		t.Errorf("Scan returned %v; want ErrTooBig", err)
 	}
 }
@@ -71,7 +71,7 @@ func TestScanRefusesADeepTree(t *testing.T) {
 func TestScanPartsHardLinks(t *testing.T) {
 	d, setup := Dir(t.TempDir()), fileset.Set{"want": {Data: fileset.Text("right")}}
 	must(t, d.Fill(setup), os.Link(d.path("want"), d.path("got")))
-	_, err := d.Scan(setup)
+	_, err := scan(d, setup)
 	must(t, err, os.WriteFile(d.path("got"), []byte("wrong"), 0o644))
 	if data, err := d.ReadFile("want"); string(data) != "right" {
 		t.Errorf("after a write to its hard link, want holds %q, %v; want right", data, err)
@@ -91,7 +91,12 @@ func TestLinksAreNeverFollowed(t *testing.T) {
 			t.Errorf("after Put, %s holds %q, %v; want new", name, data, err)
 		}
 	}
-	if edits, err := outside.Scan(kept); len(edits) > 0 || err != nil {
+	if edits, err := scan(outside, kept); len(edits) > 0 || err != nil {
 		t.Errorf("the other folder changed: %s%v", Diff(edits), err)
 	}
+}
+
+func scan(dir Dir, setup fileset.Set) ([]Edit, error) {
+	survey, err := (&Copy{Dir: dir}).Scan(setup, nil)
+	return survey.Edits, err
 }
