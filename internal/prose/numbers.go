@@ -20,7 +20,7 @@ var (
 	numeral = regexp.MustCompile(`(-?)(?:\\?\p{Sc} ?)?(` + figures + `)`)
 	alone   = regexp.MustCompile(`^[-+]?(?:\p{Sc} ?)?-?` + figures + `\.? ?[%\p{Sc}]?$`)
 	grouped = regexp.MustCompile(`^[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d+)?$`)
-	decimal = regexp.MustCompile(`^[\d.]{1,1000}(?:[eE][-+]?\d{1,3})?$`)
+	decimal = regexp.MustCompile(`^[\d.]+(?:[eE][-+]?\d{1,3})?$`)
 
 	texFraction = regexp.MustCompile(`\\[dt]?frac\{(-?\d+)\}\{(\d+)\}`)
 	thinGroup   = regexp.MustCompile(`(\d)(?:[\x{2009}\x{202f}]|\\,|\{,\})(\d)`)
@@ -83,7 +83,8 @@ func decimalOf(digits string) *big.Rat {
 	if grouped.MatchString(digits) {
 		digits = strings.ReplaceAll(digits, ",", "")
 	}
-	if !decimal.MatchString(digits) {
+	const mostDigits = 1000
+	if len(digits) > mostDigits || !decimal.MatchString(digits) {
 		return nil
 	}
 	value, _ := new(big.Rat).SetString(digits)

@@ -54,6 +54,6 @@ func (c *clock) starved() bool {
 // next returns the time until the next look, given what the last one took.
 func (c *clock) next(cost time.Duration) time.Duration {
 	const often, seldom = 50 * time.Millisecond, time.Second
-	pause := max(min(c.elapsed/20, seldom), often, 20*cost)
+	pause := max(c.elapsed/20, c.limit/100, often, 20*cost)
 	return min(pause, seldom, max(c.left(), 10*time.Millisecond))
 }

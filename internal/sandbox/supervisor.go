@@ -151,8 +151,8 @@ func (s *supervisor) run(c *Command, outputs []int) (Exit, error) {
 	exit := s.wait(c, pid)
 	exit.Elapsed = time.Since(start)
 	s.jail.killAll(pid)
-	if !exit.DiskFull && exit.Elapsed.Seconds()*fastestWrites > float64(s.DiskBytes) {
-		exit.DiskFull = s.overAllowance(c)
+	if !exit.DiskFull && exit.Elapsed > timeToWrite(s.DiskBytes) {
+		exit.DiskFull = s.room(c) < 0
 	}
 	return exit, s.jail.reset()
 }
@@ -180,7 +180,7 @@ func (s *supervisor) wait(c *Command, pid int) (exit Exit) {
 	ended := make(chan int, 1)
 	go func() { ended <- reapUntil(pid) }()
 	clock := clock{limit: c.Timeout, cpus: s.CPUs}
-	deadline, disk := time.NewTimer(clock.next(0)), time.NewTimer(DiskCheck)
+	deadline, disk := time.NewTimer(clock.next(0)), time.NewTimer(max(DiskCheck, timeToWrite(s.DiskBytes)/2))
 	defer deadline.Stop()
 	defer disk.Stop()
 	requests, next := s.requests, syscall.SIGTERM
@@ -209,8 +209,8 @@ func (s *supervisor) wait(c *Command, pid int) (exit Exit) {
 			}
 		case <-disk.C:
 			began := time.Now()
-			if !s.overAllowance(c) {
-				disk.Reset(max(DiskCheck, 20*time.Since(began)))
+			if room := s.room(c); room >= 0 {
+				disk.Reset(max(DiskCheck, timeToWrite(room), 20*time.Since(began)))
 				continue
 			}
 			exit.DiskFull, next = true, syscall.SIGKILL
@@ -243,6 +243,15 @@ func reapUntil(pid int) int {
 	}
 }
 
-func (s *supervisor) overAllowance(c *Command) bool {
-	return scratch.HoldMore(append(s.jail.scratch(), c.Write...), s.DiskBytes)
+// room returns how many more bytes a command's folders may hold, which is under 0 once they hold too many.
+func (s *supervisor) room(c *Command) int64 {
+	if s.DiskBytes == 0 {
+		return 1 << 40
+	}
+	return s.DiskBytes - scratch.Size(append(s.jail.scratch(), c.Write...))
+}
+
+// timeToWrite returns the least time in which so many bytes can be written.
+func timeToWrite(bytes int64) time.Duration {
+	return time.Duration(bytes/(fastestWrites/1000)) * time.Millisecond
 }

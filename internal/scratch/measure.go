@@ -10,10 +10,11 @@ import (
 
 // HoldMore reports whether folders are over an allowance, which is 0 for none.
 func HoldMore(folders []string, allowance int64) bool {
-	if allowance == 0 {
-		return false
-	}
-	var used int64
+	return allowance != 0 && Size(folders) > allowance
+}
+
+// Size returns how many bytes folders take up.
+func Size(folders []string) (used int64) {
 	for _, dir := range folders {
 		_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil {
@@ -31,7 +32,7 @@ func HoldMore(folders []string, allowance int64) bool {
 			return nil
 		})
 	}
-	return used > allowance
+	return used
 }
 
 // chmodUnder changes a mode if it can, and never outside dir, though a running
