@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"evalgate/internal/slowtest"
 	"evalgate/internal/trial"
 	"evalgate/schema"
 )
@@ -122,6 +123,7 @@ func TestFullDiskIsNoRegression(t *testing.T) {
 }
 
 func TestFillingTheDiskHidesNoFailure(t *testing.T) {
+	slowtest.Mark(t)
 	p := machineProject(t).withBaseline()
 	p.put("flags/quirk", `[ $((EVALGATE_TRIAL % 5)) = 2 ] || { cat /dev/zero >big; exit 1; }`)
 	p.put(schema.SuiteFile, strings.Replace(machineSuite, "retries: 1", "retries: 5", 1))
@@ -163,6 +165,7 @@ func TestReadOnlyCheckoutIsRefusedBeforeAnyTrial(t *testing.T) {
 }
 
 func TestProcessLimitThatANeighbourUsesUpFailsNoTrial(t *testing.T) {
+	slowtest.Mark(t)
 	if os.Geteuid() != 0 {
 		t.Skip("it takes root to become a user with no other processes")
 	}
@@ -170,6 +173,7 @@ func TestProcessLimitThatANeighbourUsesUpFailsNoTrial(t *testing.T) {
 	p.put("flags/quirk", `if [ $EVALGATE_TASK_ID$EVALGATE_TRIAL = a0 ]; then
 	(while :; do sleep 9 & done) 2>/dev/null
 	i=0; while [ $i -lt 300000 ]; do i=$((i + 1)); done
+	(while :; do sleep 9 & done) 2>/dev/null # takes what the neighbour has freed
 fi
 sleep 0.2 && echo | cat | cat | cat | cat | cat | cat | cat | cat | cat | cat || exit`)
 	user := 1<<20 + os.Getpid()
@@ -214,6 +218,7 @@ func signalTree(pid int, signal syscall.Signal) {
 }
 
 func TestSignalToEveryProcessFailsNoTrial(t *testing.T) {
+	slowtest.Mark(t)
 	p := machineProject(t).withBaseline()
 	cmd := p.command("gate", "--jobs", "2")
 	p.startHeld(cmd, "")
@@ -240,6 +245,7 @@ func TestIgnoredHangUpStaysIgnored(t *testing.T) {
 }
 
 func TestDeepTreeHarmsNoOtherTrial(t *testing.T) {
+	slowtest.Mark(t)
 	p := machineProject(t)
 	p.put("flags/quirk", `[ $EVALGATE_TRIAL != 0 ] || for dir in . $HOME; do
 	(cd $dir; mkdir -p $(yes d/ | head -n 500 | tr -d '\n'))

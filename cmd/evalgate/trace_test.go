@@ -16,6 +16,7 @@ import (
 	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 
+	"evalgate/internal/slowtest"
 	"evalgate/schema"
 )
 
@@ -107,6 +108,7 @@ func TestRunIsOneTraceOverOTLP(t *testing.T) {
 }
 
 func TestSilentCollectorChangesNothing(t *testing.T) {
+	slowtest.Mark(t)
 	t.Parallel()
 	ended := make(chan struct{})
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-ended }))

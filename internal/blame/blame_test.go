@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"evalgate/gate"
+	"evalgate/internal/slowtest"
 )
 
 var solid = gate.Tally{Passes: 10, Trials: 10}
@@ -19,6 +20,7 @@ func agent(random *rand.Rand, broken func(Version) bool) Try {
 }
 
 func TestEachKindOfCauseIsFound(t *testing.T) {
+	slowtest.Mark(t)
 	known := Evidence{Sound: gate.Tally{Passes: 6, Trials: 6}, Broken: gate.Tally{Passes: 1, Trials: 6}}
 	for name, c := range map[string]struct {
 		inSequence bool

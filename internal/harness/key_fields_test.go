@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"evalgate/internal/schematest"
+	"evalgate/internal/slowtest"
 )
 
 // An effect is what a change does to a trial's key.
@@ -241,6 +242,7 @@ func addVerifiers(table map[string]change) {
 }
 
 func TestEachFieldIsInTheKeyOrDoesNotMatter(t *testing.T) {
+	slowtest.Mark(t)
 	f := newSuiteFixture(t)
 	f.write("images/a/Dockerfile", "FROM a\n")
 	f.write("images/b/Dockerfile", "FROM b\n")

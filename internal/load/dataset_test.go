@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"evalgate/internal/slowtest"
 	"evalgate/schema"
 )
 
@@ -151,6 +152,7 @@ func TestAMistakeInAComprehensionIsReportedOnce(t *testing.T) {
 }
 
 func TestManyRowsEachKeepTheirOwnCellsAndTheSuitesDefaults(t *testing.T) {
+	slowtest.Mark(t)
 	files := withDataset(asks, "r.csv", numberedRows(4000))
 	files[schema.SuiteFile] += "prepare: run: \"true\"\nservices: api: run: \"true\"\n"
 	suite := files.load(t)

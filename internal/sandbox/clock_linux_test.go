@@ -5,6 +5,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"evalgate/internal/slowtest"
 )
 
 func TestClockLeavesOutOnlyTheWaitForAProcessor(t *testing.T) {
@@ -32,6 +34,7 @@ func TestClockLeavesOutOnlyTheWaitForAProcessor(t *testing.T) {
 }
 
 func TestBusyProcessorCausesNoTimeOut(t *testing.T) {
+	slowtest.Mark(t)
 	const pin = "import os, time\nos.sched_setaffinity(0, [min(os.sched_getaffinity(0))])\n"
 	const spin = pin + "while True: pass"
 	for range 5 {

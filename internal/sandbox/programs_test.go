@@ -70,6 +70,7 @@ func TestConformancePrograms(t *testing.T) {
 
 // These are the machine's own toolchains, wherever it keeps them.
 func TestConformanceInstalledTools(t *testing.T) {
+	slowtest.Mark(t)
 	for _, tool := range []struct {
 		name, script, want string
 		slow               bool
@@ -87,7 +88,7 @@ func TestConformanceInstalledTools(t *testing.T) {
 			if _, err := exec.LookPath(tool.name); err != nil {
 				t.Skip(err)
 			}
-			if tool.slow && (testing.Short() || !slowtest.Wanted()) {
+			if tool.slow && testing.Short() {
 				t.Skip("slow")
 			}
 			cache := newFixture(t, "/tmp").mkdir("cache") // handed from one back end to the next, so Go's library is built once

@@ -56,6 +56,7 @@ func TestUnittestGivesPythonsResult(t *testing.T) {
 }
 
 func TestUnittestCatchesWhatPythonPasses(t *testing.T) {
+	slowtest.Mark(t)
 	const anything = "class A(int):\n def __eq__(s, o): return isinstance(o, int)\n"
 	const patch = "import sys, unittest\nnothing = lambda *a, **k: None\ndef f(n): return 0\n"
 	for _, c := range [][3]string{
@@ -84,6 +85,7 @@ func TestUnittestCatchesWhatPythonPasses(t *testing.T) {
 }
 
 func TestUnittestLearnsFromTheReference(t *testing.T) {
+	slowtest.Mark(t)
 	const wildcard = "class Any:\n def __eq__(s, o): return True\n"
 	task := schema.Task{Expected: texts("m.py", wildcard+double), Hidden: texts("test_a.py", testClass+`
  def test_wildcard(self): self.assertEqual(m.Any(), 1)
