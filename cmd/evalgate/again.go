@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -57,11 +58,30 @@ func (f reuseFlag) Set(s string) error {
 }
 
 func (a *app) resumeFlag(cmd *cobra.Command) {
-	cmd.Flags().Var(resumeFlag{&a.again}, "resume", "go on from the finished trials of the last run, or of `RUN`")
+	cmd.Flags().Var(resumeFlag{&a.again}, "resume",
+		"go on from the finished trials of the last run; --resume=`RUN` names one")
 	cmd.Flag("resume").NoOptDefVal = "true"
+	cmd.Args = noStrayValue
 }
 
 func (a *app) reuseFlag(cmd *cobra.Command) {
-	cmd.Flags().Var(reuseFlag{&a.again}, "reuse", "reuse stored trials of the same agent and task, up to `AGE` old")
+	cmd.Flags().Var(reuseFlag{&a.again}, "reuse",
+		"reuse stored trials of the same agent and task; --reuse=`AGE` caps their age")
 	cmd.Flag("reuse").NoOptDefVal = defaultReuseAge
+	cmd.Args = noStrayValue
+}
+
+// noStrayValue allows no arguments. One is most likely a flag's optional value, which a space cut off.
+func noStrayValue(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	name := "resume"
+	if _, err := time.ParseDuration(args[0]); err == nil {
+		name = "reuse"
+	}
+	if cmd.Flags().Changed(name) {
+		return fmt.Errorf("--%[1]s takes its value after =, as in --%[1]s=%[2]s", name, args[0])
+	}
+	return cobra.NoArgs(cmd, args)
 }

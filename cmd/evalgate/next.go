@@ -10,6 +10,7 @@ import (
 	"evalgate/internal/load"
 	"evalgate/internal/progress"
 	"evalgate/internal/render/wording"
+	"evalgate/internal/runner"
 )
 
 // unrepeated are the flags that a next step leaves out, or holds in fields of its own.
@@ -79,6 +80,24 @@ func (a *app) relocate(d *gate.Decision) {
 func (a *app) noteNext(f *gate.Finding) {
 	if f != nil && (a.format == "json" || a.format == "html") {
 		progress.Reporter{Out: a.stderr}.Noticef("next: %s", f.Remedy)
+	}
+}
+
+// noteFailure says how to look into the first failed trial of a run, whose table gives no reasons.
+func (a *app) noteFailure(result runner.Result) {
+	if result.Run == nil || a.format != "table" || a.shard != nil {
+		return
+	}
+	for _, task := range result.Report.Tasks {
+		for _, sample := range task.Samples {
+			if !sample.Passed {
+				show := gate.Command{
+					Name: "show", Dir: a.typed().Dir, Run: result.Run.ID, Task: task.TaskID, Trial: &sample.Index,
+				}
+				progress.Reporter{Out: a.stderr}.Noticef("to see why a trial failed: %s", wording.Line(show))
+				return
+			}
+		}
 	}
 }
 

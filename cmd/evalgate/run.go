@@ -34,7 +34,9 @@ Exits 0 whatever the pass rate, and 5 if errors or a budget cut the run short.`,
 				return err
 			}
 			a.concludeRun(result.Report.Incomplete == "")
-			return a.printResult(result)
+			err = a.printResult(result)
+			a.noteFailure(result)
+			return err
 		}),
 	}
 	a.trialFlags(cmd)

@@ -4,6 +4,7 @@ package load
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -29,11 +30,15 @@ func FindRoot(dir string) (string, error) {
 		return "", err
 	}
 	root, found := cuefile.FindUpward(abs, schema.SuiteFile)
-	if !found {
-		return "", fmt.Errorf("no %s in %s or above it; pass -C with the suite's folder, "+
-			"or write a suite with evalgate init", schema.SuiteFile, abs)
+	if found {
+		return root, nil
 	}
-	return root, nil
+	remedy := "pass -C with the suite's folder, or write a suite with evalgate init"
+	below, _ := fs.Glob(os.DirFS(abs), "*/"+schema.SuiteFile) // the pattern is valid
+	if len(below) == 1 {
+		remedy = fmt.Sprintf("pass -C with the suite's folder, such as %q", filepath.Join(dir, filepath.Dir(below[0])))
+	}
+	return "", fmt.Errorf("no %s in %s or above it; %s", schema.SuiteFile, abs, remedy)
 }
 
 // A checker adds the checks that are particular to suites.
