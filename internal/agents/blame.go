@@ -60,9 +60,7 @@ func anyOf(patterns ...string) *regexp.Regexp {
 
 var providerWording = anyOf(
 	// Rates and capacity.
-	`rate limit`, `too many (concurrent )?requests`, `throttl`, `\bper (min|hour|day)`, `\b[TR]P[MD]\b`, `quota`,
-	`resource (has been )?exhausted`, `overloaded`, `(at|over|insufficient) capacity`, `please wait`,
-	`(service|temporarily) unavailable`,
+	busyWording, `\bper (min|hour|day)`, `\b[TR]P[MD]\b`, `quota`, `please wait`, `(service|temporarily) unavailable`,
 	// The account.
 	`credit`, `billing`, `insufficient (balance|funds)`, `(usage|spend|spending) limit`, `budget has been exceeded`,
 	`subscription`, `api key`, `authenticat`, `unauthorized`, `credentials`, `security token`,

@@ -5,10 +5,11 @@ import "net/http"
 // lastWords is how many bytes at the end of a command's output may say why it ended.
 const lastWords = 4 << 10
 
-var limitWording = anyOf(
-	`rate limit`, `too many (concurrent )?requests`, `throttl`, `overloaded`, `resource (has been )?exhausted`,
-	`(at|over|insufficient) capacity`, `(error|status|code|HTTP(/[\d.]+)?)\W{0,4}[45]29\b`,
-)
+// busyWording is what a provider says that has too much to do.
+const busyWording = `rate limit|too many (concurrent )?requests|throttl|overloaded` +
+	`|resource (has been )?exhausted|(at|over|insufficient) capacity`
+
+var limitWording = anyOf(busyWording, `(error|status|code|HTTP(/[\d.]+)?)\W{0,4}[45]29\b`)
 
 // TellsOfLimit reports whether what an agent wrote ends with word of a provider that has too much to do.
 func TellsOfLimit(written string) bool {

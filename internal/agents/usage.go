@@ -60,3 +60,10 @@ func (u Usage) Cost(prices map[string]schema.Price, candidateModel string) *floa
 	}
 	return new(cost / 1e6)
 }
+
+// Cost is Usage.Cost for the tokens of one model.
+func (t Tokens) Cost(prices map[string]schema.Price, model string) *float64 {
+	usage := Usage{}
+	usage.Add(model, t)
+	return usage.Cost(prices, model)
+}

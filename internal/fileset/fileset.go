@@ -158,17 +158,6 @@ func escapes(rel, target string) bool {
 	return climbsLate || path.IsAbs(target) || !filepath.IsLocal(path.Join(path.Dir(rel), target))
 }
 
-// Within reports whether path is dir or lies under it. Both must be clean.
-func Within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
-// WithinAny reports whether path is Within any of dirs.
-func WithinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(path, dir) })
-}
-
 // Relative returns a path as it is written from dir. Both must be absolute, or both from one folder.
 func Relative(dir, path string) string {
 	name, _ := filepath.Rel(dir, path)

@@ -65,7 +65,7 @@ func newBuild(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) 
 		}
 	}
 	b := &build{recipe: recipe{Prepare: spec.Prepare, files: loader.Set, dir: builtRoot}}
-	b.digest = hashOf(spec.Prepare, hashFiles(b.files))
+	b.digest = Hash(spec.Prepare, hashFiles(b.files))
 	b.linkReadable(suite, slices.Concat(suite.Read, spec.Read))
 	return b, nil
 }

@@ -40,11 +40,15 @@ func newRedactor(suite *schema.Suite, further ...redact.Secret) redactor {
 			}
 		}
 	}
-	var secrets []redact.Secret
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	secrets := secretsNamed(slices.Sorted(maps.Keys(names)))
+	return redactor{redact.New(append(secrets, further...)...)}
+}
+
+func secretsNamed(names []string) (secrets []redact.Secret) {
+	for _, name := range names {
 		secrets = append(secrets, redact.Secret{Name: name, Value: os.Getenv(name)})
 	}
-	return redactor{redact.New(append(secrets, further...)...)}
+	return secrets
 }
 
 func (r redactor) redact(s string) string { return r.secrets.Redact(s) }

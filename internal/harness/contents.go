@@ -17,6 +17,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
+	"evalgate/internal/once"
 	"evalgate/internal/privacy"
 	"evalgate/internal/scratch"
 	"evalgate/schema"
@@ -48,11 +49,9 @@ func newView(ctx context.Context, suite *schema.Suite) *view {
 			v.omitted[resolved] = true
 		}
 	}
-	var asked sync.Map
+	var asked once.Map[string, map[string]bool]
 	v.tracked = func(top string) map[string]bool {
-		ask := func() map[string]bool { return git.Repo{Dir: top}.Tracked(context.WithoutCancel(ctx)) }
-		once, _ := asked.LoadOrStore(top, sync.OnceValue(ask))
-		return once.(func() map[string]bool)()
+		return asked.Get(top, func() map[string]bool { return git.Repo{Dir: top}.Tracked(context.WithoutCancel(ctx)) })
 	}
 	return v
 }

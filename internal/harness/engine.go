@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"evalgate/internal/headroom"
+	"evalgate/internal/once"
 	"evalgate/internal/sandbox"
 	"evalgate/schema"
 )
@@ -37,7 +38,7 @@ type Engine struct {
 	turns   *headroom.Turns // for verifiers' commands
 
 	images       images
-	references   references
+	references   once.Map[string, *reference] // by the task's digest
 	preparations preparations
 }
 
@@ -60,7 +61,7 @@ func New(suite *schema.Suite, box sandbox.Sandbox, jobs int) (*Engine, error) {
 		env: append(sandbox.ToolEnv(), locale), monitor: headroom.NewMonitor(gauge.Read), turns: headroom.NewTurns(cpus),
 	}
 	for i := range jobs {
-		s := &slot{box: box, dir: filepath.Join(e.dir, strconv.Itoa(i))}
+		s := newSlot(box, filepath.Join(e.dir, strconv.Itoa(i)))
 		if err := os.Mkdir(s.dir, 0o700); err != nil {
 			return nil, errors.Join(err, e.Close())
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"evalgate/internal/once"
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
@@ -27,7 +28,7 @@ func Settings(suite *schema.Suite, spec *schema.Candidate) string {
 	if suite.Harness != nil {
 		settings = append(settings, suite.Harness.Digest(), suite.Harness.Timeout)
 	}
-	return hashOf(settings...)
+	return Hash(settings...)
 }
 
 // Declared hashes the part of a key that is the same in any checkout of a
@@ -36,13 +37,13 @@ func Settings(suite *schema.Suite, spec *schema.Candidate) string {
 func Declared(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) (string, error) {
 	digest, err := Digest(ctx, suite, spec)
 	read := trackedContents(ctx, suite, slices.Concat(suite.Read, spec.Read))
-	return hashOf(Settings(suite, spec), judgeBehaviour, digest, read), err
+	return Hash(Settings(suite, spec), judgeBehaviour, digest, read), err
 }
 
 // An identity is what a candidate adds to the keys of its trials.
 type identity struct {
 	own  func() string // worked out once, and only if a key is wanted
-	keys sync.Map      // by keyed
+	keys once.Map[keyed, trial.Key]
 }
 
 // keyed is all that tells one of a candidate's keys from another.
@@ -59,7 +60,7 @@ func (c *Candidate) identify(ctx context.Context, suite *schema.Suite, spec *sch
 		c.covers = process.covers
 	}
 	c.own = sync.OnceValue(func() string {
-		return hashOf(parts, Contents(ctx, suite, slices.Concat(suite.Read, spec.Read)))
+		return Hash(parts, Contents(ctx, suite, slices.Concat(suite.Read, spec.Read)))
 	})
 }
 
@@ -69,18 +70,14 @@ func (e *Engine) AgentKey(c *Candidate) string {
 	if c.own != nil {
 		own = c.own()
 	}
-	return hashOf(own, e.box.Name(), e.Abilities().Backend, schema.Platform)
+	return Hash(own, e.box.Name(), e.Abilities().Backend, schema.Platform)
 }
 
 // Key returns the identity of a candidate's trials of a task that has been prepared.
 func (e *Engine) Key(c *Candidate, task *schema.Task) trial.Key {
-	id := keyed{e.dir, task.ID, task.Digest}
-	key, ok := c.keys.Load(id)
-	if !ok {
-		key = trial.Key{Agent: e.agentHalf(c, task), Judge: judgeHalf(task)}
-		c.keys.Store(id, key)
-	}
-	return key.(trial.Key)
+	return c.keys.Get(keyed{e.dir, task.ID, task.Digest}, func() trial.Key {
+		return trial.Key{Agent: e.agentHalf(c, task), Judge: judgeHalf(task)}
+	})
 }
 
 func (e *Engine) agentHalf(c *Candidate, task *schema.Task) string {
@@ -110,7 +107,7 @@ func (e *Engine) agentHalf(c *Candidate, task *schema.Task) string {
 			parts = append(parts, hashFiles(h.Solution), h.Solver)
 		}
 	}
-	return hashOf(parts...)
+	return Hash(parts...)
 }
 
 // imageOf returns an image's id and what runs it or, until it has been found, its reference.
@@ -130,7 +127,7 @@ func judgeHalf(task *schema.Task) string {
 	for _, v := range task.Verifiers {
 		parts = append(parts, v.Config)
 	}
-	return hashOf(parts...)
+	return Hash(parts...)
 }
 
 func hashFiles(files interface{ Hash(io.Writer) }) string {
@@ -139,7 +136,8 @@ func hashFiles(files interface{ Hash(io.Writer) }) string {
 	return fmt.Sprintf("%x", h.Sum(nil))
 }
 
-func hashOf(values ...any) string {
+// Hash returns a digest of some plain data.
+func Hash(values ...any) string {
 	h := sha256.New()
 	_ = json.NewEncoder(h).Encode(values) // all are plain data
 	return fmt.Sprintf("%x", h.Sum(nil))

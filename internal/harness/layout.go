@@ -10,6 +10,7 @@ import (
 
 	"evalgate/internal/fileset"
 	"evalgate/internal/prepared"
+	"evalgate/internal/shell"
 	"evalgate/schema"
 )
 
@@ -27,17 +28,8 @@ type layoutKey struct {
 	entry  *prepared.Entry
 }
 
-// programFolders are where package managers put a project's programs.
-var programFolders = []string{".venv/bin", "venv/bin", "node_modules/.bin"}
-
 func (e *Engine) layoutOf(task *schema.Task, entry *prepared.Entry) *layout {
-	key := layoutKey{task.Digest, entry}
-	l, ok := e.preparations.layouts.Load(key)
-	if !ok {
-		l = newLayout(task, entry.Work)
-		e.preparations.layouts.Store(key, l)
-	}
-	return l.(*layout)
+	return e.preparations.layouts.Get(layoutKey{task.Digest, entry}, func() *layout { return newLayout(task, entry.Work) })
 }
 
 func newLayout(task *schema.Task, nodes []prepared.Node) *layout {
@@ -67,7 +59,7 @@ func newLayout(task *schema.Task, nodes []prepared.Node) *layout {
 			closed[n.Path], l.isOutput[n.Path] = true, true
 			l.outputs = append(l.outputs, n.Path)
 		}
-		if closed[n.Path] && slices.Contains(programFolders, n.Path) {
+		if closed[n.Path] && slices.Contains(shell.ProgramFolders, n.Path) {
 			l.programs = append(l.programs, n.Path)
 		}
 	}

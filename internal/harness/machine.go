@@ -78,7 +78,7 @@ func (t *episode) startingFiles(ctx context.Context) fileset.Set {
 	if len(m.image.Config.Entrypoint) > 0 { // which may write other files each time
 		return m.files(ctx)
 	}
-	key := hashOf(m.image.ID, m.workdir, hashFiles(t.task.Harbor.Upload))
+	key := Hash(m.image.ID, m.workdir, hashFiles(t.task.Harbor.Upload))
 	if start, known := t.images.starts.Load(key); known {
 		return start.(fileset.Set)
 	}

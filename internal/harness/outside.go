@@ -136,9 +136,7 @@ func (e *Engine) outsideRecord(hider redactor, spec *schema.Candidate, id string
 	message := hider.redact(s.Detail)
 	s.Detail = hider.keep(message, maxDetailBytes)
 	if s.Cost == nil && s.InputTokens != nil && s.OutputTokens != nil {
-		usage := agents.Usage{}
-		usage.Add(spec.Model, agents.Tokens{Input: *s.InputTokens, Output: *s.OutputTokens})
-		s.Cost = usage.Cost(e.suite.Prices, spec.Model)
+		s.Cost = agents.Tokens{Input: *s.InputTokens, Output: *s.OutputTokens}.Cost(e.suite.Prices, spec.Model)
 	}
 	return trial.Record{TaskID: id, Sample: s, Log: trial.Log{Message: message}, Stamp: trial.Stamp{Made: time.Now()}}
 }

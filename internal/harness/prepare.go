@@ -13,12 +13,13 @@ import (
 	"sync"
 	"syscall"
 
+	"golang.org/x/sync/semaphore"
+
 	"evalgate/internal/fileset"
 	"evalgate/internal/git"
+	"evalgate/internal/once"
 	"evalgate/internal/prepared"
-	"evalgate/internal/redact"
 	"evalgate/internal/sandbox"
-	"evalgate/internal/scratch"
 	"evalgate/internal/shell"
 	"evalgate/internal/workspace"
 	"evalgate/schema"
@@ -49,24 +50,24 @@ type recipe struct {
 
 // preparations holds what an engine knows of its prepare commands.
 type preparations struct {
-	once    sync.Once
+	opened  sync.Once
 	cache   prepared.Cache
-	machine string   // a hash of what they can see of it
-	keys    sync.Map // by the digest of what declares one
-	byKey   sync.Map // of *preparation
-	layouts sync.Map // by layoutKey
+	machine string                   // a hash of what they can see of it
+	keys    once.Map[string, string] // by the digest of what declares one
+	byKey   once.Map[string, *preparation]
+	layouts once.Map[layoutKey, *layout]
 }
 
 type preparation struct {
-	turn     chan struct{} // full while a trial fetches or makes it
+	turn     *semaphore.Weighted // held while a trial fetches or makes it
 	entry    *prepared.Entry
 	failures []error
 }
 
 func (p *preparations) close() {
-	for _, value := range p.byKey.Range {
-		if entry := value.(*preparation).entry; entry != nil {
-			_ = entry.Close() // it was only read
+	for state := range p.byKey.Values {
+		if state.entry != nil {
+			_ = state.entry.Close() // it was only read
 		}
 	}
 }
@@ -93,7 +94,7 @@ func (e *Engine) openCache(ctx context.Context) {
 		}
 	}
 	versions := slices.DeleteFunc(slices.Clone(e.env), func(v string) bool { return strings.HasPrefix(v, "PATH=") })
-	e.preparations.machine = hashOf(parts, versions, Contents(ctx, e.suite, e.suite.Read))
+	e.preparations.machine = Hash(parts, versions, Contents(ctx, e.suite, e.suite.Read))
 }
 
 // cacheFolders returns the folder of cached outputs, if there is one.
@@ -121,7 +122,7 @@ func (e *Engine) placeIn(dir, kind string) string {
 // preparation returns the state of a recipe. digest is that of what declares it.
 func (e *Engine) preparation(ctx context.Context, digest string, r recipe) (key string, p *preparation, err error) {
 	all := &e.preparations
-	all.once.Do(func() { e.openCache(context.WithoutCancel(ctx)) })
+	all.opened.Do(func() { e.openCache(context.WithoutCancel(ctx)) })
 	image := ""
 	if r.image != nil {
 		c, err := e.container(ctx, r.image, nil)
@@ -130,13 +131,10 @@ func (e *Engine) preparation(ctx context.Context, digest string, r recipe) (key 
 		}
 		image = c.image.ID
 	}
-	known, ok := all.keys.Load(digest + image)
-	if !ok {
-		known = hashOf(all.machine, image, r.Run, r.Network, r.Env, r.dir, hashFiles(r.files))
-		all.keys.Store(digest+image, known)
-	}
-	state, _ := all.byKey.LoadOrStore(known, &preparation{turn: make(chan struct{}, 1)})
-	return known.(string), state.(*preparation), nil
+	key = all.keys.Get(digest+image, func() string {
+		return Hash(all.machine, image, r.Run, r.Network, r.Env, r.dir, hashFiles(r.files))
+	})
+	return key, all.byKey.Get(key, func() *preparation { return &preparation{turn: semaphore.NewWeighted(1)} }), nil
 }
 
 // output returns what a recipe leaves, and runs it unless that is cached.
@@ -145,12 +143,10 @@ func (e *Engine) output(ctx context.Context, digest string, r recipe) (*prepared
 	if err != nil {
 		return nil, err
 	}
-	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
-	case <-ctx.Done():
+	if p.turn.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
+	defer p.turn.Release(1)
 	if p.entry != nil && !p.entry.Damaged() {
 		return p.entry, nil
 	}
@@ -168,14 +164,13 @@ func (e *Engine) output(ctx context.Context, digest string, r recipe) (*prepared
 
 // follow runs a recipe in a slot of its own, in which no candidate has been.
 func (e *Engine) follow(ctx context.Context, r recipe, keep func(prepared.Places) error) error {
-	dir, err := os.MkdirTemp(e.dir, "prepare")
+	s, err := openSlot(e.box, e.dir)
 	if err != nil {
 		return err
 	}
-	defer scratch.Remove(dir) //nolint:errcheck // the engine's folder goes in the end
-	at := prepared.Places{Work: e.placeIn(dir, "work"), Home: e.placeIn(dir, "home")}
-	t := &episode{Engine: e, slot: &slot{box: e.box, dir: dir}, work: workspace.Dir(filepath.Join(at.Work, r.dir))}
-	defer t.slot.close() //nolint:errcheck // its command has ended
+	defer s.discard()
+	at := prepared.Places{Work: e.placeIn(s.dir, "work"), Home: e.placeIn(s.dir, "home")}
+	t := &episode{Engine: e, slot: s, work: workspace.Dir(filepath.Join(at.Work, r.dir))}
 	err = errors.Join(
 		os.MkdirAll(string(t.work), 0o755), workspace.Dir(at.Work).Fill(r.files),
 		os.Mkdir(at.Home, 0o700), workspace.Dir(at.Home).Fill(r.home()),
@@ -187,8 +182,8 @@ func (e *Engine) follow(ctx context.Context, r recipe, keep func(prepared.Places
 	if err != nil {
 		return err
 	}
-	defer leave()                                 //nolint:errcheck // the next run sweeps up what is left
-	hider := newRedactor(e.suite, r.secrets()...) // under watch, the engine may be older than the recipe
+	defer leave()                                         //nolint:errcheck // the next run sweeps up what is left
+	hider := newRedactor(e.suite, secretsNamed(r.Env)...) // under watch, the engine may be older than the recipe
 	printed := hider.newCapture(maxOutputBytes)
 	command := sandbox.Command{
 		Argv: shell.Strict(r.Run), Env: r.environment(), Timeout: r.Timeout.Duration, Network: r.Network, Stdout: printed,
@@ -235,24 +230,12 @@ func (r recipe) home() fileset.Set {
 	return home
 }
 
-func (r recipe) secrets() (secrets []redact.Secret) {
-	for _, name := range r.Env {
-		secrets = append(secrets, redact.Secret{Name: name, Value: os.Getenv(name)})
-	}
-	return secrets
-}
-
-func (r recipe) environment() (env []string) {
+func (r recipe) environment() []string {
 	names := r.Env
 	if r.Network && r.image == nil {
 		names = slices.Concat(trustVariables, names)
 	}
-	for _, name := range names {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
+	return passedOn(names)
 }
 
 // taskOutput returns what a task's prepare leaves.

@@ -4,22 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"sync"
 
-	"evalgate/internal/scratch"
+	"golang.org/x/sync/semaphore"
+
 	"evalgate/internal/trial"
 	"evalgate/internal/verify"
 	"evalgate/schema"
 )
 
-// references holds, by a task's digest, what its reference solution showed.
-type references struct{ byDigest sync.Map }
-
+// A reference is what a task's reference solution showed.
 type reference struct {
-	turn     chan struct{}    // full while a trial reads or learns it
-	learnt   verify.Reference // nil until it is known and sound
-	observed bool             // by this engine, and not read from disk
+	turn     *semaphore.Weighted // held while a trial reads or learns it
+	learnt   verify.Reference    // nil until it is known and sound
+	observed bool                // by this engine, and not read from disk
 }
 
 // referenceFor returns the Reference of a task's workspaces.
@@ -43,14 +40,11 @@ func (e *Engine) referenceFor(
 func (e *Engine) reference(
 	ctx context.Context, task *schema.Task, verifiers verify.Set, fresh bool,
 ) (verify.Reference, error) {
-	entry, _ := e.references.byDigest.LoadOrStore(task.Digest, &reference{turn: make(chan struct{}, 1)})
-	r := entry.(*reference)
-	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
-	case <-ctx.Done():
+	r := e.references.Get(task.Digest, func() *reference { return &reference{turn: semaphore.NewWeighted(1)} })
+	if r.turn.Acquire(ctx, 1) != nil {
 		return nil, context.Cause(ctx)
 	}
+	defer r.turn.Release(1)
 	if r.observed || r.learnt != nil && !fresh {
 		return r.learnt, nil
 	}
@@ -81,13 +75,11 @@ func (e *Engine) reference(
 func (e *Engine) solve(
 	ctx context.Context, task *schema.Task, builtin string, verifiers verify.Set, use func(verify.Workspace) error,
 ) error {
-	dir, err := os.MkdirTemp(e.dir, "reference")
+	s, err := openSlot(e.box, e.dir)
 	if err != nil {
 		return err
 	}
-	s := &slot{box: e.box, dir: dir}
-	defer scratch.Remove(dir) //nolint:errcheck // the engine's folder goes in the end
-	defer s.close()           //nolint:errcheck // its commands have ended
+	defer s.discard()
 	reached := false
 	t := &episode{Engine: e, slot: s, task: task, verifiers: verifiers}
 	t.Candidate = Builtin(builtin)

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"evalgate/internal/sandbox"
-	"evalgate/internal/scratch"
 	"evalgate/internal/shell"
 	"evalgate/schema"
 )
@@ -163,9 +161,9 @@ func (s *service) crashed(ctx context.Context) bool {
 }
 
 // close waits for a service whose context has ended, and for its supervisor.
-func (s *service) close() error {
+func (s *service) close() {
 	if s.started {
 		<-s.ended
 	}
-	return errors.Join(s.place.slot.close(), scratch.Remove(s.place.slot.dir))
+	s.place.slot.discard()
 }

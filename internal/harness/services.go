@@ -126,12 +126,12 @@ func (t *episode) placeServices(ctx context.Context) error {
 }
 
 func (t *episode) placeService(ctx context.Context, name string, spec schema.Service, owner *command) error {
-	dir, err := os.MkdirTemp(sandbox.Annex(t.slot.dir), "")
+	own, err := openSlot(t.box, sandbox.Annex(t.slot.dir))
 	if err != nil {
 		return err
 	}
-	place := &episode{Engine: t.Engine, Brief: t.Brief, task: t.task, index: t.index}
-	place.slot, place.work = &slot{box: t.box, dir: dir}, workspace.Dir(dir+"/files")
+	place := &episode{Engine: t.Engine, Brief: t.Brief, task: t.task, index: t.index, slot: own}
+	place.work = workspace.Dir(own.dir + "/files")
 	s := &service{Service: spec, name: name, owner: owner, place: place, ended: make(chan struct{})}
 	s.log = t.newCapture(maxOutputBytes)
 	t.services = append(t.services, s)
@@ -196,7 +196,7 @@ func (t *episode) closeServices() string {
 	}
 	var logs strings.Builder
 	for _, s := range t.services {
-		_ = s.close() // the engine's folder goes in the end
+		s.close()
 		for line := range strings.Lines(t.keep(s.log.String(), maxLogBytes/len(t.services))) {
 			fmt.Fprintf(&logs, "[%s] %s\n", s.name, strings.TrimSuffix(line, "\n"))
 		}

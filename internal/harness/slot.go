@@ -29,6 +29,22 @@ type slot struct {
 	repository repository
 }
 
+func newSlot(box sandbox.Sandbox, dir string) *slot {
+	return &slot{box: box, dir: dir, copies: map[string]*workspace.Copy{}}
+}
+
+// openSlot returns a slot in a new folder under parent, for one job that is no trial of the pool's.
+func openSlot(box sandbox.Sandbox, parent string) (*slot, error) {
+	dir, err := os.MkdirTemp(parent, "")
+	return newSlot(box, dir), err
+}
+
+// discard ends a slot from openSlot. What it cannot remove goes with the engine's folder.
+func (s *slot) discard() {
+	_ = s.close()
+	_ = scratch.Remove(s.dir)
+}
+
 // newPath returns a path in the slot that no trial has had before.
 func (s *slot) newPath(kind string) string {
 	s.used++
@@ -77,9 +93,6 @@ const builtKind = "agent"
 
 // lay returns the slot's copy of a kind, which it puts at a path and makes hold just what tree does.
 func (s *slot) lay(kind, at string, tree *workspace.Node) (*workspace.Copy, error) {
-	if s.copies == nil {
-		s.copies = map[string]*workspace.Copy{}
-	}
 	if s.copies[kind] == nil {
 		s.copies[kind] = &workspace.Copy{Dir: workspace.Dir(at)}
 	}

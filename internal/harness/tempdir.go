@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 
+	"evalgate/internal/fileset"
 	"evalgate/internal/scratch"
 
 	"github.com/gofrs/flock"
@@ -25,12 +26,7 @@ func newTempDir() (t tempDir, err error) {
 	if t.dir, err = os.MkdirTemp("", scratch.Prefix); err != nil {
 		return t, err
 	}
-	if t.dir, err = filepath.Abs(t.dir); err != nil {
-		return t, err
-	}
-	if t.dir, err = filepath.EvalSymlinks(t.dir); err != nil {
-		return t, err
-	}
+	t.dir = fileset.Resolve(t.dir)
 	t.lock = flock.New(t.dir, flock.SetFlag(os.O_RDONLY))
 	return t, errors.Join(t.lock.Lock(), os.WriteFile(filepath.Join(t.dir, ownerFile), nil, 0o600))
 }

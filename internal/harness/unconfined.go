@@ -8,7 +8,6 @@ import (
 
 	"evalgate/internal/redact"
 	"evalgate/internal/sandbox"
-	"evalgate/internal/scratch"
 	"evalgate/internal/shell"
 	"evalgate/schema"
 )
@@ -24,13 +23,11 @@ type unconfinedRun struct {
 // runUnconfined runs a command of the user's own in the suite's folder, with their
 // whole environment. Its error is a fault of the machine, or an interrupt.
 func (e *Engine) runUnconfined(ctx context.Context, argv, env []string, limit schema.Duration) (unconfinedRun, error) {
-	dir, err := os.MkdirTemp(e.dir, "own")
+	s, err := openSlot(sandbox.None{}, e.dir)
 	if err != nil {
 		return unconfinedRun{}, err
 	}
-	defer scratch.Remove(dir) //nolint:errcheck // the engine's folder goes in the end
-	s := &slot{box: sandbox.None{}, dir: dir}
-	defer s.close() //nolint:errcheck // the command has ended either way
+	defer s.discard()
 	ran := unconfinedRun{redactor: newRedactor(e.suite, redact.Guess(os.Environ())...)}
 	printed := ran.newCapture(maxOutputBytes)
 	watch := e.monitor.Watch()

@@ -13,7 +13,12 @@ func variables(fixed map[string]string, secrets []string, home, tmp, root string
 			env = append(env, name+"="+folders.Replace(value))
 		}
 	}
-	for _, name := range secrets {
+	return append(env, passedOn(secrets)...)
+}
+
+// passedOn returns those of the named variables that are set.
+func passedOn(names []string) (env []string) {
+	for _, name := range names {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}

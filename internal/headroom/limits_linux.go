@@ -51,14 +51,23 @@ func cgroups(controller string) (dirs []string) {
 }
 
 // number returns a field of one of the kernel's files; 0 if it is missing or no number.
-func number(name string, field int) int64 {
-	data, _ := os.ReadFile(name)
-	fields := strings.Fields(strings.ReplaceAll(string(data), "/", " "))
-	if field >= len(fields) {
-		return 0
+func number(name string, field int) int64 { return numbers(name)[field] }
+
+// numbers returns the first fields of a short file of the kernel's. Every trial
+// reads several, and os.ReadFile would make three times the calls.
+func numbers(name string) (fields [5]int64) {
+	fd, err := unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return fields
 	}
-	n, _ := strconv.ParseInt(fields[field], 10, 64)
-	return n
+	defer unix.Close(fd)
+	var data [128]byte
+	n, _ := unix.Read(fd, data[:])
+	words := strings.Fields(strings.ReplaceAll(string(data[:max(n, 0)]), "/", " "))
+	for i := range min(len(words), len(fields)) {
+		fields[i], _ = strconv.ParseInt(words[i], 10, 64)
+	}
+	return fields
 }
 
 // Fields of /proc/loadavg.
@@ -95,9 +104,9 @@ func userThreads() (n int64) {
 }
 
 func (limits) files() level {
-	const counts = "/proc/sys/fs/file-nr"
-	most := number(counts, 2)
-	return grade(most-number(counts, 0), most, spareFiles, most/2)
+	counts := numbers("/proc/sys/fs/file-nr")
+	used, most := counts[0], counts[2]
+	return grade(most-used, most, spareFiles, most/2)
 }
 
 // hasIdle reports whether fewer threads than cpus want to run, beside the one that asks.

@@ -17,6 +17,7 @@ type Monitor struct {
 	mu      sync.Mutex
 	watches map[*Watch]bool
 	awake   bool
+	ample   time.Time // when nothing was last seen to be out, unless something has been since
 }
 
 // NewMonitor returns a monitor that takes its readings from read.
@@ -33,6 +34,9 @@ type Watch struct {
 // Await returns once nothing is out. Its error is for ctx, or for a shortage
 // that outlasts all the watched work, which therefore cannot be its cause.
 func (m *Monitor) Await(ctx context.Context) error {
+	if m.justAmple() {
+		return nil
+	}
 	for {
 		alone := m.idle() // before the reading and after it
 		err := m.read().Shortage()
@@ -45,6 +49,12 @@ func (m *Monitor) Await(ctx context.Context) error {
 		case <-time.After(4 * interval):
 		}
 	}
+}
+
+func (m *Monitor) justAmple() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return time.Since(m.ample) < interval
 }
 
 func (m *Monitor) idle() bool {
@@ -82,6 +92,10 @@ func (m *Monitor) Look() {
 	now := m.read()
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.ample = time.Now()
+	if now.Shortage() != nil {
+		m.ample = time.Time{}
+	}
 	for w := range m.watches {
 		w.worst = w.worst.worst(now)
 	}

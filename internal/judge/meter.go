@@ -28,9 +28,7 @@ func (m *Meter) count(model string, tokens agents.Tokens) {
 	if m == nil {
 		return
 	}
-	usage := agents.Usage{}
-	usage.Add(model, tokens)
-	cost := usage.Cost(m.Prices, model)
+	cost := tokens.Cost(m.Prices, model)
 	one := schema.JudgeUsage{InputTokens: tokens.Input, OutputTokens: tokens.Output, Unpriced: cost == nil}
 	if cost != nil {
 		one.Cost = *cost

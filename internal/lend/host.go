@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -121,16 +122,9 @@ func (p *program) addPackage(dir string) bool {
 // files returns what is to be mounted, by its path on this machine, less what lies inside the rest.
 func (p *program) files() map[string]string {
 	all := map[string]string{p.binary: p.binary}
-	var outer []string
-	for dir, source := range p.packages {
-		all[dir] = source
-		outer = append(outer, dir)
-	}
-	for path := range all {
-		if slices.ContainsFunc(outer, func(dir string) bool { return dir != path && fileset.Within(path, dir) }) {
-			delete(all, path)
-		}
-	}
+	maps.Copy(all, p.packages)
+	outer := fileset.Outermost(slices.Collect(maps.Keys(all)))
+	maps.DeleteFunc(all, func(path, _ string) bool { return !slices.Contains(outer, path) })
 	return all
 }
 

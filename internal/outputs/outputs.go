@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"evalgate/internal/fileset"
+
 	"github.com/google/renameio/v2"
 )
 
@@ -40,12 +42,12 @@ func (l Ledger) dir() string { return filepath.Join(l.State, "outputs") }
 
 // Announce lists a file that is about to be written.
 func (l Ledger) Announce(name string) error {
-	return l.write(resolve(name), note{Due: time.Now().Add(longestRun)})
+	return l.write(fileset.Resolve(name), note{Due: time.Now().Add(longestRun)})
 }
 
 // Settle notes what a file holds now that it is written, and forgets the files that are gone.
 func (l Ledger) Settle(name string) error {
-	path := resolve(name)
+	path := fileset.Resolve(name)
 	head, _ := readHead(path) // one that is absent is forgotten below
 	err := l.write(path, note{Head: head})
 	_, stale := l.read()
@@ -111,18 +113,6 @@ func readHead(path string) ([]byte, error) {
 	}
 	defer f.Close()
 	return io.ReadAll(io.LimitReader(f, headBytes))
-}
-
-// resolve returns the absolute path of a file that need not exist, with links resolved.
-func resolve(name string) string {
-	path, _ := filepath.Abs(name) // with no working directory there would be no suite
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if path == filepath.Dir(path) {
-		return path
-	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 }
 
 // Redirected returns the path of the file that a stream is redirected to; "" if it is no file.

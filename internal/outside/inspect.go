@@ -1,8 +1,6 @@
 package outside
 
 import (
-	"encoding/json"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -62,8 +60,7 @@ func (c *Call) selectSamples() (string, error) {
 		return "--sample-id=" + strings.Join(config.Eval.Samples, ","), nil
 	}
 	file := filepath.Join(c.Dir, "samples.json")
-	data, _ := json.Marshal(config) // it holds only strings
-	return "--run-config=" + file, os.WriteFile(file, data, 0o600)
+	return "--run-config=" + file, writeJSON(file, config)
 }
 
 // splitSampleID parts TASK/SAMPLE, either of which may hold slashes, as in inspect_evals/humaneval/HumanEval/0.

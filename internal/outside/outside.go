@@ -47,9 +47,6 @@ var presets = map[string]preset{}
 // extensions are those by which tools pick a format. Inspect and Harbor write folders.
 var extensions = map[string]string{"csv": ".csv", "jsonl": ".jsonl", "junit": ".xml", "promptfoo": ".json"}
 
-// programFolders are where a project's own tools are found, before any on PATH.
-var programFolders = []string{".venv/bin", "venv/bin", "node_modules/.bin"}
-
 func (c *Call) format() string {
 	if c.Preset != "" {
 		return presets[c.Preset].format
@@ -118,7 +115,7 @@ func Ready(suite *schema.Suite) error {
 
 func findProgram(h *schema.Harness, root string) (string, error) {
 	name := presets[h.Preset].program
-	for _, folder := range programFolders {
+	for _, folder := range shell.ProgramFolders {
 		if path, err := exec.LookPath(filepath.Join(root, folder, name)); err == nil {
 			return path, nil
 		}

@@ -59,7 +59,7 @@ type page struct {
 	Verdict            gate.Verdict // empty for a complete report, which judges nothing
 	Word, Headline     string
 	Suite, Commit, Run string
-	Statuses           []pageStatus // those that the headline counts
+	Statuses           []shownStatus // those that the headline counts
 	Findings, Folded   []pageFinding
 	Unlisted           int // findings past pageMaxFindings
 	Figures, About     []pageFact

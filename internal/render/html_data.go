@@ -17,7 +17,7 @@ const pageMaxTrials = 100_000
 // pageData is what the page's script draws. All of its text is safe to display.
 type pageData struct {
 	Tasks    []*pageTask   `json:"tasks"`    // worst first
-	Statuses []pageStatus  `json:"statuses"` // those that the tasks have
+	Statuses []shownStatus `json:"statuses"` // those that the tasks have
 	Trend    []pageVersion `json:"trend"`
 	Compared bool          `json:"compared"` // the tasks have a baseline
 	Cut      int           `json:"cut"`      // trials whose logs did not fit
@@ -79,7 +79,7 @@ type pageVersion struct {
 }
 
 func newPageData(v View) (*pageData, error) {
-	data := &pageData{Tasks: []*pageTask{}, Statuses: []pageStatus{}, Trend: pageTrend(v)}
+	data := &pageData{Tasks: []*pageTask{}, Statuses: []shownStatus{}, Trend: pageTrend(v)}
 	if v.Report == nil {
 		return data, nil
 	}

@@ -177,7 +177,7 @@ func TestHTMLReportsUnreadableLogs(t *testing.T) {
 }
 
 func TestHTMLExplainsEveryStatus(t *testing.T) {
-	for _, status := range shownStatuses {
+	for _, status := range append([]gate.Status{lower, higher, level, quarantined}, gate.Statuses...) {
 		if got := statusesOf([]*pageTask{{Status: status}}); len(got) != 1 {
 			t.Errorf("%s has the explanations %v; want one", status, got)
 		}

@@ -23,10 +23,6 @@ const (
 // quarantined stands in for a task's status, since such a task has no say in the verdict.
 const quarantined gate.Status = "quarantined"
 
-// shownStatuses lists every status that a task is shown with, worst first.
-var shownStatuses = slices.Insert(
-	slices.Clone(gate.Statuses), slices.Index(gate.Statuses, gate.Unguarded), lower, higher, level)
-
 // The most tasks that are listed in full.
 const (
 	maxTerminalRows = 30
@@ -48,7 +44,7 @@ func worstFirst(d *gate.Decision) []gate.TaskVerdict {
 		}
 	}
 	slices.SortStableFunc(tasks, func(a, b gate.TaskVerdict) int {
-		return slices.Index(shownStatuses, a.Status) - slices.Index(shownStatuses, b.Status)
+		return statusRank(a.Status) - statusRank(b.Status)
 	})
 	return tasks
 }
@@ -77,9 +73,9 @@ func statusCounts(tasks []gate.TaskVerdict) string {
 		n[v.Status]++
 	}
 	var counts []string
-	for _, status := range append(slices.Clip(shownStatuses), quarantined) {
-		if n[status] > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n[status], status))
+	for _, status := range shownStatuses {
+		if count := n[status.Name]; count > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", count, status.Name))
 		}
 	}
 	return strings.Join(counts, ", ")

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -44,18 +43,6 @@ func resolve(paths ...string) []string {
 	return resolved
 }
 
-// outermost drops each path that lies under another.
-func outermost(paths []string) []string {
-	slices.SortFunc(paths, func(a, b string) int { return cmp.Compare(a+"/", b+"/") })
-	var kept []string
-	for _, path := range paths {
-		if len(kept) == 0 || !fileset.Within(path, kept[len(kept)-1]) {
-			kept = append(kept, path)
-		}
-	}
-	return kept
-}
-
 // A granter turns a policy into grants.
 type granter struct {
 	confinement
@@ -77,7 +64,7 @@ func newGranter(p Policy, secrets []string) *granter {
 			}
 		}
 	}
-	g.Private, g.Offline = outermost(private), p.Offline
+	g.Private, g.Offline = fileset.Outermost(private), p.Offline
 	return g
 }
 

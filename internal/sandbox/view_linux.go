@@ -36,7 +36,7 @@ type view struct {
 
 func newView(s setup) (*view, error) {
 	s.Dir = cmp.Or(append(resolve(s.Dir), s.Dir)...)
-	v := &view{cell: s.Dir, private: outermost(resolve("/tmp", "/dev/shm"))}
+	v := &view{cell: s.Dir, private: fileset.Outermost(resolve("/tmp", "/dev/shm"))}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, err
 	}
@@ -187,7 +187,7 @@ func mask(c *confinement) (err error) {
 	if os.Geteuid() == 0 {
 		masked = append(masked, resolve(rootSecrets...)...)
 	}
-	for _, path := range outermost(masked) {
+	for _, path := range fileset.Outermost(masked) {
 		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
 			err = errors.Join(err, unix.Mount("tmpfs", path, "tmpfs", unix.MS_RDONLY, "mode=0"))
 		} else {

@@ -12,6 +12,7 @@ import (
 
 	"cuelang.org/go/cue/literal"
 
+	"evalgate/internal/fileset"
 	"evalgate/internal/outside"
 	"evalgate/internal/text"
 	"evalgate/schema"
@@ -36,7 +37,7 @@ var tools = []string{"promptfoo", "inspect", "harbor", "pytest"}
 // Start returns the suite for dir. With no template that is one for the harness which it has, or else the sample.
 func Start(ctx context.Context, dir, template string) (Plan, error) {
 	plan, err := suitePlan(ctx, dir, template)
-	if attributes := filepath.Join(dir, schema.BaselinesDir, ".gitattributes"); !exists(attributes) {
+	if attributes := filepath.Join(dir, schema.BaselinesDir, ".gitattributes"); !fileset.Exists(attributes) {
 		plan.Files = append(plan.Files, File{attributes, "*.json linguist-generated gitlab-generated\n"})
 	}
 	return plan, err
@@ -47,14 +48,7 @@ func suitePlan(ctx context.Context, dir, template string) (Plan, error) {
 		files, err := Suite(dir, template)
 		return Plan{Files: files}, err
 	}
-	root, err := filepath.Abs(dir)
-	if err != nil {
-		return Plan{}, err
-	}
-	if resolved, err := filepath.EvalSymlinks(root); err == nil {
-		root = resolved
-	}
-	project := outside.ReadProject(ctx, root)
+	project := outside.ReadProject(ctx, fileset.Resolve(dir))
 	if template != "" {
 		return harnessPlan(dir, project, template, sight(project, template)), nil
 	}
@@ -116,7 +110,7 @@ func argsFor(evals, tests []string) (args []string) {
 		}
 		args = append(args, name)
 	}
-	return outermost(args)
+	return fileset.Outermost(args)
 }
 
 // sightHarbor looks for task folders, and takes the data set of the first.
@@ -188,17 +182,7 @@ func guessAgent(p outside.Project, tool string, seen sighting) (entries []string
 	if tool == "promptfoo" { // its configuration names the prompts and the model
 		entries = append(entries, seen.files...)
 	}
-	return outermost(entries)
-}
-
-// outermost sorts paths, and drops those that lie in another.
-func outermost(paths []string) (outer []string) {
-	for _, name := range slices.Sorted(slices.Values(paths)) {
-		if !slices.ContainsFunc(outer, func(folder string) bool { return strings.HasPrefix(name+"/", folder+"/") }) {
-			outer = append(outer, name)
-		}
-	}
-	return outer
+	return fileset.Outermost(entries)
 }
 
 func having(names []string, keep func(string) bool) (kept []string) {

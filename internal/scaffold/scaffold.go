@@ -42,7 +42,7 @@ func Suite(dir, template string) ([]File, error) {
 	// Every folder in tasks/ is read as a task, so one that is in use cannot be shared.
 	for _, name := range []string{schema.SuiteFile, schema.TasksDir} {
 		path := filepath.Join(dir, name)
-		if entries, err := os.ReadDir(path); exists(path) && (err != nil || len(entries) > 0) {
+		if entries, err := os.ReadDir(path); fileset.Exists(path) && (err != nil || len(entries) > 0) {
 			return nil, fmt.Errorf("%s already exists, so nothing was written; pass -C with a new folder", path)
 		}
 	}
@@ -65,7 +65,7 @@ func TaskDir(root, id string) (string, error) {
 		return "", fmt.Errorf("%q cannot name a task's folder; use an id such as fix-pager", id)
 	}
 	dir := filepath.Join(root, schema.TasksDir, id)
-	if exists(dir) {
+	if fileset.Exists(dir) {
 		return "", fmt.Errorf("%s: %w, so nothing was written; pick another id", dir, fs.ErrExist)
 	}
 	return dir, nil
@@ -96,21 +96,18 @@ func Workflows(ctx context.Context, dir, action string) ([]File, error) {
 
 // locate returns the top of the repository that dir is or will be in, and the path from there to dir.
 func locate(ctx context.Context, dir string) (top, relative string, err error) {
-	near, rest := dir, ""
-	for !exists(near) && near != filepath.Dir(near) {
-		near, rest = filepath.Dir(near), filepath.Join(filepath.Base(near), rest)
+	whole := fileset.Resolve(dir)
+	repo := git.Repo{Dir: whole}
+	for !fileset.Exists(repo.Dir) {
+		repo.Dir = filepath.Dir(repo.Dir)
 	}
-	if near, err = filepath.Abs(near); err == nil {
-		near, err = filepath.EvalSymlinks(near)
-	}
-	repo := git.Repo{Dir: near}
-	if err != nil || len(repo.Stores()) == 0 {
-		return dir, ".", err
+	if len(repo.Stores()) == 0 {
+		return dir, ".", nil
 	}
 	if top, err = repo.Top(ctx); err != nil {
 		return "", "", err
 	}
-	relative, err = filepath.Rel(top, filepath.Join(near, rest))
+	relative, err = filepath.Rel(top, whole)
 	return top, relative, err
 }
 
@@ -130,7 +127,7 @@ func read(source fs.FS, from, dir string) (files []File, err error) {
 // Write creates all of the files, or none.
 func Write(files []File) error {
 	for _, f := range files {
-		if exists(f.Path) {
+		if fileset.Exists(f.Path) {
 			return fmt.Errorf("%s already exists, so nothing was written; move it away first", f.Path)
 		}
 	}
@@ -158,9 +155,4 @@ func (f File) create() error {
 		return errors.Join(err, os.Remove(f.Path))
 	}
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

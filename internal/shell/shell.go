@@ -83,3 +83,6 @@ func MissingProgram(code int, output string) string {
 	}
 	return ""
 }
+
+// ProgramFolders are where package managers put a project's programs.
+var ProgramFolders = []string{".venv/bin", "venv/bin", "node_modules/.bin"}

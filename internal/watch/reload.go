@@ -3,8 +3,6 @@ package watch
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -153,12 +151,6 @@ func readByPrepare(suite *schema.Suite, spec *schema.Candidate) []string {
 	return suite.Read
 }
 
-func fingerprint(values ...any) string {
-	h := sha256.New()
-	_ = json.NewEncoder(h).Encode(values) // all are plain data
-	return string(h.Sum(nil))
-}
-
 // loadBaseline reads the baseline if it may have changed, and reports whether it has.
 func (w *watcher) loadBaseline(suite *schema.Suite, spec *schema.Candidate, edited []string) bool {
 	touched := slices.ContainsFunc(edited, func(path string) bool { return fileset.Within(path, suite.Path(schema.BaselinesDir)) })
@@ -198,7 +190,7 @@ func (w *watcher) syncRows(tasks []*schema.Task, causes []string, all bool) {
 		delete(gone, task.ID)
 		was, probes := r.task, r.probes
 		if task != was || len(causes) > 0 {
-			r.probes = fingerprint(task.Digest, probeFiles(task), w.suite.Gate.Probes, w.suite.Gate.MinMutationScore,
+			r.probes = harness.Hash(task.Digest, probeFiles(task), w.suite.Gate.Probes, w.suite.Gate.MinMutationScore,
 				w.suite.Sandbox, w.suite.Read, w.read, gate.Quarantined(w.suite.Gate, task))
 		}
 		r.probed = r.probed && r.probes == probes

@@ -304,7 +304,7 @@ func (e *engine) retire(workers *sync.WaitGroup) {
 
 // openEngine replaces the engine if the suite now needs another sandbox.
 func (w *watcher) openEngine(ctx context.Context, suite *schema.Suite, spec *schema.Candidate) error {
-	key := fingerprint(harness.Policy(suite, spec), suite.Candidates, suite.Sandbox, suite.Prices,
+	key := harness.Hash(harness.Policy(suite, spec), suite.Candidates, suite.Sandbox, suite.Prices,
 		suite.Harness, suite.Harness.Digest(),
 		suite.Retries, suite.RetryDelay.Duration)
 	if w.engine != nil && w.engine.key == key {

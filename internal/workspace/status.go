@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"evalgate/internal/once"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -110,7 +112,7 @@ func attributes(path string) string {
 }
 
 // timed holds, by device, what showsWrites has found.
-var timed sync.Map
+var timed once.Map[uint64, bool]
 
 // showsWrites reports whether every write to a file in dir changes its status.
 // One through a mapping does not on some file systems, such as tmpfs.
@@ -119,8 +121,7 @@ func showsWrites(dir string) bool {
 	if unix.Stat(dir, &s) != nil {
 		return false
 	}
-	shows, _ := timed.LoadOrStore(s.Dev, sync.OnceValue(func() bool { return showsMappedWrite(dir) }))
-	return shows.(func() bool)()
+	return timed.Get(uint64(s.Dev), func() bool { return showsMappedWrite(dir) }) //nolint:unconvert // but on macOS
 }
 
 func showsMappedWrite(dir string) bool {

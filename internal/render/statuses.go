@@ -14,15 +14,15 @@ const (
 	pagePassing  gate.Status = "passing"
 )
 
-// A pageStatus explains a status: in a few words beside a task, and in full under the verdict.
-type pageStatus struct {
+// A shownStatus explains a status: in a few words beside a task, and in full under the verdict.
+type shownStatus struct {
 	Name    gate.Status `json:"name"`
 	Brief   string      `json:"brief"`
 	Meaning string      `json:"meaning"`
 }
 
-// pageStatuses has every status, in the order in which a page lists them.
-var pageStatuses = []pageStatus{
+// shownStatuses has every status, in the order in which every format lists them.
+var shownStatuses = []shownStatus{
 	{gate.Regressed, "proven worse",
 		"Proven worse than the control (the base's agent) or, with none, than the baseline. It blocks."},
 	{gate.Stale, "the base fell too",
@@ -43,15 +43,15 @@ var pageStatuses = []pageStatus{
 }
 
 // statusesOf explains the statuses that the tasks have.
-func statusesOf(tasks []*pageTask) []pageStatus {
-	return slices.DeleteFunc(slices.Clone(pageStatuses), func(s pageStatus) bool {
+func statusesOf(tasks []*pageTask) []shownStatus {
+	return slices.DeleteFunc(slices.Clone(shownStatuses), func(s shownStatus) bool {
 		return !slices.ContainsFunc(tasks, func(t *pageTask) bool { return t.Status == s.Name })
 	})
 }
 
-// statusRank is a status's place in pageStatuses.
+// statusRank is a status's place in shownStatuses.
 func statusRank(status gate.Status) int {
-	return slices.IndexFunc(pageStatuses, func(s pageStatus) bool { return s.Name == status })
+	return slices.IndexFunc(shownStatuses, func(s shownStatus) bool { return s.Name == status })
 }
 
 // plainStatus is the status of a task that has no baseline.
