@@ -14,7 +14,7 @@ import (
 
 var tiny = sizes{
 	small: 2, medium: 3, standard: 3, large: 6, sleepers: 4, unequal: 4, sleep: time.Millisecond,
-	files: 8, commits: 3, bytes: 1000, further: 1, repeats: 1,
+	served: 3, files: 8, commits: 3, bytes: 1000, further: 1, repeats: 1,
 }
 
 // expectRows runs the cases, and looks for each of wants in the table.

@@ -51,8 +51,11 @@ func (b *bench) manyFiles() {
 			b.writeSources(filepath.Join(task, "buggy", "lib"), b.files)
 		}
 		b.serialTrials(dir, 1) // fills the caches
-		first := b.serialTrials(dir, 1)
-		further := b.serialTrials(dir, 1+b.further).less(first).per(b.further)
+		first, all := alternate(b.repeats,
+			func() usage { return b.serialTrials(dir, 1) },
+			func() usage { return b.serialTrials(dir, 1+b.further) },
+		)
+		further := all.less(first).per(b.further)
 		with := fmt.Sprintf("with %s %s", count(b.files), form.name)
 		b.took("`run` of one trial "+with, first)
 		b.atMost("A further trial "+with+", against `cp -r` and `rm -r`", further, copies, 0.2)

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -48,6 +49,7 @@ var cases = []benchCase{
 type sizes struct {
 	small, medium, standard, large int // tasks
 	sleepers, unequal              int // tasks that sleep
+	served                         int // tasks with a service
 	files, commits                 int
 	bytes                          int64 // of a large file
 	further                        int   // trials after a task's first
@@ -57,11 +59,11 @@ type sizes struct {
 
 var fullSize = sizes{
 	small: 5, medium: 500, standard: 1000, large: 10_000, sleepers: 256, unequal: 32, sleep: 10 * time.Second,
-	files: 10_000, commits: 100, bytes: 200 * megabyte, further: 20, repeats: 3,
+	served: 100, files: 10_000, commits: 100, bytes: 200 * megabyte, further: 20, repeats: 3,
 }
 
-// A bench keeps its first error and then measures nothing more, so that cases
-// read as plain lists of steps.
+// A bench keeps a case's first error and then measures no more of it, so that
+// cases read as plain lists of steps.
 type bench struct {
 	sizes
 	evalgate           string // an executable
@@ -116,12 +118,25 @@ func (b *bench) run(picked []string) (err error) {
 		}
 	}
 	b.header()
+	if b.err != nil {
+		return b.err
+	}
 	for _, c := range cases {
-		if b.err == nil && slices.Contains(picked, c.name) {
-			c.measure(b)
+		if slices.Contains(picked, c.name) {
+			err = errors.Join(err, b.measure(c))
 		}
 	}
-	return b.err
+	return err
+}
+
+// measure runs one case, whose failure leaves the others to run.
+func (b *bench) measure(c benchCase) error {
+	b.err = nil
+	c.measure(b)
+	if b.err != nil {
+		return fmt.Errorf("case %s: %w", c.name, b.err)
+	}
+	return nil
 }
 
 // locate returns an executable's absolute path, since commands start in other folders.

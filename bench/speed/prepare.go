@@ -52,7 +52,7 @@ func (b *bench) services() {
 		b.row("`run`, with a service", "needs namespaces", "", "", "")
 		return
 	}
-	for _, n := range []int{b.small, b.medium} {
+	for _, n := range []int{b.small, b.served} {
 		dir := b.quiz("services", n, byAnswer, serviceSettings)
 		b.write(serviceSource, dir, "api.py")
 		b.write(serviceClient, dir, "agent", "run.sh")

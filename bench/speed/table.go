@@ -45,6 +45,10 @@ func (b *bench) peakUnder(figure string, u usage, megabytes int64) {
 }
 
 func (b *bench) atMost(figure string, u, base usage, limit float64) {
+	if u.wall <= 0 { // a difference of two times
+		b.row(figure, "lost in the noise", "", fmt.Sprintf("at most %v×", limit), "")
+		return
+	}
 	b.row(figure, ratio(u.wall, base.wall), ratio(u.cpu, base.cpu), fmt.Sprintf("at most %v×", limit), met(float64(u.wall) <= limit*float64(base.wall)))
 }
 
