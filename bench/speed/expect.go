@@ -46,7 +46,6 @@ type report struct {
 		Backend string `json:"sandbox_backend"`
 	}
 	Tasks []struct {
-		ID      string `json:"task_id"`
 		Samples []struct{ Passed, Reused bool }
 	}
 }
@@ -61,4 +60,12 @@ func (r report) reusedPasses() (n int) {
 		}
 	}
 	return n
+}
+
+// A decision has each task's trials, reruns included.
+type decision struct {
+	Tasks []struct {
+		ID      string `json:"task_id"`
+		Current struct{ Trials int }
+	}
 }

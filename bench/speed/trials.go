@@ -85,10 +85,10 @@ func (b *bench) unequalAgents() {
 	b.once(dir, "baseline", "update", fmt.Sprint("--jobs=", b.sleepers))
 	gate := b.once(dir, "gate", "--format=json", fmt.Sprint("--jobs=", atOnce))
 	var slept time.Duration
-	tasks := printed[struct{ Report report }](b).Report.Tasks
+	tasks := printed[decision](b).Tasks
 	b.require(len(tasks) == n, "%d tasks", n)
 	for _, task := range tasks {
-		slept += lengths[task.ID] * time.Duration(len(task.Samples))
+		slept += lengths[task.ID] * time.Duration(task.Current.Trials)
 	}
 	ideal := usage{wall: max(slept/time.Duration(atOnce), lengths[taskID(n-1)])}
 	label := fmt.Sprintf("`gate`, %d tasks that sleep for unequal times, %d at once", n, atOnce)
