@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/gate"
+	_ "evalgate/internal/ballast" // for a quicker start
 	"evalgate/internal/render/wording"
 	"evalgate/internal/runaway"
 	"evalgate/internal/text"
