@@ -55,33 +55,34 @@ func (t *taskLoader) loadCUE(id string, user cue.Value, name string) {
 	t.task = &schema.Task{ID: id, Pos: t.Fallback}
 	fields := taskFields{Task: t.task}
 	written := t.decodeFields(user, name, &fields)
+	field := written.finder(user)
 	if t.task.ID != id && !t.fromRow {
-		t.Addf(t.Pos(cuefile.Field(user, "id").Pos()),
+		t.Addf(t.Pos(field("id").Pos()),
 			"%sid %q differs from the task's name %q; make them equal or remove the field", cuefile.Subject(name), t.task.ID, id)
 	}
 	t.task.ID = id
 	t.checkID()
-	if t.explainImage(cuefile.Field(user, "image"), cuefile.Join(name, "image")); len(t.Problems) == 0 {
-		t.sources = append(t.sources, t.loadImage(t.task.Image, t.imageDir(), t.Pos(cuefile.Field(user, "image").Pos()))...)
+	if t.explainImage(field("image"), cuefile.Join(name, "image")); len(t.Problems) == 0 {
+		t.sources = append(t.sources, t.loadImage(t.task.Image, t.imageDir(), t.Pos(field("image").Pos()))...)
 	}
-	if it, err := cuefile.Field(user, "verifiers").List(); err == nil {
+	if it, err := field("verifiers").List(); err == nil {
 		for i := 0; it.Next(); i++ {
 			t.loadVerifier(it.Value(), written.field("verifiers").item(i),
 				fmt.Sprintf("%s[%d]", cuefile.Join(name, "verifiers"), i))
 		}
 	}
-	t.task.Setup = t.repoFiles(cuefile.Field(user, "repo"))
-	if own := t.files("buggy", fields.Setup, cuefile.Field(user, "setup")); len(own) > 0 || t.task.Setup == nil {
+	t.task.Setup = t.repoFiles(field("repo"))
+	if own := t.files("buggy", fields.Setup, field("setup")); len(own) > 0 || t.task.Setup == nil {
 		t.task.Setup = t.task.Setup.With(own) // else the tasks of a commit share one set
 	}
-	t.task.Expected = t.files("expected", fields.Expected.inlineFiles, cuefile.Field(user, "expected"))
+	t.task.Expected = t.files("expected", fields.Expected.inlineFiles, field("expected"))
 	t.task.Response = fields.Expected.response()
-	t.task.Hidden = t.shared(cuefile.Field(user, "shared")).
-		With(t.files("hidden", fields.Hidden, cuefile.Field(user, "hidden")))
-	t.task.Wrong = t.solutions("wrong", fields.Wrong, cuefile.Field(user, "wrong"))
-	t.task.AlsoRight = t.solutions("also_right", fields.AlsoRight, cuefile.Field(user, "also_right"))
-	t.sources = append(t.sources, t.loadServices(cuefile.Field(user, "services"), &t.task.Services, t.imageDir())...)
-	t.checkNoChange(cuefile.Field(user, "no_change"))
+	t.task.Hidden = t.shared(field("shared")).
+		With(t.files("hidden", fields.Hidden, field("hidden")))
+	t.task.Wrong = t.solutions("wrong", fields.Wrong, field("wrong"))
+	t.task.AlsoRight = t.solutions("also_right", fields.AlsoRight, field("also_right"))
+	t.sources = append(t.sources, t.loadServices(field("services"), &t.task.Services, t.imageDir())...)
+	t.checkNoChange(field("no_change"))
 	if clash, found := t.task.Setup.Clash(t.task.Expected, t.task.Hidden); found {
 		t.Addf(t.task.Pos, "%q is both a file and a folder among the task's files; rename one", clash)
 	}

@@ -118,6 +118,17 @@ func (d *datum) field(key string) *datum {
 	return d.item(slices.Index(d.keys, key))
 }
 
+// finder returns a function that looks up a field of v, whose datum is d if it has one.
+// It spares CUE the making of an error for each field that is not there.
+func (d *datum) finder(v cue.Value) func(name string) cue.Value {
+	return func(name string) cue.Value {
+		if d != nil && d.field(name) == nil {
+			return cue.Value{}
+		}
+		return cuefile.Field(v, name)
+	}
+}
+
 // item returns a list's element; nil if it has none, or if d is nil.
 func (d *datum) item(i int) *datum {
 	if d == nil || i < 0 || i >= len(d.items) {

@@ -69,4 +69,7 @@ func Describe(task *schema.Task) Description {
 }
 
 // UsesNetwork reports whether any of a task's verifiers may use the network.
-func UsesNetwork(task *schema.Task) bool { return Describe(task).Network }
+func UsesNetwork(task *schema.Task) bool {
+	set, _ := Compile(task) // Describe would also search the task's files
+	return set.Describe().Network
+}
