@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,14 +17,17 @@ import (
 // so frees its space, once no Content refers to it.
 
 const (
-	tinyBytes     = 512      // a content this small is never worth spooling
-	smallBytes    = 1 << 20  // one this small stays in memory while the allowance lasts
-	heldAllowance = 16 << 20 // for the life of the process
-	spoolBytes    = 16 << 20 // contents share a spool up to this size; a larger one has its own
+	tinyBytes     = 512       // a content this small is never worth spooling
+	smallBytes    = 1 << 20   // one this small stays in memory while the allowance lasts
+	heldAllowance = 16 << 20  // for the life of the process
+	spoolBytes    = 16 << 20  // contents share a spool up to this size; a larger one has its own
+	collectBytes  = 128 << 20 // how much is spooled between garbage collections, at most
 )
 
-// held counts the bytes that have been set against heldAllowance.
-var held atomic.Int64
+var (
+	held         atomic.Int64 // the bytes that have been set against heldAllowance
+	spooledInAll atomic.Int64
+)
 
 // Keep returns the next size bytes of r as a content, which is spooled unless it is small.
 func Keep(r io.Reader, size int64) (Content, error) {
@@ -84,6 +88,10 @@ var filling struct {
 
 // reserve returns a stretch of a spool, for the caller to write.
 func reserve(size int64) (spool *os.File, offset int64, err error) {
+	// The collector knows nothing of the disk, and could leave gigabytes of dead spools for minutes.
+	if total := spooledInAll.Add(size); total/collectBytes > (total-size)/collectBytes {
+		runtime.GC()
+	}
 	if size > spoolBytes/2 {
 		spool, err := newSpool()
 		return spool, 0, err
