@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"evalgate/internal/slowtest"
 	"evalgate/schema"
 )
 
@@ -57,6 +58,7 @@ func TestReadmeOwnAgentIsGated(t *testing.T) {
 }
 
 func TestPathsEndInAGatedChange(t *testing.T) {
+	slowtest.Mark(t)
 	t.Parallel()
 	for _, page := range []string{"coding-agent.md", "answering-agent.md"} {
 		t.Run(page, func(t *testing.T) {
