@@ -73,16 +73,17 @@ func (g *guard) suspicion() odds {
 
 // screen reports whether the trials make a fall likely enough to confirm.
 func (g *guard) screen(seen outcomes) (c course, flagged bool) {
-	if len(seen) < g.Planned {
-		return course{next: Batch{Trials: g.Planned - len(seen)}}, false
-	}
 	if !g.guarded || g.quarantine != "" {
+		if len(seen) < g.Planned {
+			return course{next: Batch{Trials: g.Planned - len(seen)}}, false
+		}
 		return course{ending: letGo, screened: g.Planned, used: g.Planned}, false
 	}
-	current, o := seen.first(g.Planned), g.suspicion().over(seen[:g.Planned])
-	for !g.flags(current, o) && !g.clears(current, o) {
+	ends := func(t Tally, o odds) bool { return t.Trials >= g.Planned && (g.flags(t, o) || g.clears(t, o)) }
+	current, o := Tally{}, g.suspicion()
+	for !ends(current, o) {
 		if current.Trials == len(seen) {
-			c.next.Trials = shortestWay(current, o, func(t Tally, o odds) bool { return g.flags(t, o) || g.clears(t, o) })
+			c.next.Trials = shortestWay(current, o, ends)
 			return c, false
 		}
 		passed := seen[current.Trials].passed
