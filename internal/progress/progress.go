@@ -39,6 +39,10 @@ type Phase struct {
 	bar                        *progressbar.ProgressBar
 	start, lastLine            time.Time
 	total, done, failed, erred int
+
+	// AtOnce is how many trials may run together.
+	AtOnce int
+	first  int // trials of the first plan
 }
 
 // Begin starts a phase.
@@ -49,6 +53,9 @@ func (r Reporter) Begin(name string) *Phase {
 
 // Plan adds n trials, or takes some away.
 func (p *Phase) Plan(n int) {
+	if p.total == 0 || n < 0 {
+		p.first += n
+	}
 	p.total += n
 	if p.live {
 		p.draw()
@@ -65,13 +72,13 @@ func (p *Phase) draw() {
 	if p.bar == nil {
 		p.bar = progressbar.NewOptions(p.total,
 			progressbar.OptionSetWriter(p.Out), progressbar.OptionSetDescription(p.name), progressbar.OptionShowCount(),
-			progressbar.OptionSetPredictTime(true), progressbar.OptionSetRenderBlankState(true), progressbar.OptionSetWidth(24),
+			progressbar.OptionSetPredictTime(false), progressbar.OptionSetRenderBlankState(true), progressbar.OptionSetWidth(24),
 			progressbar.OptionClearOnFinish())
 	}
 	if p.bar.GetMax() != p.total {
 		p.bar.ChangeMax(p.total)
 	}
-	p.bar.Describe(p.name + p.trouble())
+	p.bar.Describe(p.name + p.trouble() + p.left())
 	_ = p.bar.Set(p.done)
 }
 
@@ -87,9 +94,21 @@ func (p *Phase) Step(failed, erred bool) {
 		p.draw()
 	} else if time.Since(p.lastLine) >= lineEvery && p.done < p.total {
 		p.lastLine = time.Now()
-		left := time.Since(p.start) / time.Duration(p.done) * time.Duration(p.total-p.done)
-		p.Noticef("%s: %d of %d%s, about %v left", p.name, p.done, p.total, p.trouble(), left.Round(time.Second))
+		p.Noticef("%s: %d of %d%s%s", p.name, p.done, p.total, p.trouble(), p.left())
 	}
+}
+
+// left estimates the time to the end, where the rate so far can tell. It cannot before as many
+// trials have ended as run at once, nor in reruns, which come few at a time and may call for more.
+func (p *Phase) left() string {
+	switch {
+	case p.done >= p.first:
+		return ", more may follow"
+	case p.done < max(p.AtOnce, 1):
+		return ""
+	}
+	left := time.Since(p.start) / time.Duration(p.done) * time.Duration(p.total-p.done)
+	return fmt.Sprintf(", about %v left", left.Round(time.Second))
 }
 
 func (p *Phase) trouble() (s string) {

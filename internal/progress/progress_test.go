@@ -24,3 +24,21 @@ func TestPlainLinesOffATerminal(t *testing.T) {
 		}
 	})
 }
+
+func TestNoTimeIsPromisedThatTheRateCannotTell(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		p := Reporter{&out}.Begin("trials")
+		p.AtOnce = 2
+		p.Plan(3)
+		p.Plan(2)
+		for range 3 {
+			time.Sleep(lineEvery)
+			p.Step(false, false)
+		}
+		want := "trials: 1 of 5\ntrials: 2 of 5, about 30s left\ntrials: 3 of 5, more may follow\n"
+		if out.String() != want {
+			t.Errorf("printed %q; want %q", &out, want)
+		}
+	})
+}
