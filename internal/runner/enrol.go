@@ -47,7 +47,7 @@ func (c Config) recorded() (*schema.Suite, *schema.Report) {
 	if c.Suite.Harness == nil {
 		return c.Suite, nil
 	}
-	latest, _ := c.Baselines().Latest() // a command that needs one says why there is none
+	latest := c.latest()
 	if latest == nil {
 		return c.Suite, nil
 	}

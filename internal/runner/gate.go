@@ -31,6 +31,12 @@ func (c Config) Baselines() baseline.Store {
 	return baseline.Store{Root: c.Suite.Root, Candidate: c.Candidate.Name, Constraint: c.Suite.Gate.Baseline.Constraints}
 }
 
+// latest returns the candidate's latest baseline, or nil. A command that needs one says why there is none.
+func (c Config) latest() *schema.Report {
+	latest, _ := c.Baselines().Latest()
+	return latest
+}
+
 // Gate judges the candidate against its baseline. Whatever can be found
 // without paying for a trial is looked for first, and ends the gate.
 func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {

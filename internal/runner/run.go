@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"evalgate/gate"
+	"evalgate/internal/shard"
 	"evalgate/internal/store"
 	"evalgate/internal/text"
 	"evalgate/internal/trial"
@@ -120,6 +121,7 @@ func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
 		return Result{}, err
 	}
 	defer r.close()
+	r.Tasks = shard.SlowestFirst(r.Tasks, c.latest())
 	report, stopped := r.collect(ctx, trial.Collection{})
 	report.Summarize(o.K)
 	result := Result{Report: report}

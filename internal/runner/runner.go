@@ -189,6 +189,7 @@ func (r *runner) keyOf(q trial.Request) trial.Key {
 // If any are missing, the error says why, and so does the report.
 func (r *runner) collect(ctx context.Context, c trial.Collection) (*schema.Report, error) {
 	phase := r.Progress.Begin("trials")
+	phase.AtOnce = r.Jobs
 	denied := map[string]bool{}
 	c.Plan, c.Tasks, c.Unreliable = r.plan, r.Tasks, r.quarantined
 	c.Retries, c.RetryDelay, c.Planned = r.Suite.Retries, r.Suite.RetryDelay.Duration, phase.Plan

@@ -51,10 +51,7 @@ func (whole) Conclude(*gate.Decision, trial.Records) error                      
 func (r *runner) share(ctx context.Context, tasks []*schema.Task, plan gate.Plan, further ...any) (shard.Share, error) {
 	work := shard.Work{
 		Tasks: tasks, Planned: plan.Planned, Optional: r.quarantined, Budget: r.Suite.Budget, Metadata: r.metadata,
-		Baseline: sync.OnceValue(func() *schema.Report {
-			latest, _ := r.Baselines().Latest() // a command that needs one has read it
-			return latest
-		}),
+		Baseline: sync.OnceValue(r.latest),
 	}
 	work.Fingerprint = func() (string, error) {
 		candidate, err := harness.Declared(ctx, r.Suite, r.Candidate)

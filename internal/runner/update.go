@@ -11,6 +11,7 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
+	"evalgate/internal/shard"
 	"evalgate/internal/store"
 	"evalgate/internal/trial"
 	"evalgate/schema"
@@ -33,6 +34,7 @@ type updater struct {
 	tasks  []gate.Task
 
 	was      *semver.Version // nil for a first baseline
+	stored   *schema.Report  // that baseline
 	previous *schema.Report  // its results for the tasks that are unchanged
 	lineage  *schema.Report  // those, and its results for the tasks that were edited since
 	known    []gate.Task     // the tasks of lineage
@@ -50,7 +52,7 @@ func (c Config) newUpdater(o UpdateOptions, tasks []gate.Task) (*updater, error)
 		return nil, err
 	}
 	if stored != nil {
-		u.was = semver.MustParse(stored.Baseline.Version)
+		u.stored, u.was = stored, semver.MustParse(stored.Baseline.Version)
 		u.result.Previous, u.result.Drift = stored.Baseline.Version, gate.FindDrift(gate.ReportTasks(stored), u.tasks)
 		u.previous, _, _ = baseline.Compose(stored, nil, u.tasks)
 		u.lineage, u.known = baseline.Lineage(stored, u.tasks)
@@ -104,6 +106,7 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 		return u.result, nil
 	}
 	u.result.Notices = probed.Notices
+	r.Tasks = shard.SlowestFirst(r.Tasks, u.stored)
 	run, _ := r.collect(ctx, trial.Collection{}) // weigh refuses one that is incomplete
 	if len(run.Tasks) > 0 {
 		r.save(Result{Report: run}, false)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"evalgate/gate"
 	"evalgate/internal/trial"
@@ -81,11 +82,12 @@ func (p *Part) Share(w Work) (Share, error) {
 	return share, nil
 }
 
-// SlowestFirst orders tasks so that none is left to run alone at the end. It goes by whole
-// seconds, so that quick ones keep their order. baseline may be nil.
+// SlowestFirst orders tasks so that none is left to run alone at the end. Those that
+// take under a second keep their order. baseline may be nil.
 func SlowestFirst(tasks []*schema.Task, baseline *schema.Report) []*schema.Task {
-	seconds := func(t *schema.Task) int { return int(Latency(baseline, t.ID) / 1e6) }
-	return slices.SortedStableFunc(slices.Values(tasks), func(a, b *schema.Task) int { return seconds(b) - seconds(a) })
+	length := func(t *schema.Task) int64 { return max(Latency(baseline, t.ID), time.Second.Microseconds()) }
+	slower := func(a, b *schema.Task) int { return cmp.Compare(length(b), length(a)) }
+	return slices.SortedStableFunc(slices.Values(tasks), slower)
 }
 
 // Ready readies the candidate, and notes what the trials are made with.
