@@ -3,6 +3,7 @@ package probe
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,7 +14,13 @@ import (
 
 // checkJudges holds a task's judges to their labelled examples.
 func (c *campaign) checkJudges(ctx context.Context, j *judgement, p *probe, s *subject) {
-	for _, model := range judgesOf(s.Task) {
+	for i, model := range judgesOf(s.Task) {
+		exam := fmt.Sprint(p.name, i)
+		if c.Memory.passed(s.Task, exam) {
+			c.reused++
+			j.note(p.name, Passed)
+			continue
+		}
 		refused := c.Budget.Afford()
 		if refused != nil {
 			c.stopped = cmp.Or(c.stopped, refused)
@@ -28,6 +35,7 @@ func (c *campaign) checkJudges(ctx context.Context, j *judgement, p *probe, s *s
 		case err != nil:
 			j.erred(p, err.Error())
 		case a.Sound():
+			c.Memory.pass(s.Task, exam)
 			j.note(p.name, Passed)
 		case a.Total == 0:
 			j.record(p, Failed, gate.JudgeUnlabelled, gate.Facts{}, "")

@@ -27,6 +27,7 @@ type Plan struct {
 	Jobs             int             // at once; 0 for as many as the engine has room for
 	Progress         *progress.Phase // may be nil
 	Budget           *trial.Budget   // for what judges cost; nil for no limit
+	Memory           *Memory         // nil to run them all, and keep none
 }
 
 // GatePlan returns the probes that a suite asks for before its trials.
@@ -58,6 +59,7 @@ type campaign struct {
 	stopped  error
 	exam     *verify.Exam
 	used     schema.JudgeUsage
+	reused   int // trials that came from the memory
 }
 
 // Run probes the tasks of a suite. The reference goes first, since other
@@ -106,14 +108,12 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 	options := c.engine.Options()
 	options.Finished = func(job *trial.Job, r trial.Record) error {
 		c.used = c.used.Plus(r.Sample.JudgeUsage)
-		if c.Progress != nil {
-			c.Progress.Step(false, r.Sample.Error)
-		}
+		c.count(r)
 		if a := byJob[job]; r.Sample.Passed && a.probe.name == Reference {
 			if a.subject.Harbor != nil {
 				a.subject.learn(r)
 			}
-			a.subject.commands = r.Commands
+			a.subject.commands = commandsOf(r)
 		} else if r.Sample.Passed {
 			a.diff = r.Diff + r.ToolCalls + r.Answer
 		}
@@ -128,7 +128,25 @@ func (c *campaign) send(ctx context.Context, probes []probe) {
 	}
 	source := c.engine.Briefed(func(job *trial.Job) harness.Brief { return byJob[job].brief })
 	source.AtOnce = cmp.Or(c.Jobs, source.AtOnce)
-	c.stopped = trial.Run(ctx, c.Budget.LimitJudges(source), jobs, options)
+	key := func(q trial.Request) trial.Key {
+		return c.Memory.key(q.Task, byJob[q.Job].probe.name, byJob[q.Job].Patch)
+	}
+	settles := func(q trial.Request, s schema.Sample) bool { return byJob[q.Job].settles(s) }
+	c.stopped = trial.Run(ctx, c.Memory.recalling(c.Budget.LimitJudges(source), key, settles), jobs, options)
+}
+
+// count notes a trial that has ended.
+func (c *campaign) count(r trial.Record) {
+	if r.Sample.Reused {
+		c.reused++
+	}
+	switch {
+	case c.Progress == nil:
+	case r.Sample.Reused:
+		c.Progress.Plan(-1)
+	default:
+		c.Progress.Step(false, r.Sample.Error)
+	}
 }
 
 // whilePassing asks for one trial and, if that passes, for the rest of n.
@@ -194,6 +212,9 @@ func (c *campaign) report(ctx context.Context) *Report {
 	if len(r.Unproven) > 0 {
 		r.Notices = append(r.Notices, fmt.Sprintf("%s unproven, with no reference solution: %s",
 			text.Count(len(r.Unproven), "task"), text.Some(r.Unproven)))
+	}
+	if c.reused > 0 {
+		r.Notices = append(r.Notices, text.Count(c.reused, "probe")+" reused from earlier runs, with the same inputs")
 	}
 	r.Add(findings...)
 	r.Conclude()

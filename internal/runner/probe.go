@@ -88,7 +88,13 @@ func (r *runner) probe(ctx context.Context, name string, tasks []*schema.Task, p
 // gateProbes runs the probes that come before any trial.
 func (r *runner) gateProbes(ctx context.Context) *probe.Report {
 	blocking, _ := r.splitQuarantined(r.Tasks)
-	return r.probe(ctx, "probes", blocking, probe.GatePlan(r.Suite.Gate))
+	plan := probe.GatePlan(r.Suite.Gate)
+	if r.engine != nil && r.Suite.Harness == nil {
+		var save func()
+		plan.Memory, save = r.probeMemory(ctx)
+		defer save()
+	}
+	return r.probe(ctx, "probes", blocking, plan)
 }
 
 // limitsSaid keeps a command that opens several engines from repeating what is true of the machine.

@@ -23,6 +23,7 @@ import (
 	"evalgate/internal/render/wording"
 	"evalgate/internal/reportfile"
 	"evalgate/internal/text"
+	"evalgate/internal/trial"
 	"evalgate/schema"
 )
 
@@ -119,6 +120,23 @@ func (s Store) Begin(h Header) (*Run, error) {
 	}
 	s.prune()
 	return r, nil
+}
+
+// Add stores a finished run of these trials, unless there are none.
+func (s Store) Add(h Header, records []trial.Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	r, err := s.Begin(h)
+	if err != nil {
+		return err
+	}
+	for _, record := range records {
+		if err == nil {
+			err = r.Append(record)
+		}
+	}
+	return errors.Join(err, r.Finish(), r.Close())
 }
 
 func (r *Run) path(name string) string { return filepath.Join(r.dir, name) }

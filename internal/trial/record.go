@@ -53,6 +53,8 @@ type Stamp struct {
 	Key  Key       `json:"key,omitzero"`
 	Made time.Time `json:"made,omitzero"`  // when the candidate was run
 	Work *Work     `json:"work,omitempty"` // nil if it was not kept
+
+	Ran []VerifierRun `json:"ran,omitempty"` // by the verifiers, of a probe that passed
 }
 
 // Work is how a candidate left its workspace, before any edit was undone.

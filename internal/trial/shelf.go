@@ -62,6 +62,13 @@ func indexOf(all []series, judge string) int {
 	return slices.IndexFunc(all, func(s series) bool { return s.judge == judge })
 }
 
+// Has reports whether any trial has this key.
+func (s *Shelf) Has(key Key) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return indexOf(s.byAgent[key.Agent], key.Judge) >= 0
+}
+
 // Forget takes off the trials that have this as the agent's half of their key.
 func (s *Shelf) Forget(agent string) {
 	s.mu.Lock()
