@@ -340,3 +340,15 @@ func TestProbeHoldsAJudgeToItsExamples(t *testing.T) {
 		}
 	}
 }
+
+func TestReuseAsksAJudgeOnlyAboutWhatChanged(t *testing.T) {
+	s := newJudgeSuite(t, "echo 'Dear you, please go.' >note.txt", judgeFields+judgeExamples)
+	s.exits(0, "baseline", "update", "--dry-run")
+	asked := len(s.seen())
+	s.exits(0, "baseline", "update", "--dry-run", "--reuse")
+	if more := s.seen()[asked:]; len(more) > 0 {
+		t.Errorf("with nothing changed, the judge was asked %q", more)
+	}
+	s.task(judgeFields + `examples: [{files: "note.txt": "Kindly sit.", passes: true}, ` + rudeExample + "]")
+	s.exits(4, "baseline", "update", "--dry-run", "--reuse")
+}
