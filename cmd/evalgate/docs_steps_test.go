@@ -34,6 +34,7 @@ var (
 )
 
 func TestReadmeBrokenAgentIsBlocked(t *testing.T) {
+	slowtest.Mark(t)
 	t.Parallel()
 	steps := findSteps(t, "README.md", readmeBreak)
 	marker, agent := steps[1], steps[2]
@@ -48,6 +49,7 @@ func TestReadmeBrokenAgentIsBlocked(t *testing.T) {
 }
 
 func TestReadmeOwnAgentIsGated(t *testing.T) {
+	slowtest.Mark(t)
 	t.Parallel()
 	steps := findSteps(t, "README.md", readmeOwnAgent)
 	user := newReader(t, t.TempDir())
