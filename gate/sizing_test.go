@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"evalgate/internal/slowtest"
 	"evalgate/schema"
 )
 
@@ -30,6 +31,7 @@ func TestThinBaselineIsInconclusive(t *testing.T) {
 }
 
 func TestPlannedBaselineIsNeverThin(t *testing.T) {
+	slowtest.Mark(t)
 	rapid.Check(t, func(t *rapid.T) {
 		rules := onFirstTask(schema.TaskLimits{DetectDrop: rapid.SampledFrom([]float64{0, 0.3, 0.9}).Draw(t, "drop")})
 		rules.FalseAlarmRate = rapid.SampledFrom([]float64{0.0001, 0.05, 0.5}).Draw(t, "rate")

@@ -1,8 +1,13 @@
 package main
 
-import "testing"
+import (
+	"testing"
+
+	"evalgate/internal/slowtest"
+)
 
 func TestBisectionFindsTheCommitAndTheFile(t *testing.T) {
+	slowtest.Mark(t)
 	all := (&bench{seed: 1, suites: 300}).bisections(16, 8, 0.95, 0.2)
 	commit := mean(all, func(r bisection) float64 { return r.commitRight })
 	file := mean(all, func(r bisection) float64 { return r.fileRight }) / commit

@@ -109,6 +109,7 @@ func (p project) outcomes() (failed, declared, machines int) {
 }
 
 func TestFullDiskIsNoRegression(t *testing.T) {
+	slowtest.Mark(t)
 	for name, quirk := range map[string]string{
 		"bytes":      `head -c 3000000 /dev/zero >$HOME/big 2>/dev/null || exit 1`,
 		"inodes":     `for i in $(seq 200); do true >$i || exit 1; done 2>/dev/null`,

@@ -9,10 +9,12 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"evalgate/gate"
+	"evalgate/internal/slowtest"
 	"evalgate/internal/watch"
 )
 
 func TestWatchFollowsAHarness(t *testing.T) {
+	slowtest.Mark(t)
 	s := newWatchedSuite(t)
 	s.dir = t.TempDir()
 	s.check(txtar.Write(txtar.Parse([]byte(`-- evalgate.cue --

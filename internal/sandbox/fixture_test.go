@@ -102,6 +102,9 @@ func each(t *testing.T, test func(*testing.T, backend), extra ...backend) {
 				}
 				t.Skip(reason)
 			}
+			if b.abi > 0 && !b.slow { // an older Landlock than the kernel's
+				slowtest.Mark(t)
+			}
 			test(t, b)
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"evalgate/internal/runaway"
+	"evalgate/internal/slowtest"
 	"evalgate/schema"
 )
 
@@ -208,6 +209,7 @@ var _ = func() (limited bool) {
 }()
 
 func TestDataThatPassesALimitIsRejected(t *testing.T) {
+	slowtest.Mark(t)
 	t.Setenv("TEST_SMALL_HEAP", "1")
 	const want = "fail: f.yaml cannot be checked: checking it takes more memory than the limit of 16 MiB"
 	large := texts("f.yaml", "["+strings.Repeat("[1],", 1_000_000)+"]")
