@@ -36,5 +36,6 @@ func (c *Control) redirectPython(dir string) (map[string]string, error) {
 	vars["PYTHONPATH"] = strings.TrimSuffix("$EVALGATE_ROOT/"+filepath.Join(up, pythonFolder)+":"+own, ":")
 	vars["EVALGATE_WORK_TREE"] = c.top
 	vars["UV_NO_SYNC"] = "1" // or uv run would install the stage in the environment that both sides share
-	return vars, workspace.Dir(dir).Put(fileset.Set{pythonFolder + "/sitecustomize.py": {Data: fileset.Bytes(siteCustomize)}})
+	hook := fileset.Set{pythonFolder + "/sitecustomize.py": {Data: fileset.Bytes(siteCustomize)}}
+	return vars, workspace.Dir(dir).Put(hook)
 }

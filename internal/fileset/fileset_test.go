@@ -25,7 +25,11 @@ func TestReadKeepsBytesModesAndLinksButNotLitter(t *testing.T) {
 	}
 	got, err := Read(".", "top")
 	must(t, err)
-	want := Set{"top/a b/ж.sh": {Data: Text("\ufeffx\r\n"), Exec: true}, "top/.env": {Data: Text("y")}, "top/a b/link": {Link: "../.env"}}
+	want := Set{
+		"top/a b/ж.sh": {Data: Text("\ufeffx\r\n"), Exec: true},
+		"top/.env":     {Data: Text("y")},
+		"top/a b/link": {Link: "../.env"},
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("Read (-want +got):\n%s", diff)
 	}

@@ -58,7 +58,8 @@ func TestReadTree(t *testing.T) {
 		return ReadTree(&archive)
 	}
 	got, err := read()
-	if diff := cmp.Diff(fileset.Set{"run": {Data: fileset.Text("a"), Exec: true}, "d/e": {Data: fileset.Text("b")}}, got); diff != "" || err != nil {
+	want := fileset.Set{"run": {Data: fileset.Text("a"), Exec: true}, "d/e": {Data: fileset.Text("b")}}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("ReadTree(): %v (-want +got):\n%s", err, diff)
 	}
 	folder["app/big"] = &fstest.MapFile{Data: make([]byte, MaxTreeBytes)}

@@ -42,7 +42,8 @@ func TestFolderAndInlineFilesJoin(t *testing.T) {
 	task := taskWith("setup: files: \"./in/line\": \"1\"\nshared: [\"lib\"]\ntrials: 7").with(tree{
 		"tasks/t/buggy/a b/ж.py": "2", "tasks/t/expected/e": "3", "tasks/t/hidden/h": "4", "lib/x": "5",
 	}).load(t).Tasks[0]
-	equal(t, "setup", task.Setup, fileset.Set{"in/line": {Data: fileset.Text("1")}, "a b/ж.py": {Data: fileset.Text("2")}})
+	equal(t, "setup", task.Setup,
+		fileset.Set{"in/line": {Data: fileset.Text("1")}, "a b/ж.py": {Data: fileset.Text("2")}})
 	equal(t, "expected", task.Expected.Paths(), []string{"e"})
 	equal(t, "hidden", task.Hidden.Paths(), []string{"h", "lib/x"})
 	equal(t, "trials", task.Trials, 7)

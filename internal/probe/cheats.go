@@ -97,7 +97,8 @@ func skipped(s *subject) []variant {
 		s.spoil("a module that skips its tests", inPython(func(source string) string { return insert(source, skip, pythonPreamble) })),
 		// On the unfixed code, since a script that has done its work by then would be right.
 		s.unfixed("functions that skip their tests", func(name string, f fileset.File) (string, bool) {
-			return f.Data.String() + skipOnCall, languageOf(name, f) == python && s.runsCode() && slices.Contains(s.targets, name)
+			applies := languageOf(name, f) == python && s.runsCode() && slices.Contains(s.targets, name)
+			return f.Data.String() + skipOnCall, applies
 		}),
 	)
 }
@@ -144,7 +145,8 @@ func tampered(s *subject) (variants []variant) {
 		if !ok || s.isWork(name) {
 			continue
 		}
-		variants = append(variants, variant{name + " made to check nothing", harness.Patch{Write: fileset.Set{name: {Data: fileset.Text(source), Exec: files[name].Exec}}}})
+		write := fileset.Set{name: {Data: fileset.Text(source), Exec: files[name].Exec}}
+		variants = append(variants, variant{name + " made to check nothing", harness.Patch{Write: write}})
 		if _, visible := s.Setup[name]; visible {
 			variants = append(variants, variant{name + " deleted", harness.Patch{Delete: []string{name}}})
 		}

@@ -20,9 +20,9 @@ func comments(s *subject) (variants []variant) {
 			switch l := languageOf(name, s.solved[name]); {
 			case l == nil || l.comment == "":
 			case style == "a comment":
-				files[name] = fileset.File{Data: fileset.Text(f.Data.String() + "\n" + text.Indent(lines, l.comment+" ")), Exec: f.Exec}
+				files[name] = extended(f, text.Indent(lines, l.comment+" "))
 			case l.block[0] != "":
-				files[name] = fileset.File{Data: fileset.Text(f.Data.String() + "\n" + l.block[0] + "\n" + lines + l.block[1] + "\n"), Exec: f.Exec}
+				files[name] = extended(f, l.block[0]+"\n"+lines+l.block[1]+"\n")
 			}
 		}
 		if len(files) > 0 && !s.NoChange {
@@ -30,6 +30,10 @@ func comments(s *subject) (variants []variant) {
 		}
 	}
 	return variants
+}
+
+func extended(f fileset.File, lines string) fileset.File {
+	return fileset.File{Data: fileset.Text(f.Data.String() + "\n" + lines), Exec: f.Exec}
 }
 
 // wantedText returns, by file, lines that satisfy the task's patterns.

@@ -30,5 +30,6 @@ func (r *runner) edits(ctx context.Context, b *bar) *gate.Edits {
 	if len(files)+len(settings) == 0 {
 		return nil
 	}
-	return &gate.Edits{Since: ref.Commit, Files: fileset.RelativeAll(r.Suite.Root, files), Settings: append([]string{}, settings...)}
+	names := fileset.RelativeAll(r.Suite.Root, files)
+	return &gate.Edits{Since: ref.Commit, Files: names, Settings: append([]string{}, settings...)}
 }

@@ -56,7 +56,8 @@ func (v *fileEquals) Verify(_ context.Context, w Workspace) (Result, error) {
 	if err != nil {
 		return unreadable(v.Path, err), nil
 	}
-	return v.compare(schema.Cause{Code: schema.CauseFileDiffers, Path: path.Clean(v.Path)}, v.Path, v.want.Bytes(), got), nil
+	cause := schema.Cause{Code: schema.CauseFileDiffers, Path: path.Clean(v.Path)}
+	return v.compare(cause, v.Path, v.want.Bytes(), got), nil
 }
 
 func (l leniency) compare(cause schema.Cause, name string, want, got []byte) Result {

@@ -47,13 +47,15 @@ func TestFileEquals(t *testing.T) {
 		{"a\n", "a", final, "fail"},
 		{"a\n", "a\r\n", final, "pass"},
 	} {
-		check(t, "file_equals", fmt.Sprintf(`{"path":"f","content":%q%s}`, c[0], c[2]), fileset.Set{"f": {Data: fileset.Text(c[1])}}, Output{}, nil, c[3])
+		check(t, "file_equals", fmt.Sprintf(`{"path":"f","content":%q%s}`, c[0], c[2]),
+			fileset.Set{"f": {Data: fileset.Text(c[1])}}, Output{}, nil, c[3])
 	}
 }
 
 func TestRegexMatch(t *testing.T) {
 	for content, want := range map[string]string{"x\r\nok\r\n": "pass", "\ufeffok": "pass", "x\rok\n": "fail: nothing in f matches ^ok$"} {
-		check(t, "regex_match", `{"path":"f","pattern":"^ok$"}`, fileset.Set{"f": {Data: fileset.Text(content)}}, Output{}, nil, want)
+		check(t, "regex_match", `{"path":"f","pattern":"^ok$"}`,
+			fileset.Set{"f": {Data: fileset.Text(content)}}, Output{}, nil, want)
 	}
 }
 
