@@ -43,6 +43,8 @@ type Phase struct {
 	// AtOnce is how many trials may run together.
 	AtOnce int
 	first  int // trials of the first plan
+
+	work, worked float64 // as Expect and Worked were told
 }
 
 // Begin starts a phase.
@@ -61,6 +63,13 @@ func (p *Phase) Plan(n int) {
 		p.draw()
 	}
 }
+
+// Expect adds to the work that is planned, or takes some away. Where trials differ in
+// length, that says more of the time left than their number does. The unit is the caller's.
+func (p *Phase) Expect(work float64) { p.work += work }
+
+// Worked notes that some of that work is done.
+func (p *Phase) Worked(work float64) { p.worked += work }
 
 // draw brings the bar up to date. Only End fills it, since a full bar clears
 // itself for good and reruns may still be planned. It is not throttled: a
@@ -107,7 +116,14 @@ func (p *Phase) left() string {
 	case p.done < max(p.AtOnce, 1):
 		return ""
 	}
-	left := time.Since(p.start) / time.Duration(p.done) * time.Duration(p.total-p.done)
+	all, done := float64(p.total), float64(p.done)
+	if p.worked > 0 {
+		all, done = p.work, p.worked
+	}
+	others := min(max(p.AtOnce, 1), p.total-p.done) - 1
+	underWay := min(float64(others)*done/float64(p.done), all-done) // and half done, on average
+	done += underWay / 2
+	left := time.Duration(float64(time.Since(p.start)) * (all - done) / done)
 	return fmt.Sprintf(", about %v left", left.Round(time.Second))
 }
 

@@ -36,8 +36,23 @@ func TestNoTimeIsPromisedThatTheRateCannotTell(t *testing.T) {
 			time.Sleep(lineEvery)
 			p.Step(false, false)
 		}
-		want := "trials: 1 of 5\ntrials: 2 of 5, about 30s left\ntrials: 3 of 5, more may follow\n"
+		want := "trials: 1 of 5\ntrials: 2 of 5, about 20s left\ntrials: 3 of 5, more may follow\n"
 		if out.String() != want {
+			t.Errorf("printed %q; want %q", &out, want)
+		}
+	})
+}
+
+func TestTheTimeLeftGoesByWorkWhereThatIsKnown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		p := Reporter{&out}.Begin("trials")
+		p.Plan(4)
+		p.Expect(60 + 3*10)
+		time.Sleep(time.Minute)
+		p.Worked(60)
+		p.Step(false, false)
+		if want := "trials: 1 of 4, about 30s left\n"; out.String() != want {
 			t.Errorf("printed %q; want %q", &out, want)
 		}
 	})

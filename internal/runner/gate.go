@@ -74,7 +74,7 @@ func (c Config) Gate(ctx context.Context, o GateOptions) (Result, error) {
 		r.annotate(d)
 		return r.save(Result{Decision: d}, false), nil
 	}
-	r.Tasks = shard.SlowestFirst(r.Tasks, g.Recorded())
+	r.timings = g.Recorded()
 	var collection trial.Collection
 	if o.FailFast {
 		collection.Done = StopWhenProven(g.Gate, errFailFast)

@@ -5,7 +5,6 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/render/wording"
-	"evalgate/internal/shard"
 	"evalgate/internal/trial"
 )
 
@@ -26,7 +25,7 @@ func (c Config) Noise(ctx context.Context, o RunOptions, limit float64) (*gate.N
 		return nil, err
 	}
 	defer r.close()
-	r.Tasks = shard.SlowestFirst(r.Tasks, c.latest())
+	r.timings = c.latest()
 	report, stopped := r.collect(ctx, trial.Collection{})
 	r.save(Result{Report: report}, stopped == nil)
 	first, second := plan.Halves(report)

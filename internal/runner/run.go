@@ -12,7 +12,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"evalgate/gate"
-	"evalgate/internal/shard"
 	"evalgate/internal/store"
 	"evalgate/internal/text"
 	"evalgate/internal/trial"
@@ -121,7 +120,7 @@ func (c Config) Run(ctx context.Context, o RunOptions) (Result, error) {
 		return Result{}, err
 	}
 	defer r.close()
-	r.Tasks = shard.SlowestFirst(r.Tasks, c.latest())
+	r.timings = c.latest()
 	report, stopped := r.collect(ctx, trial.Collection{})
 	report.Summarize(o.K)
 	result := Result{Report: report}

@@ -51,6 +51,7 @@ type runner struct {
 	command  string
 	plan     gate.Plan
 	metadata schema.Metadata
+	timings  *schema.Report // a baseline that says how long the tasks take; may be nil
 
 	engine    *harness.Engine // nil until it is ready, and in a merge
 	candidate *harness.Candidate
@@ -191,16 +192,21 @@ func (r *runner) collect(ctx context.Context, c trial.Collection) (*schema.Repor
 	phase := r.Progress.Begin("trials")
 	phase.AtOnce = r.Jobs
 	denied := map[string]bool{}
-	c.Plan, c.Tasks, c.Unreliable = r.plan, r.Tasks, r.quarantined
+	c.Plan, c.Unreliable = r.plan, r.quarantined
+	c.Tasks = shard.SlowestFirst(r.Tasks, r.timings)
 	c.Retries, c.RetryDelay, c.Planned = r.Suite.Retries, r.Suite.RetryDelay.Duration, phase.Plan
-	c.Finished = func(_ *trial.Job, record trial.Record) error {
+	length := func(job *trial.Job) float64 { return float64(shard.Latency(r.timings, job.Task.ID)) }
+	c.Asked = func(job *trial.Job, n int) { phase.Expect(float64(n) * length(job)) }
+	c.Finished = func(job *trial.Job, record trial.Record) error {
 		if record.Paid() {
+			phase.Worked(length(job))
 			sides := record.Sample.Sides()
 			phase.Plan(len(sides) - 1)
 			for _, s := range sides {
 				phase.Step(!s.Passed, s.Error)
 			}
 		} else {
+			phase.Expect(-length(job))
 			phase.Plan(-1)
 		}
 		for _, line := range record.Denied {

@@ -11,7 +11,6 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/baseline"
-	"evalgate/internal/shard"
 	"evalgate/internal/store"
 	"evalgate/internal/trial"
 	"evalgate/schema"
@@ -106,7 +105,7 @@ func (c Config) UpdateBaseline(ctx context.Context, o UpdateOptions) (*baseline.
 		return u.result, nil
 	}
 	u.result.Notices = probed.Notices
-	r.Tasks = shard.SlowestFirst(r.Tasks, u.stored)
+	r.timings = u.stored
 	run, _ := r.collect(ctx, trial.Collection{}) // weigh refuses one that is incomplete
 	if len(run.Tasks) > 0 {
 		r.save(Result{Report: run}, false)

@@ -47,6 +47,8 @@ type Options struct {
 
 	// Planned is told of trials that are added to the plan.
 	Planned func(n int)
+	// Asked is told the same, job by job.
+	Asked func(job *Job, n int)
 	// Finished is told of each trial. An error stops the run.
 	Finished func(*Job, Record) error
 	// Done is told of each job that has ended. An error stops the run.
@@ -97,7 +99,7 @@ func Run(ctx context.Context, from Source, jobs []*Job, o Options) error {
 			job.next = max(job.next, job.Attempts[n-1].Index+1)
 		}
 		job.fruitless = 0
-		planned += job.ask()
+		planned += l.ask(job)
 	}
 	l.plan(planned)
 	l.run(ctx)
@@ -223,7 +225,7 @@ func (l *loop) endBatch(job *Job) {
 		job.fruitless = 0
 	}
 	if !job.spent && job.fruitless <= l.Retries && (l.Retries > 0 || !job.erred) {
-		l.plan(job.ask())
+		l.plan(l.ask(job))
 	}
 	if job.pending == 0 || !job.erred {
 		l.enqueue(job)
@@ -234,10 +236,13 @@ func (l *loop) endBatch(job *Job) {
 }
 
 // ask makes the job's next batch the pending one, and returns its size.
-func (j *Job) ask() int {
-	batch := j.More(j.Attempts)
-	j.pending, j.paired = batch.Trials, batch.Paired
-	return j.pending
+func (l *loop) ask(job *Job) int {
+	batch := job.More(job.Attempts)
+	job.pending, job.paired = batch.Trials, batch.Paired
+	if l.Asked != nil {
+		l.Asked(job, job.pending)
+	}
+	return job.pending
 }
 
 // Insert adds a sample to attempts, in trial order.
