@@ -22,7 +22,9 @@ const supervisorName = "evalgate-supervisor"
 
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == supervisorName {
-		syscall.Exit(supervise())
+		// This goroutine is tied to its thread, so each turn of it would cost two switches between threads.
+		go func() { syscall.Exit(supervise()) }()
+		select {}
 	}
 }
 
