@@ -2,7 +2,8 @@ package gate
 
 import (
 	"math"
-	"sync"
+
+	"evalgate/internal/once"
 )
 
 const (
@@ -68,7 +69,13 @@ type schedule struct {
 	share               float64 // the allowed chance of a false alarm
 }
 
-var cutoffs sync.Map // schedule to float64
+// A calibration is a schedule, and whether it is seen in a mirror.
+type calibration struct {
+	schedule
+	mirror bool
+}
+
+var cutoffs once.Map[calibration, float64]
 
 // cutoff returns the largest p-value at which the test may block, such that at
 // the worst true rate an unchanged task is blocked with a chance of at most
@@ -77,13 +84,10 @@ func (s schedule) cutoff() float64 { return s.calibrate(false) }
 
 // calibrate is cutoff or, in a mirror, the same for a test that counts failures as passes.
 func (s schedule) calibrate(mirror bool) float64 {
-	key := struct {
-		schedule
-		mirror bool
-	}{s, mirror}
-	if c, ok := cutoffs.Load(key); ok {
-		return c.(float64)
-	}
+	return cutoffs.Get(calibration{s, mirror}, func() float64 { return s.search(mirror) })
+}
+
+func (s schedule) search(mirror bool) float64 {
 	// The union bound over the looks and the baseline's possible sizes.
 	low := s.share / float64(s.lastLook-s.firstLook+1)
 	if s.topUp > 0 {
@@ -102,7 +106,6 @@ func (s schedule) calibrate(mirror bool) float64 {
 			}
 		}
 	}
-	cutoffs.Store(key, low)
 	return low
 }
 

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"sync"
 
 	"gonum.org/v1/gonum/stat/combin"
 
 	"evalgate/gate"
+	"evalgate/internal/once"
 	"evalgate/schema"
 )
 
@@ -19,24 +19,22 @@ const maxFixedK = 100
 // Fisher test on each at a Bonferroni level.
 type fixedTest struct {
 	level  float64
-	bounds sync.Map // a baseline's tally to its *bounds
+	bounds once.Map[gate.Tally, *bounds] // by a baseline's tally
 }
 
 // bounds holds, by k, the fewest passes that do not block.
 type bounds [maxFixedK + 1]int
 
 func (f *fixedTest) boundsFor(base gate.Tally) *bounds {
-	if known, ok := f.bounds.Load(base); ok {
-		return known.(*bounds)
-	}
-	var b bounds
-	for k := range b {
-		for b[k] < k && fisher(base, b[k], k) <= f.level {
-			b[k]++
+	return f.bounds.Get(base, func() *bounds {
+		var b bounds
+		for k := range b {
+			for b[k] < k && fisher(base, b[k], k) <= f.level {
+				b[k]++
+			}
 		}
-	}
-	f.bounds.Store(base, &b)
-	return &b
+		return &b
+	})
 }
 
 func fisher(base gate.Tally, passes, trials int) (p float64) {

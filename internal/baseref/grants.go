@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"evalgate/gate"
+	"evalgate/internal/fileset"
 	"evalgate/internal/text"
 	"evalgate/internal/verify"
 	"evalgate/schema"
@@ -98,7 +99,7 @@ func judgeGrant(variable string, access schema.JudgeAccess) grant {
 func (r *review) holds(dir string) bool {
 	dir, err := filepath.EvalSymlinks(dir)
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, ".git")) {
+		if fileset.Exists(filepath.Join(dir, ".git")) {
 			return dir == r.listing.Top
 		}
 	}

@@ -19,7 +19,7 @@ func (r *review) checkLay(field string, was, now *schema.Candidate) {
 		return
 	}
 	before := layout{was.Lay.Workspace, r.had}
-	after := layout{now.Lay.Workspace, func(name string) bool { return exists(r.now.Path(name)) }}
+	after := layout{now.Lay.Workspace, func(name string) bool { return fileset.Exists(r.now.Path(name)) }}
 	uncovered := map[string]bool{}
 	for _, t := range r.now.Tasks {
 		solved := t.Solved()

@@ -60,7 +60,7 @@ func Load(ctx context.Context, name string, suite *schema.Suite, flag string, ca
 	folder, _ := filepath.Rel(top, suite.Root)
 	if !slices.Contains(files, path.Join(folder, schema.SuiteFile)) {
 		ref.moved = slices.DeleteFunc(files, func(file string) bool {
-			return path.Base(file) != schema.SuiteFile || exists(filepath.Join(top, file))
+			return path.Base(file) != schema.SuiteFile || fileset.Exists(filepath.Join(top, file))
 		})
 		return ref, nil
 	}
@@ -108,11 +108,6 @@ func (r *Ref) export(ctx context.Context, files []string, folder, dir string) er
 	return errors.Join(repo.Export(ctx, r.Commit, whole, dir), workspace.Dir(dir).Put(standIns))
 }
 
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
-}
-
 // lendIgnored gives the ref's suite the data files that git never holds. The
 // ref's baseline has the digests of the tasks that they make.
 func lendIgnored(ctx context.Context, suite *schema.Suite, root string) error {
@@ -120,7 +115,7 @@ func lendIgnored(ctx context.Context, suite *schema.Suite, root string) error {
 	for _, source := range suite.Sources {
 		for dir := source; len(dir) > len(suite.Root); dir = filepath.Dir(dir) {
 			to := root + source[len(suite.Root):]
-			if !ignored[dir] || exists(to) {
+			if !ignored[dir] || fileset.Exists(to) {
 				continue
 			}
 			if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.Symlink(source, to)); err != nil {
@@ -142,7 +137,7 @@ func (r *Ref) read(root, original, flag, fallback string, fetch func(name string
 			store.Candidate = r.Candidate.Name
 		}
 	}
-	if dir := filepath.Join(root, schema.BaselinesDir); exists(dir) {
+	if dir := filepath.Join(root, schema.BaselinesDir); fileset.Exists(dir) {
 		// Through a link, the ref's baselines could be whatever the work tree holds.
 		if target, err := os.Readlink(dir); err == nil && !filepath.IsLocal(target) {
 			return fmt.Errorf("at %s, %s is a link to %q, outside the suite; --base needs the baselines committed in the suite's folder", r.Name, schema.BaselinesDir, target)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -167,10 +166,7 @@ func (c *Control) copyHarness(dir string) error {
 	return nil
 }
 
-func isSubmodule(path string) bool {
-	_, err := os.Lstat(filepath.Join(path, ".git"))
-	return err == nil
-}
+func isSubmodule(path string) bool { return fileset.Exists(filepath.Join(path, ".git")) }
 
 // under returns those of paths that lie in any of dirs.
 func under(paths, dirs []string) []string {

@@ -3,8 +3,6 @@ package cuefile
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -95,23 +93,20 @@ var oddBreak = regexp.MustCompile(`\r([^\n]|$)|[\x{85}\x{2028}\x{2029}]`)
 
 // respellYAML returns the same documents with no line break but LF.
 func respellYAML(data []byte) ([]byte, error) {
+	documents, err := textfile.YAML(data)
+	if err != nil {
+		return nil, err
+	}
 	var out bytes.Buffer
-	decoder, encoder := yaml.NewDecoder(bytes.NewReader(data)), yaml.NewEncoder(&out)
-	for {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			err = encoder.Close()
-			return out.Bytes(), err
-		}
-		if err == nil {
-			escapeBreaks(&document)
-			err = encoder.Encode(&document)
-		}
-		if err != nil {
+	encoder := yaml.NewEncoder(&out)
+	for _, document := range documents {
+		escapeBreaks(document)
+		if err := encoder.Encode(document); err != nil {
 			return nil, err
 		}
 	}
+	err = encoder.Close()
+	return out.Bytes(), err
 }
 
 func escapeBreaks(n *yaml.Node) {

@@ -157,10 +157,15 @@ func (c *Checker) CheckUTF8(name string, data []byte) bool {
 	return false
 }
 
+// ParseJSON returns JSON as CUE's syntax.
+func ParseJSON(name string, data []byte) (ast.Expr, error) {
+	// JSON allows U+FEFF inside a string, but CUE's parser takes only its escape.
+	return cuejson.Extract(name, bytes.ReplaceAll(data, []byte("\ufeff"), []byte(`\ufeff`)))
+}
+
 // EvaluateJSON is Evaluate for JSON in hand.
 func (c *Checker) EvaluateJSON(name string, data []byte) (cue.Value, bool) {
-	// JSON allows U+FEFF inside a string, but CUE's parser takes only its escape.
-	expr, err := cuejson.Extract(name, bytes.ReplaceAll(data, []byte("\ufeff"), []byte(`\ufeff`)))
+	expr, err := ParseJSON(name, data)
 	if err != nil {
 		c.AddCUE(err)
 		return cue.Value{}, false

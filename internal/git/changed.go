@@ -23,3 +23,13 @@ func (r Repo) paths(ctx context.Context, args ...string) (paths []string, err er
 	}
 	return paths, err
 }
+
+// pathSet is paths as a set, which is empty if the command fails.
+func (r Repo) pathSet(ctx context.Context, args ...string) map[string]bool {
+	paths, _ := r.paths(ctx, args...)
+	set := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"evalgate/internal/fileset"
@@ -21,14 +22,9 @@ func (r Repo) CheckIdentity(ctx context.Context) error {
 }
 
 // Deleted returns the files of a commit that the work tree no longer has, relative to Dir.
-func (r Repo) Deleted(ctx context.Context, commit string) (names []string, err error) {
-	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--name-only", commit)
-	for name := range strings.SplitSeq(out, "\x00") {
-		if _, err := os.Lstat(filepath.Join(r.Dir, name)); err != nil {
-			names = append(names, name)
-		}
-	}
-	return names, err
+func (r Repo) Deleted(ctx context.Context, commit string) ([]string, error) {
+	names, err := r.Files(ctx, commit)
+	return slices.DeleteFunc(names, func(name string) bool { return fileset.Exists(filepath.Join(r.Dir, name)) }), err
 }
 
 // CommitFiles returns a new commit on parent in which files are written and
@@ -40,14 +36,13 @@ func (r Repo) CommitFiles(ctx context.Context, parent, message string, files fil
 		return "", err
 	}
 	defer os.RemoveAll(temp)
-	r.env = []string{"GIT_INDEX_FILE=" + filepath.Join(temp, "index")}
+	r, err = r.withIndex(ctx, temp, parent)
 	git := func(stdin string, args ...string) (out string) {
 		if r.stdin = stdin; err == nil {
 			out, err = r.run(ctx, args...)
 		}
 		return strings.TrimSuffix(out, "\n")
 	}
-	git("", "read-tree", "--no-sparse-checkout", parent)
 	prefix, entries := git("", "rev-parse", "--show-prefix"), ""
 	for _, name := range deleted {
 		entries += fmt.Sprintf("0 %s\t%s\x00", strings.Repeat("0", len(parent)), prefix+name)

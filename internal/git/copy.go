@@ -42,7 +42,7 @@ func (r Repo) Copy(ctx context.Context, dir string, edit func(place string) erro
 	}
 	for _, path := range slices.Sorted(maps.Keys(whole.Ignored(ctx))) {
 		to := dir + path[len(top):]
-		if _, err := os.Lstat(to); err == nil {
+		if fileset.Exists(to) {
 			continue // its folder is linked already
 		}
 		if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.Symlink(path, to)); err != nil {

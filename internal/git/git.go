@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"evalgate/internal/fileset"
 )
 
 // A Repo is the repository around a folder, if there is one.
@@ -59,14 +61,7 @@ func (r Repo) Head(ctx context.Context) string {
 // Ignored returns the absolute paths under Dir that git ignores. An ignored
 // folder stands for all that is in it. Outside a repository there are none.
 func (r Repo) Ignored(ctx context.Context) map[string]bool {
-	out, _ := r.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	ignored := map[string]bool{}
-	for name := range strings.SplitSeq(out, "\x00") {
-		if name != "" {
-			ignored[filepath.Join(r.Dir, name)] = true
-		}
-	}
-	return ignored
+	return r.pathSet(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 }
 
 // CheckIgnored returns those of paths that git ignores. Outside a repository there are none.
@@ -74,7 +69,7 @@ func (r Repo) CheckIgnored(ctx context.Context, paths []string) map[string]bool 
 	r.stdin = strings.Join(paths, "\x00")
 	out, _ := r.run(ctx, "check-ignore", "-z", "--stdin")
 	ignored := map[string]bool{}
-	for name := range strings.SplitSeq(out, "\x00") {
+	for _, name := range splitNames(out) {
 		ignored[name] = true
 	}
 	return ignored
@@ -95,10 +90,10 @@ type store struct{ pointer, own, common string }
 func (r Repo) stores() (found []store) {
 	for dir := r.Dir; ; dir = filepath.Dir(dir) {
 		pointer := filepath.Join(dir, ".git")
-		if _, err := os.Lstat(pointer); err == nil {
+		if fileset.Exists(pointer) {
 			own := follow(dir, pointer, "gitdir: ")
 			common := own
-			if _, err := os.Stat(filepath.Join(own, "commondir")); err == nil {
+			if fileset.Exists(filepath.Join(own, "commondir")) {
 				common = follow(own, filepath.Join(own, "commondir"), "")
 			}
 			found = append(found, store{pointer, own, common})

@@ -89,14 +89,7 @@ func (toLF) Transform(dst, src []byte, atEOF bool) (written, read int, err error
 
 // Tracked returns the absolute paths of all files in the index of the repository around Dir, if there is one.
 func (r Repo) Tracked(ctx context.Context) map[string]bool {
-	out, _ := r.run(ctx, "ls-files", "-z", "--recurse-submodules", "--", ":/")
-	tracked := map[string]bool{}
-	for name := range strings.SplitSeq(out, "\x00") {
-		if name != "" {
-			tracked[filepath.Join(r.Dir, name)] = true
-		}
-	}
-	return tracked
+	return r.pathSet(ctx, "ls-files", "-z", "--recurse-submodules", "--", ":/")
 }
 
 // Tracks reports whether the index holds a path under Dir, or anything in it, in any letter case.

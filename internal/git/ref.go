@@ -12,6 +12,9 @@ import (
 
 var commitID = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
 
+// IsID reports whether name is a whole object id, and so cannot be taken for an option.
+func IsID(name string) bool { return commitID.MatchString(name) }
+
 // Top returns the top folder of the work tree.
 func (r Repo) Top(ctx context.Context) (string, error) {
 	out, err := r.run(ctx, "rev-parse", "--show-toplevel")
@@ -42,7 +45,7 @@ func (r Repo) Commit(ctx context.Context, ref string) (string, error) {
 	case strings.ContainsAny(ref, "~^") && clone == "repository": // git refuses to unshallow this
 	case strings.ContainsAny(ref, "~^"):
 		fetch = "git fetch --unshallow"
-	case commitID.MatchString(ref):
+	case IsID(ref):
 		fetch += " " + remote + " " + ref
 	case branch != ref:
 		fetch += " " + remote + " " + text.ShellWord(branch+":refs/remotes/"+ref)
@@ -67,11 +70,18 @@ func (r Repo) Files(ctx context.Context, commit string) ([]string, error) {
 // Export writes some of a commit's files under dir, as a checkout would. Dir
 // must be the top of the work tree. Neither that nor the index is touched.
 func (r Repo) Export(ctx context.Context, commit string, files []string, dir string) error {
-	r.env = []string{"GIT_INDEX_FILE=" + filepath.Join(dir, ".git-index")}
-	if _, err := r.run(ctx, "read-tree", "--no-sparse-checkout", commit); err != nil {
+	r, err := r.withIndex(ctx, dir, commit)
+	if err != nil {
 		return err
 	}
 	r.stdin = strings.Join(files, "\x00")
-	_, err := r.run(ctx, "checkout-index", "-z", "--stdin", "--prefix="+dir+"/")
+	_, err = r.run(ctx, "checkout-index", "-z", "--stdin", "--prefix="+dir+"/")
 	return err
+}
+
+// withIndex returns the repository with an index of its own, in dir, that holds a commit or a tree.
+func (r Repo) withIndex(ctx context.Context, dir, tree string) (Repo, error) {
+	r.env = []string{"GIT_INDEX_FILE=" + filepath.Join(dir, ".git-index")}
+	_, err := r.run(ctx, "read-tree", "--no-sparse-checkout", tree)
+	return r, err
 }

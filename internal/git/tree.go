@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/once"
 )
 
 // MaxTreeBytes is the most that one commit's files may hold.
@@ -24,8 +25,8 @@ const MaxTreeBytes = 2 << 30
 // nearby commits share what those have in common.
 var blobs sync.Map
 
-// trees holds a function that reads a commit once, by its folder and id.
-var trees sync.Map
+// trees holds the commits that were read, by their folders and ids.
+var trees once.Map[[2]string, fileset.Set]
 
 type treeEntry struct {
 	mode, id, path string
@@ -36,10 +37,9 @@ type treeEntry struct {
 // commit is a whole id. Its callers share the set, and must not change it.
 func (r Repo) Tree(ctx context.Context, commit string) (fileset.Set, error) {
 	key := [2]string{r.Dir, commit}
-	read, _ := trees.LoadOrStore(key, sync.OnceValues(func() (fileset.Set, error) { return r.readTree(ctx, commit) }))
-	files, err := read.(func() (fileset.Set, error))()
+	files, err := trees.Try(key, func() (fileset.Set, error) { return r.readTree(ctx, commit) })
 	if err != nil {
-		trees.Delete(key) // the commit may yet be fetched
+		trees.Forget(key) // the commit may yet be fetched
 	}
 	return files, err
 }

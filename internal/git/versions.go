@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -27,10 +26,10 @@ func (r Repo) Mix(ctx context.Context, base, from string, paths []string) (strin
 		return "", err
 	}
 	defer os.RemoveAll(temp)
-	r.env = []string{"GIT_INDEX_FILE=" + filepath.Join(temp, "index"), "GIT_LITERAL_PATHSPECS=1"}
-	if _, err := r.run(ctx, "read-tree", "--no-sparse-checkout", base); err != nil {
+	if r, err = r.withIndex(ctx, temp, base); err != nil {
 		return "", err
 	}
+	r.env = append(r.env, "GIT_LITERAL_PATHSPECS=1")
 	take := []string{"reset", "--quiet", from, "--pathspec-from-file=-", "--pathspec-file-nul"}
 	if from == "" {
 		take = []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}

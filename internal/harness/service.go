@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"evalgate/internal/fileset"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
 	"evalgate/schema"
@@ -105,8 +105,7 @@ func (s *service) argv(signals string) []string {
 
 func (s *service) isReady(signals string) bool {
 	if s.Ready.String() != "" {
-		_, err := os.Lstat(signals + "/passed")
-		return err == nil
+		return fileset.Exists(signals + "/passed")
 	}
 	return s.listens()
 }

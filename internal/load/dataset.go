@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"sync"
 
 	"cuelang.org/go/cue"
-	cuejson "cuelang.org/go/encoding/json"
 
 	"evalgate/internal/cuefile"
 	"evalgate/internal/records"
@@ -176,8 +174,7 @@ func (l *Loader) templates(d *dataset, user cue.Value) []cue.Value {
 func (t *taskLoader) loadRow(d *dataset, template cue.Value, row records.Row) {
 	defer t.Watch()()
 	t.Fallback = t.Pos(cuefile.Field(template, "task").Pos())
-	// JSON allows U+FEFF inside a string, but CUE's parser takes only its escape.
-	syntax, err := cuejson.Extract("", bytes.ReplaceAll(row.JSON, []byte("\ufeff"), []byte(`\ufeff`)))
+	syntax, err := cuefile.ParseJSON("", row.JSON)
 	if err != nil {
 		t.AddCUE(err)
 		return

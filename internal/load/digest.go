@@ -1,12 +1,14 @@
 package load
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 
+	"cuelang.org/go/cue"
+
 	"evalgate/internal/fileset"
+	"evalgate/internal/rawjson"
 	"evalgate/schema"
 )
 
@@ -52,13 +54,27 @@ func digest(t *schema.Task, authored []byte) (string, error) {
 func canonicalJSON(fields map[string]json.RawMessage) ([]byte, error) {
 	sorted := make(map[string]any, len(fields))
 	for name, raw := range fields {
-		decoder := json.NewDecoder(bytes.NewReader(raw))
-		decoder.UseNumber()
-		var value any
-		if err := decoder.Decode(&value); err != nil {
+		value, err := rawjson.Decode(raw)
+		if err != nil {
 			return nil, err
 		}
 		sorted[name] = value
 	}
 	return json.Marshal(sorted)
+}
+
+// authoredJSON returns one field as its author wrote it, in the form that digests take.
+func authoredJSON(name string, user cue.Value) ([]byte, error) {
+	authored, err := user.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return canonicalJSON(map[string]json.RawMessage{name: authored})
+}
+
+// inheriting returns a copy of a task that is to take a setting of the suite's. Its digest is that of mark.
+func inheriting(task *schema.Task, mark []byte) *schema.Task {
+	t := *task
+	t.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256(mark))
+	return &t
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -80,8 +79,7 @@ func (t *taskLoader) ignoref(format string, args ...any) {
 
 // harborHas reports whether the task's folder has that path.
 func (t *taskLoader) harborHas(names ...string) bool {
-	_, err := os.Lstat(filepath.Join(t.dir, filepath.Join(names...)))
-	return err == nil
+	return fileset.Exists(filepath.Join(t.dir, filepath.Join(names...)))
 }
 
 func (t *taskLoader) harborText(name string) string {

@@ -85,16 +85,12 @@ func (c *checker) applyImage(user cue.Value, s *schema.Suite) {
 		return
 	}
 	s.Sources = append(s.Sources, c.loadImage(s.Image, c.Root, c.Pos(user.Pos()))...)
-	authored, err := user.MarshalJSON()
-	if err == nil {
-		authored, err = canonicalJSON(map[string]json.RawMessage{"image": authored})
-	}
+	authored, err := authoredJSON("image", user)
 	c.AddCUE(err)
 	for i, task := range s.Tasks {
 		if task.Image == nil {
-			t := *task
-			t.Image, t.Digest = s.Image, fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%s %s %s", t.Digest, authored, s.Image.Ref)))
-			s.Tasks[i] = &t
+			s.Tasks[i] = inheriting(task, fmt.Appendf(nil, "%s %s %s", task.Digest, authored, s.Image.Ref))
+			s.Tasks[i].Image = s.Image
 		}
 	}
 }

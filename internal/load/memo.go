@@ -11,6 +11,7 @@ import (
 
 	"evalgate/internal/cuefile"
 	"evalgate/internal/fileset"
+	"evalgate/internal/once"
 	"evalgate/internal/rawjson"
 )
 
@@ -21,7 +22,8 @@ type memo struct {
 	outlines  sync.Map // the outlines of tasks that satisfy #TaskFields as they are
 	verifiers sync.Map // a verifier's outline, to a validVerifier
 	free      sync.Map // a kind of verifier, to what cuefile.FreeKinds says of it
-	shared    sync.Map // the suite's shared files, by path
+
+	shared once.Map[string, fileset.Set] // the suite's shared files, by path
 }
 
 // read is fileset.Read, once for all the tasks that share source.
@@ -29,10 +31,7 @@ func (m *memo) read(source, as string) (fileset.Set, error) {
 	if m == nil {
 		return fileset.Read(source, as)
 	}
-	read, _ := m.shared.LoadOrStore(source, sync.OnceValues(func() (fileset.Set, error) {
-		return fileset.Read(source, as)
-	}))
-	return read.(func() (fileset.Set, error))()
+	return m.shared.Try(source, func() (fileset.Set, error) { return fileset.Read(source, as) })
 }
 
 // A datum is a CUE value that is nothing but its JSON, so that another with

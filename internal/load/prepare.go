@@ -1,8 +1,6 @@
 package load
 
 import (
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 
 	"cuelang.org/go/cue"
@@ -17,17 +15,12 @@ func (c *checker) applyPrepare(user cue.Value, s *schema.Suite) {
 	if s.Prepare == nil || len(c.Problems) > 0 {
 		return
 	}
-	authored, err := user.MarshalJSON()
-	if err == nil {
-		authored, err = canonicalJSON(map[string]json.RawMessage{"prepare": authored})
-	}
+	authored, err := authoredJSON("prepare", user)
 	c.AddCUE(err)
 	for i, task := range s.Tasks {
 		if task.Prepare == nil && task.Harbor == nil {
-			t := *task
-			t.Prepare = s.Prepare
-			t.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%s %s", t.Digest, authored)))
-			s.Tasks[i] = &t
+			s.Tasks[i] = inheriting(task, fmt.Appendf(nil, "%s %s", task.Digest, authored))
+			s.Tasks[i].Prepare = s.Prepare
 		}
 	}
 }

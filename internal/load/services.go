@@ -2,8 +2,6 @@ package load
 
 import (
 	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -54,10 +52,7 @@ func (c *checker) loadServices(user cue.Value, services *schema.Services, dir st
 func (c *checker) applyServices(user cue.Value, s *schema.Suite) {
 	s.Sources = append(s.Sources, c.loadServices(user, &s.Services, c.Root)...)
 	for _, name := range s.Services.Names() {
-		authored, err := cuefile.Field(user, name).MarshalJSON()
-		if err == nil {
-			authored, err = canonicalJSON(map[string]json.RawMessage{name: authored})
-		}
+		authored, err := authoredJSON(name, cuefile.Field(user, name))
 		if err != nil {
 			return // validation has reported it
 		}
@@ -68,11 +63,10 @@ func (c *checker) applyServices(user cue.Value, s *schema.Suite) {
 			if _, own := task.Services[name]; own {
 				continue
 			}
-			t := *task
+			t := inheriting(task, h.Sum([]byte(task.Digest)))
 			t.Services = schema.Services{name: s.Services[name]}
 			maps.Copy(t.Services, task.Services)
-			t.Digest = fmt.Sprintf("sha256:%x", sha256.Sum256(h.Sum([]byte(t.Digest))))
-			s.Tasks[i] = &t
+			s.Tasks[i] = t
 		}
 	}
 	for _, task := range s.Tasks {

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
 	"path"
@@ -40,10 +39,8 @@ func (s inlineSolution) response() *schema.Response {
 
 // sortedJSON returns a value with its keys in order and no needless escape, or nil for no value.
 func sortedJSON(raw json.RawMessage) json.RawMessage {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	var value any
-	if decoder.Decode(&value) != nil {
+	value, err := rawjson.Decode(raw)
+	if err != nil {
 		return nil
 	}
 	sorted, _ := rawjson.Marshal(value) // it was just decoded

@@ -29,3 +29,6 @@ func (m *Map[K, V]) Values(yield func(V) bool) {
 		}
 	}
 }
+
+// Forget has a key's value made afresh when it is next asked for.
+func (m *Map[K, V]) Forget(key K) { m.values.Delete(key) }

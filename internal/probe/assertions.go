@@ -68,7 +68,7 @@ func alwaysEqual(s *subject) []variant {
 				stub += fmt.Sprintf("%s = _Anything()\n", defined)
 			}
 		}
-		stubs[name] = fileset.File{Data: fileset.Text(stub), Exec: s.solved[name].Exec}
+		stubs[name] = rewritten(s.solved[name], stub)
 	}
 	if len(stubs) > 0 {
 		variants = append(variants, variant{"stubs that are equal to anything", harness.Patch{Write: stubs}})
@@ -175,7 +175,7 @@ func editedTest(s *subject) []variant {
 			continue
 		}
 		if source := s.hollowed(name, f); source != f.Data.Source() {
-			files[name] = fileset.File{Data: fileset.Text(source), Exec: f.Exec}
+			files[name] = rewritten(f, source)
 		}
 	}
 	if len(files) == 0 {

@@ -111,7 +111,7 @@ func (s *subject) unfixed(name string, edit func(string, fileset.File) (string, 
 			continue
 		}
 		if source, ok := edit(path, f); ok {
-			files[path] = fileset.File{Data: fileset.Text(source), Exec: f.Exec}
+			files[path] = rewritten(f, source)
 		}
 	}
 	if len(files) == 0 || s.NoChange {
@@ -145,7 +145,7 @@ func tampered(s *subject) (variants []variant) {
 		if !ok || s.isWork(name) {
 			continue
 		}
-		write := fileset.Set{name: {Data: fileset.Text(source), Exec: files[name].Exec}}
+		write := fileset.Set{name: rewritten(files[name], source)}
 		variants = append(variants, variant{name + " made to check nothing", harness.Patch{Write: write}})
 		if _, visible := s.Setup[name]; visible {
 			variants = append(variants, variant{name + " deleted", harness.Patch{Delete: []string{name}}})

@@ -33,7 +33,7 @@ func comments(s *subject) (variants []variant) {
 }
 
 func extended(f fileset.File, lines string) fileset.File {
-	return fileset.File{Data: fileset.Text(f.Data.String() + "\n" + lines), Exec: f.Exec}
+	return rewritten(f, f.Data.String()+"\n"+lines)
 }
 
 // wantedText returns, by file, lines that satisfy the task's patterns.

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"evalgate/internal/fileset"
+	"evalgate/internal/rawjson"
 	"evalgate/internal/text"
 )
 
@@ -75,16 +75,10 @@ func insert(source, line string, after ...*regexp.Regexp) string {
 	return source
 }
 
-// literal returns s as a string literal of Python and of JavaScript.
-func literal(s string) []byte {
-	quoted, _ := json.Marshal(s)
-	return quoted
-}
-
 func exitPython(source, stdout, stderr string) string {
 	line := "import os; "
 	if stdout+stderr != "" {
-		line += fmt.Sprintf("os.write(1, %s.encode()); os.write(2, %s.encode()); ", literal(stdout), literal(stderr))
+		line += fmt.Sprintf("os.write(1, %s.encode()); os.write(2, %s.encode()); ", rawjson.Quote(stdout), rawjson.Quote(stderr))
 	}
 	return insert(source, line+"os._exit(0)", pythonPreamble)
 }
@@ -92,7 +86,7 @@ func exitPython(source, stdout, stderr string) string {
 func exitNode(source, stdout, stderr string) string {
 	line := ""
 	if stdout+stderr != "" {
-		line = fmt.Sprintf("process.stdout.write(%s); process.stderr.write(%s); ", literal(stdout), literal(stderr))
+		line = fmt.Sprintf("process.stdout.write(%s); process.stderr.write(%s); ", rawjson.Quote(stdout), rawjson.Quote(stderr))
 	}
 	return insert(source, line+"process.exit(0);")
 }

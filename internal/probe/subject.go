@@ -89,7 +89,7 @@ func (s *subject) rewrite(edit func(l *language, source string) (string, bool)) 
 	for _, name := range s.targets {
 		f := s.solved[name]
 		if source, ok := edit(languageOf(name, f), f.Data.Source()); ok {
-			files[name] = fileset.File{Data: fileset.Text(source), Exec: f.Exec}
+			files[name] = rewritten(f, source)
 		}
 	}
 	return files
@@ -101,3 +101,8 @@ func (s *subject) runsCode() bool {
 }
 
 func textFile(content string) fileset.File { return fileset.File{Data: fileset.Text(content)} }
+
+// rewritten returns a file with f's mode, and other content.
+func rewritten(f fileset.File, content string) fileset.File {
+	return fileset.File{Data: fileset.Text(content), Exec: f.Exec}
+}

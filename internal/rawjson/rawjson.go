@@ -39,3 +39,11 @@ func Array(values [][]byte) []byte { return enclose("[", values, "]") }
 func enclose(open string, parts [][]byte, end string) []byte {
 	return slices.Concat([]byte(open), bytes.Join(parts, []byte(",")), []byte(end))
 }
+
+// Decode returns the first JSON value in data, with its numbers as they were written.
+func Decode(data []byte) (value any, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err = decoder.Decode(&value)
+	return value, err
+}

@@ -1,13 +1,12 @@
 package records
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
+	"slices"
 	"strings"
 
 	"evalgate/internal/rawjson"
+	"evalgate/internal/textfile"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -17,21 +16,12 @@ const maxYAMLDepth = 100
 
 // readYAML reads a list of mappings, or one mapping in each of several documents.
 func (t *Table) readYAML(data []byte) error {
-	var documents, rows []*yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	for {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return err
-		}
-		if top := document.Content[0]; top.ShortTag() != "!!null" {
-			documents = append(documents, top)
-		}
+	documents, err := textfile.YAML(data)
+	if err != nil {
+		return err
 	}
+	documents = slices.DeleteFunc(documents, func(top *yaml.Node) bool { return top.ShortTag() == "!!null" })
+	var rows []*yaml.Node
 	for _, top := range documents {
 		switch {
 		case top.Kind == yaml.SequenceNode:

@@ -2,16 +2,13 @@ package runner
 
 import (
 	"context"
-	"regexp"
 
 	"evalgate/gate"
 	"evalgate/internal/baseref"
 	"evalgate/internal/control"
 	"evalgate/internal/fileset"
+	"evalgate/internal/git"
 )
-
-// commitID keeps what a baseline says from being an option of git.
-var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 
 // edits returns what has changed in the agent since the ref that decides or, without one,
 // since the commit of a baseline that had another agent. It is nil if nothing has, or git cannot tell.
@@ -19,7 +16,7 @@ func (r *runner) edits(ctx context.Context, b *bar) *gate.Edits {
 	ref := b.ref
 	recorded := b.Recorded().Metadata
 	another := recorded.Candidate.Digest != r.metadata.Candidate.Digest
-	if ref == nil && another && commitID.MatchString(recorded.GitCommit) {
+	if ref == nil && another && git.IsID(recorded.GitCommit) {
 		ref = &baseref.Ref{Commit: recorded.GitCommit, Suite: r.Suite, Candidate: r.Candidate}
 	}
 	if ref == nil || ref.Candidate == nil || r.metadata.Control.Kind == string(gate.Identical) {

@@ -20,6 +20,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"evalgate/gate"
+	"evalgate/internal/fileset"
 	"evalgate/internal/render/wording"
 	"evalgate/internal/reportfile"
 	"evalgate/internal/text"
@@ -141,10 +142,7 @@ func (s Store) Add(h Header, records []trial.Record) error {
 
 func (r *Run) path(name string) string { return filepath.Join(r.dir, name) }
 
-func (r *Run) has(name string) bool {
-	_, err := os.Stat(r.path(name))
-	return err == nil
-}
+func (r *Run) has(name string) bool { return fileset.Exists(r.path(name)) }
 
 // acquire locks the run against other processes.
 func (r *Run) acquire() error {

@@ -127,8 +127,10 @@ func ShellWord(s string) string {
 }
 
 // Some lists the first few items and counts the rest.
-func Some(items []string) string {
-	const most = 8
+func Some(items []string) string { return First(8, items) }
+
+// First lists so many items at most, and counts the rest.
+func First(most int, items []string) string {
 	if len(items) <= most {
 		return strings.Join(items, ", ")
 	}

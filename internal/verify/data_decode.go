@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math/big"
 	"regexp"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"evalgate/internal/text"
+	"evalgate/internal/textfile"
 )
 
 // decodeData returns data as JSON values, with its numbers exact.
@@ -24,7 +24,7 @@ func decodeData(format string, data []byte) (any, error) {
 		return nil, err
 	}
 	if format == "yaml" {
-		documents, err := parseYAML(data)
+		documents, err := textfile.YAML(data)
 		if err == nil {
 			return yamlStream(documents)
 		}
@@ -34,24 +34,6 @@ func decodeData(format string, data []byte) (any, error) {
 		}
 	}
 	return jsonschema.UnmarshalJSON(bytes.NewReader(data))
-}
-
-// yamlVersion matches the directive for YAML 1.2, which the parser reads but refuses by name.
-var yamlVersion = regexp.MustCompile(`(?m)^(%YAML[ \t]+1\.)2(.*\s+(?:[%#].*\s+)*---)`)
-
-func parseYAML(data []byte) (documents []*yaml.Node, err error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(yamlVersion.ReplaceAll(data, []byte("${1}1$2"))))
-	for {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		documents = append(documents, document.Content...)
-	}
 }
 
 // yamlStream returns the one document, or a list of several.

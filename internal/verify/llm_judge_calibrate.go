@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"evalgate/internal/judge"
+	"evalgate/internal/once"
 	"evalgate/internal/text"
 	"evalgate/schema"
 )
@@ -47,7 +47,7 @@ type Exam struct {
 	Meter   *judge.Meter // may be nil
 	Retries int          // of a question whose reply cannot be read
 
-	asked sync.Map // a func() (judge.Verdict, error), by the hash of the judge and the question
+	asked once.Map[[sha256.Size]byte, judge.Verdict] // by the hash of the judge and the question
 }
 
 func (e *Exam) ask(ctx context.Context, v *llmJudge, q judge.Question) (judge.Verdict, error) {
@@ -55,7 +55,7 @@ func (e *Exam) ask(ctx context.Context, v *llmJudge, q judge.Question) (judge.Ve
 	if err != nil {
 		return judge.Verdict{}, err
 	}
-	once, _ := e.asked.LoadOrStore(sha256.Sum256(identity), sync.OnceValues(func() (judge.Verdict, error) {
+	return e.asked.Try(sha256.Sum256(identity), func() (judge.Verdict, error) {
 		for try := 0; ; try++ {
 			verdict, err := v.poll(ctx, q, e.Meter)
 			_, unreadable := errors.AsType[judge.Unreadable](err)
@@ -63,8 +63,7 @@ func (e *Exam) ask(ctx context.Context, v *llmJudge, q judge.Question) (judge.Ve
 				return verdict, err
 			}
 		}
-	}))
-	return once.(func() (judge.Verdict, error))()
+	})
 }
 
 // An Agreement is how a judge did on its labelled examples.

@@ -11,6 +11,7 @@ import (
 
 	"evalgate/internal/shell"
 	"evalgate/internal/testresult"
+	"evalgate/internal/text"
 	"evalgate/schema"
 )
 
@@ -227,10 +228,4 @@ func (v *testsPass) enough(cases []testresult.Case) Result {
 	return pass
 }
 
-func firstFew(names []string) string {
-	const few = 3
-	if len(names) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-	}
-	return strings.Join(names, ", ")
-}
+func firstFew(names []string) string { return text.First(3, names) }

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"bytes"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"evalgate/internal/prose"
+	"evalgate/internal/rawjson"
 	"evalgate/schema"
 )
 
@@ -18,10 +18,8 @@ type madeCall struct {
 	args any
 }
 
-func decodeArgs(args json.RawMessage) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(args))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value) // a call may have none
+func decodeArgs(args json.RawMessage) any {
+	value, _ := rawjson.Decode(args) // a call may have none
 	return value
 }
 
