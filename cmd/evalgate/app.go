@@ -51,6 +51,8 @@ type app struct {
 	suite *schema.Suite // once it has been loaded
 }
 
+func (a *app) progress() progress.Reporter { return progress.Reporter{Out: a.stderr} }
+
 func (a *app) loadSuite() (*schema.Suite, error) {
 	if a.suite != nil {
 		return a.suite, nil
@@ -64,7 +66,7 @@ func (a *app) loadSuite() (*schema.Suite, error) {
 		return nil, err
 	}
 	if notice := load.HarborNotice(a.suite); notice != "" {
-		progress.Reporter{Out: a.stderr}.Noticef("%s", notice)
+		a.progress().Noticef("%s", notice)
 	}
 	return a.suite, nil
 }
@@ -100,7 +102,7 @@ func (a *app) config() (runner.Config, error) {
 	candidate, err := suite.Candidate(a.candidate)
 	return runner.Config{
 		Suite: suite, Candidate: candidate, Jobs: a.jobs, Again: a.again, Site: a.site,
-		Version: version(), Typed: a.typed(), Progress: progress.Reporter{Out: a.stderr},
+		Version: version(), Typed: a.typed(), Progress: a.progress(),
 	}, err
 }
 
@@ -153,6 +155,10 @@ func (a *app) filterFlags(cmd *cobra.Command, f *runner.Filter) {
 
 func trialsFlag(cmd *cobra.Command, trials *int) {
 	cmd.Flags().Var(count{trials, 1, 10000}, "trials", "run `N` trials of each task, in place of the suite's number")
+}
+
+func kFlag(cmd *cobra.Command, k *int) {
+	cmd.Flags().Var(count{k, 1, 10000}, "k", "give pass@k and pass^k for this `K`, in place of all trials")
 }
 
 // complete offers values from the suite for a flag in the shell.

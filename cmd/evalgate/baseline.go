@@ -78,6 +78,9 @@ func (a *app) printUpdate(update *baseline.Update, err error) error {
 	}
 	a.conclude(&update.Conclusion)
 	wording.Findings(update.Accepted, a.typed())
+	if a.shard != nil {
+		return a.printShardUpdate(update)
+	}
 	return printValue(a, update, render.Update)
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"io"
 
 	"evalgate/internal/runner"
@@ -15,7 +14,7 @@ type digestText struct {
 // printDigest prints a stored run's failures in at most limit bytes.
 func (a *app) printDigest(stored runner.Result, limit int) error {
 	if stored.Report == nil {
-		return errors.New("that run ended before any trial")
+		return errNoTrials
 	}
 	suite, err := a.loadSuite()
 	if err != nil {

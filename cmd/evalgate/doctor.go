@@ -10,7 +10,6 @@ import (
 
 	"evalgate/internal/doctor"
 	"evalgate/internal/load"
-	"evalgate/internal/progress"
 	"evalgate/internal/render"
 	"evalgate/internal/text"
 	"evalgate/schema"
@@ -49,7 +48,7 @@ Exits 2 if there is a problem.`,
 // patient returns the suite, which is empty if there is none, and the named candidate or else all.
 func (a *app) patient() (*schema.Suite, []*schema.Candidate, error) {
 	if _, err := load.FindRoot(a.dir); err != nil && a.dir == "." {
-		progress.Reporter{Out: a.stderr}.Noticef("only the sandbox is checked: %v", err)
+		a.progress().Noticef("only the sandbox is checked: %v", err)
 		root, err := filepath.Abs(a.dir)
 		return &schema.Suite{Root: root}, nil, err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"evalgate/internal/importer"
 	"evalgate/internal/load"
-	"evalgate/internal/progress"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
@@ -58,7 +57,7 @@ passes and trials. Exits 5, with the report, if the run was not finished.`,
 	flags.Float64Var(&o.MaxScore, "max-score", 0, "the highest `SCORE` that can be given (default 1)")
 	flags.Var(count{&o.Trials, 1, 10000}, "trials", "`N` trials of each task were planned, whatever the files hold")
 	flags.Lookup("trials").DefValue = "as in the files"
-	flags.Var(count{&o.K, 1, 10000}, "k", "give pass@k and pass^k for this `K`, in place of all trials")
+	kFlag(cmd, &o.K)
 	flags.StringVar(&a.candidate, "candidate", "", "the candidate's `NAME` in the report (default \"imported\")")
 	flags.StringArrayVarP(&outputs, "output", "o", nil, "write the report to `PATH`, or FORMAT=PATH, and do not print it (repeatable)")
 	a.formatFlag(cmd, formatNames()...)
@@ -125,7 +124,7 @@ func (a *app) importFiles(names []string, o importer.Options) error {
 		notices = append(notices, "the run is incomplete: "+report.Incomplete)
 	}
 	for _, notice := range notices {
-		progress.Reporter{Out: a.stderr}.Noticef("%s", text.Line(notice))
+		a.progress().Noticef("%s", notice)
 	}
 	return a.printResult(runner.Result{Report: report})
 }

@@ -10,7 +10,6 @@ import (
 	"evalgate/gate"
 	"evalgate/internal/fromcommit"
 	"evalgate/internal/git"
-	"evalgate/internal/progress"
 	"evalgate/internal/scaffold"
 	"evalgate/internal/text"
 )
@@ -50,7 +49,7 @@ func (a *app) initFromCommits(ctx context.Context, root, id string, flags commit
 		return err
 	}
 	maker := &fromcommit.Maker{
-		Root: root, Repo: git.Repo{Dir: dir}, Prepare: flags.prepare, Noticef: progress.Reporter{Out: a.stderr}.Noticef,
+		Root: root, Repo: git.Repo{Dir: dir}, Prepare: flags.prepare, Noticef: a.progress().Noticef,
 	}
 	commits, err := maker.Repo.Revisions(ctx, flags.revisions)
 	if err != nil {

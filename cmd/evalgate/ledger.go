@@ -7,7 +7,6 @@ import (
 
 	"evalgate/internal/load"
 	"evalgate/internal/outputs"
-	"evalgate/internal/progress"
 	"evalgate/internal/store"
 )
 
@@ -61,6 +60,6 @@ func (a *app) enter(files []string, note func(outputs.Ledger, string) error) {
 		}
 	}
 	if err != nil {
-		progress.Reporter{Out: a.stderr}.Noticef("keep this command's output out of the candidate's files: %v", err)
+		a.progress().Noticef("keep this command's output out of the candidate's files: %v", err)
 	}
 }

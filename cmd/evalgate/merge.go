@@ -70,7 +70,7 @@ func (a *app) repeat(root *cobra.Command, whole *shard.Joined) (*cobra.Command, 
 	if err != nil {
 		return nil, err
 	}
-	if target.Flag("output") == nil && (a.outputs != nil || a.format != "table" && a.format != "json") {
+	if target.Flag("output") == nil && a.wantsReport() {
 		return nil, fmt.Errorf("%s prints a table or json, and takes no --output", target.CommandPath())
 	}
 	for name, values := range whole.Flags {

@@ -8,7 +8,6 @@ import (
 
 	"evalgate/gate"
 	"evalgate/internal/load"
-	"evalgate/internal/progress"
 	"evalgate/internal/render/wording"
 	"evalgate/internal/runner"
 )
@@ -79,7 +78,7 @@ func (a *app) relocate(d *gate.Decision) {
 // noteNext gives the next step of a run that was cut short, if the format has no place for it. f may be nil.
 func (a *app) noteNext(f *gate.Finding) {
 	if f != nil && (a.format == "json" || a.format == "html") {
-		progress.Reporter{Out: a.stderr}.Noticef("next: %s", f.Remedy)
+		a.progress().Noticef("next: %s", f.Remedy)
 	}
 }
 
@@ -94,7 +93,7 @@ func (a *app) noteFailure(result runner.Result) {
 				show := gate.Command{
 					Name: "show", Dir: a.typed().Dir, Run: result.Run.ID, Task: task.TaskID, Trial: &sample.Index,
 				}
-				progress.Reporter{Out: a.stderr}.Noticef("to see why a trial failed: %s", wording.Line(show))
+				a.progress().Noticef("to see why a trial failed: %s", wording.Line(show))
 				return
 			}
 		}

@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"evalgate/internal/baseline"
 	"evalgate/internal/conceal"
 	"evalgate/internal/load"
 	"evalgate/internal/render"
@@ -58,6 +57,11 @@ func (a *app) resultFlags(cmd *cobra.Command) {
 		a.outputs, err = prepareOutputs(specs)
 		return err
 	}
+}
+
+// wantsReport reports whether more is asked for than a table or JSON on standard output.
+func (a *app) wantsReport() bool {
+	return a.outputs != nil || a.format != "table" && a.format != "json"
 }
 
 func formatNames() []string { return slices.Sorted(maps.Keys(render.Formats)) }
@@ -189,9 +193,6 @@ func (a *app) markConfidential(result runner.Result) {
 
 // printValue prints any other result, as JSON or through table.
 func printValue[T any](a *app, value T, table func(io.Writer, T) error) error {
-	if update, ok := any(value).(*baseline.Update); ok && a.shard != nil {
-		return a.printShardUpdate(update)
-	}
 	if a.format == "json" {
 		return reportfile.WriteJSON(a.stdout, value)
 	}

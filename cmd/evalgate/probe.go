@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"evalgate/internal/probe"
-	"evalgate/internal/progress"
 	"evalgate/internal/render"
 	"evalgate/internal/runner"
 	"evalgate/internal/text"
@@ -39,7 +38,7 @@ the run was interrupted.`,
 			if err != nil {
 				return err
 			}
-			report, err := runner.Config{Suite: suite, Jobs: a.jobs, Progress: progress.Reporter{Out: a.stderr}}.Probe(cmd.Context(), filter, names)
+			report, err := runner.Config{Suite: suite, Jobs: a.jobs, Progress: a.progress()}.Probe(cmd.Context(), filter, names)
 			if err != nil {
 				return err
 			}

@@ -46,7 +46,7 @@ Exits 0 whatever the pass rate, and 5 if errors or a budget cut the run short.`,
 	a.filterFlags(cmd, &o.Filter)
 	a.resultFlags(cmd)
 	trialsFlag(cmd, &o.Trials)
-	cmd.Flags().Var(count{&o.K, 1, 10000}, "k", "give pass@k and pass^k for this `K`, in place of all trials")
+	kFlag(cmd, &o.K)
 	return cmd
 }
 
@@ -70,7 +70,7 @@ func (c *candidateList) Set(s string) error {
 }
 
 func (a *app) runEach(cmd *cobra.Command, config runner.Config, o runner.RunOptions, names []string) error {
-	if a.outputs != nil || a.format != "table" && a.format != "json" {
+	if a.wantsReport() {
 		return errors.New("several candidates are printed as a table or as json, with no --output; show draws each one's run in any format")
 	}
 	compared, err := config.RunEach(cmd.Context(), o, names)

@@ -40,7 +40,7 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 			switch {
 			case err != nil:
 				return err
-			case digested && (task != "" || a.outputs != nil || a.format != "table" && a.format != "json"):
+			case digested && (task != "" || a.wantsReport()):
 				return errors.New("--digest prints text or JSON for the whole run; leave out --task, --output and other formats")
 			case digested:
 				return a.printDigest(stored, digestBytes)
@@ -53,7 +53,7 @@ file. It is the latest run by default. Exits 0 whatever the run's verdict was.`,
 				return a.printResult(stored)
 			case a.public:
 				return errors.New("--task shows a task's trials in full; leave out --public")
-			case a.format != "table" && a.format != "json" || cmd.Flags().Changed("output"):
+			case a.wantsReport():
 				return errors.New("--task prints only a table or JSON; leave it out to use other formats or --output")
 			}
 			records, err := taskRecords(stored, task)
@@ -103,7 +103,7 @@ func (a *app) printPair(stored runner.Result, want versus.Want) error {
 // taskRecords returns a task's trials, with their logs if the run has kept them.
 func taskRecords(stored runner.Result, id string) ([]trial.Record, error) {
 	if stored.Report == nil {
-		return nil, errors.New("that run ended before any trial")
+		return nil, errNoTrials
 	}
 	result := stored.Report.Task(id)
 	if result == nil {

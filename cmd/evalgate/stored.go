@@ -15,7 +15,6 @@ import (
 	"evalgate/internal/baseline"
 	"evalgate/internal/git"
 	"evalgate/internal/load"
-	"evalgate/internal/progress"
 	"evalgate/internal/render"
 	"evalgate/internal/reportfile"
 	"evalgate/internal/runner"
@@ -24,6 +23,8 @@ import (
 	"evalgate/internal/textfile"
 	"evalgate/schema"
 )
+
+var errNoTrials = errors.New("that run ended before any trial")
 
 // checkFile is the one rule for a file that is named on the command line: a
 // relative path starts at the working directory, whatever -C says.
@@ -120,7 +121,7 @@ func (a *app) views(result runner.Result, old *schema.Report) func(format string
 	addFiles := sync.OnceFunc(func() { v.Files = a.taskFiles(root, v) })
 	addBaselines := sync.OnceFunc(func() {
 		if err := readBaselines(root, &v); err != nil {
-			progress.Reporter{Out: a.stderr}.Noticef("the report leaves out the baselines: %v", err)
+			a.progress().Noticef("the report leaves out the baselines: %v", err)
 		}
 	})
 	return func(format string) render.View {
