@@ -161,8 +161,8 @@ func TestErrorsAsCommonAsTheBaselinesShowNothing(t *testing.T) {
 	rules.MinPassRate = 0.95
 	g := New(rules, record(rules, tasks, "DPPP"), tasks)
 	expect(t, g.Decide(play(g, tasks, "DPPP")), Pass, "")
-	expect(t, g.Decide(play(g, tasks, "DDDDDDDDP", "DPPP")), Inconclusive, "if the errors")
-	expect(t, g.Decide(play(g, tasks, "DDP")), Inconclusive, "if the errors")
+	expect(t, g.Decide(play(g, tasks, "DDDDDDDDP", "DPPP")), Inconclusive, "if declared errors")
+	expect(t, g.Decide(play(g, tasks, "DDP")), Inconclusive, "if declared errors")
 }
 
 func TestShardsOfAHealthySuiteSpendWhatTheWholeDoes(t *testing.T) {

@@ -57,7 +57,7 @@ func Compare(rules schema.Gate, old, current *schema.Report) *Decision {
 func (g *Gate) decide(current *schema.Report, m mode) *Decision {
 	d := g.Preflight()
 	r := g.read(current, m, false).conclude()
-	if r.anyDeclared() {
+	if r.anyExcused() {
 		r.doubt(g.strict().read(current, m, true).conclude())
 	}
 	d.Add(r.findings...)

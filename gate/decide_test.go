@@ -163,7 +163,15 @@ func TestSmallFallOverManyTasks(t *testing.T) {
 		hidden = append(hidden, script(strings.ReplaceAll(string(d.change), "F", "D")))
 	}
 	expect(t, g.Decide(play(g, tasks, hidden...)), Inconclusive,
-		"if the errors that the candidate declared are failures: the suite regressed")
+		"if declared errors and remade trials are failures: the suite regressed")
+}
+
+func TestASecondChanceHidesNoFall(t *testing.T) {
+	tasks := newTasks(8, 1)
+	g := New(defaults, record(defaults, tasks, "P"), tasks)
+	expect(t, g.Decide(play(g, tasks, "RRP", "P")), Inconclusive, "if declared errors and remade trials are failures")
+	crowded := script("RR" + strings.Repeat("P", 200))
+	expect(t, g.Decide(play(g, tasks, crowded)), Pass, "")
 }
 
 func randomScript(random *rand.Rand, rate float64, failure byte) script {

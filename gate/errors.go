@@ -6,30 +6,40 @@ import (
 	"evalgate/schema"
 )
 
-// An agent could hide each failure by calling it an error. So a run with errors
-// that it declared is read a second time, strictly, with those as failures on
-// both sides. Errors that are no commoner than in the baseline then show nothing.
+// An agent could hide each failure by calling it an error, or gain by the second chance
+// of a trial that is remade. So a run with such excuses is read a second time, strictly, with
+// those trials as failures on both sides. Excuses that are no commoner than in the baseline then show nothing.
 
-func anyDeclared(attempts []schema.Sample) bool {
-	return slices.ContainsFunc(attempts, func(s schema.Sample) bool { return s.Declared })
+func excused(s schema.Sample) bool { return s.Declared || s.Remade }
+
+func anyExcused(attempts []schema.Sample) bool { return slices.ContainsFunc(attempts, excused) }
+
+func (r *reading) anyExcused() bool {
+	return slices.ContainsFunc(r.tasks, func(j *judged) bool { return anyExcused(j.attempts) })
 }
 
-func (r *reading) anyDeclared() bool {
-	return slices.ContainsFunc(r.tasks, func(j *judged) bool { return anyDeclared(j.result.Errored) })
+// unexcused returns an attempt as the strict reading takes it. s may be nil.
+func unexcused(s *schema.Sample) *schema.Sample {
+	if s == nil || !excused(*s) {
+		return s
+	}
+	failed := *s
+	failed.Passed, failed.Error, failed.Score = false, false, nil
+	return &failed
 }
 
-// withErrorsFailed returns a baseline in which declared errors are failed trials.
+// withErrorsFailed returns a baseline in which excused attempts are failed trials.
 func withErrorsFailed(baseline *schema.Report) *schema.Report {
 	strict := *baseline
 	strict.Tasks = slices.Clone(baseline.Tasks)
 	for i := range strict.Tasks {
 		t := &strict.Tasks[i]
-		if !anyDeclared(t.Errored) {
+		if !anyExcused(t.Attempts()) {
 			continue
 		}
 		attempts := slices.Clone(t.Attempts())
 		for k := range attempts {
-			attempts[k].Error = attempts[k].Error && !attempts[k].Declared
+			attempts[k] = *unexcused(&attempts[k])
 		}
 		t.Record(attempts, len(attempts)-len(t.Reruns))
 		t.TopUp = 0
@@ -37,15 +47,15 @@ func withErrorsFailed(baseline *schema.Report) *schema.Report {
 	return &strict
 }
 
-// usualErrors reports whether the run's declared errors are plausibly no commoner than the baseline's.
+// usualErrors reports whether the run's excuses are plausibly no commoner than the baseline's.
 func (r *reading) usualErrors() bool {
-	var before, now Tally // an attempt passes if it is no declared error
+	var before, now Tally // an attempt passes if it has no excuse
 	for _, j := range r.tasks {
 		for _, s := range j.recorded.Attempts() {
-			before = before.after(!s.Declared)
+			before = before.after(!excused(s))
 		}
 		for _, s := range j.attempts {
-			now = now.after(!s.Declared)
+			now = now.after(!excused(s))
 		}
 	}
 	return before.failures() > 0 && fisher(before, now) > notable

@@ -52,7 +52,7 @@ type Facts struct {
 	Reason  string   `json:"reason,omitempty"` // an error's text, or the like; untrusted
 
 	// These qualify a finding of any code.
-	IfErrorsFail bool `json:"if_errors_fail,omitempty"` // it holds if declared errors are failures
+	IfErrorsFail bool `json:"if_errors_fail,omitempty"` // it holds if declared errors and remade trials are failures
 	SinceEdit    bool `json:"since_edit,omitempty"`     // it compares an edited task with its results at Ref
 	NotCarried   bool `json:"not_carried,omitempty"`    // it keeps a task's results out of the next baseline
 }

@@ -42,7 +42,7 @@ type Gate struct {
 	size    int            // the tasks that the suite's test is of
 	inStock map[string]int // the most attempts that each task can have; nil for any number
 
-	// strict is the gate for a reading in which declared errors are failures, in the baseline too.
+	// strict is the gate for a reading in which excused attempts are failures, in the baseline too.
 	strict func() *Gate
 
 	collapseAt int  // the trials a task by which the suite's test proves a total collapse; 0 if it does not
@@ -237,7 +237,7 @@ func (g *Gate) Guards(id string) bool { return g.byID[id] != nil }
 // More implements Plan.
 func (g *Gate) More(id string, attempts []schema.Sample) Batch {
 	c := g.byID[id].follow(observe(attempts, false))
-	if c.ending == letGo && anyDeclared(attempts) && g.byID[id].quarantine == "" {
+	if c.ending == letGo && anyExcused(attempts) && g.byID[id].quarantine == "" {
 		c = g.strict().byID[id].follow(observe(attempts, true))
 	}
 	if gain := g.gains[id]; c.ending != unfinished && gain != nil {

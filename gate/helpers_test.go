@@ -22,8 +22,8 @@ func TestMain(m *testing.M) {
 var defaults = schema.Gate{FalseAlarmRate: 0.05}
 
 // A script is a task's trials in order, repeated without end: P passes, F
-// fails, E errs, D errs by the candidate's word, and - was cut off. A digit
-// passes with so many tenths as its score, and * with all ten.
+// fails, E errs, D errs by the candidate's word, R passes when remade, and - was cut off.
+// A digit passes with so many tenths as its score, and * with all ten.
 type script string
 
 func (s script) sample(index int) schema.Sample {
@@ -31,7 +31,10 @@ func (s script) sample(index int) schema.Sample {
 	if tenths := strings.IndexByte("0123456789*", c); tenths >= 0 {
 		return schema.Sample{Index: index, Passed: true, Score: new(float64(tenths) / 10), LatencyMS: 100}
 	}
-	return schema.Sample{Index: index, Passed: c == 'P', Error: c == 'E' || c == 'D', Declared: c == 'D', LatencyMS: 100}
+	return schema.Sample{
+		Index: index, Passed: c == 'P' || c == 'R', Remade: c == 'R',
+		Error: c == 'E' || c == 'D', Declared: c == 'D', LatencyMS: 100,
+	}
 }
 
 // once returns one pass through the script.

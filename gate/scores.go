@@ -26,7 +26,7 @@ func recordedScores(recorded *schema.TaskResult) (planned outcomes) {
 		return nil
 	}
 	for i := range min(recorded.Planned, len(recorded.Samples)) {
-		planned = append(planned, newOutcome(&recorded.Samples[i], false))
+		planned = append(planned, newOutcome(&recorded.Samples[i], nil))
 	}
 	return planned
 }

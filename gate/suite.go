@@ -47,7 +47,7 @@ func (g *Gate) watchCollapse() {
 func (g *Gate) Round(run *schema.Report) map[string]Batch {
 	r := g.read(run, live, false)
 	s := r.surveyed()
-	if s != nil && s.ending == letGo && r.anyDeclared() {
+	if s != nil && s.ending == letGo && r.anyExcused() {
 		s = g.strict().read(run, live, true).surveyed()
 	}
 	if s == nil {

@@ -62,11 +62,12 @@ type outcome struct {
 	graded                        bool // its score says more than whether it passed
 }
 
-func newOutcome(s *schema.Sample, paired bool) outcome {
-	o := outcome{passed: s.Passed, paired: paired, score: s.Worth()}
+// newOutcome reads a judged trial, and the control's beside it, which may be nil.
+func newOutcome(s, control *schema.Sample) outcome {
+	o := outcome{passed: s.Passed, paired: control != nil && !control.Error, score: s.Worth()}
 	o.graded = o.score != schema.Sample{Passed: s.Passed}.Worth()
-	if paired {
-		o.controlPassed, o.controlScore = s.Control.Passed, s.Control.Worth()
+	if o.paired {
+		o.controlPassed, o.controlScore = control.Passed, control.Worth()
 	}
 	return o
 }
@@ -76,18 +77,19 @@ type outcomes []outcome
 
 // observe reads attempts up to the first gap in their numbers. A trial that
 // finished after an earlier one was cut off must not count, or fast failures
-// would be counted ahead of slow passes. With strict set, errors that the
-// candidate may have declared on purpose are failures.
+// would be counted ahead of slow passes. With strict set, excused attempts are failures.
 func observe(attempts []schema.Sample, strict bool) outcomes {
-	counts := func(s *schema.Sample) bool { return s != nil && (!s.Error || strict && s.Declared) }
 	seen := make(outcomes, 0, len(attempts))
 	for i := range attempts {
-		s := &attempts[i]
+		s, control := &attempts[i], attempts[i].Control
 		if s.Index != attempts[0].Index+i {
 			break
 		}
-		if counts(s) {
-			seen = append(seen, newOutcome(s, counts(s.Control)))
+		if strict {
+			s, control = unexcused(s), unexcused(control)
+		}
+		if !s.Error {
+			seen = append(seen, newOutcome(s, control))
 		}
 	}
 	return seen

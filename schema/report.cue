@@ -215,6 +215,9 @@ package schema
 	// Whether the candidate could have caused that error on purpose.
 	declared?: bool
 
+	// Whether it took the place of one that ended badly among many trials at once.
+	remade?: bool
+
 	// Whether an earlier run paid for the attempt.
 	reused?: bool
 

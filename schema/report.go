@@ -105,6 +105,7 @@ type Sample struct {
 	TimedOut     bool     `json:"timed_out,omitempty"`
 	Error        bool     `json:"error,omitempty"`
 	Declared     bool     `json:"declared,omitempty"`
+	Remade       bool     `json:"remade,omitempty"`
 	Reused       bool     `json:"reused,omitempty"`
 	Control      *Sample  `json:"control,omitempty"`
 

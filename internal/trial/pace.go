@@ -14,6 +14,8 @@ const (
 	longestDrain = time.Minute
 	// leastStreak is the fewest unstrained trials in a row after which a lowered ceiling is raised.
 	leastStreak = 8
+	// killsAge is how old the count of kills that a trial starts from may be. Reading it takes a tenth of a trivial trial.
+	killsAge = 100 * time.Millisecond
 )
 
 // Jobs says how many trials may run at once.
@@ -29,7 +31,7 @@ type Jobs struct {
 // A Pace runs fewer trials at once when they suffer from each other, and more again when they do not.
 //
 // A trial that a crowd may have spoilt is dropped, and made again in a smaller one. That gives
-// a failure a second chance, so each that turns out well lowers the ceiling, and the chances run out.
+// a failure a second chance, so each that turns out well lowers the ceiling, and is marked for the gate to weigh.
 type Pace struct {
 	jobs   Jobs
 	budget *Budget
@@ -44,10 +46,14 @@ type Pace struct {
 	most    int       // what the ceiling is raised to
 	resume  time.Time // none starts before
 	streak  int
+	raised  bool             // the ceiling was, since it was last lowered
+	rebuffs int              // how often a raised ceiling met a rate limit
 	waits   int              // cool-downs that are left
 	redoing int              // trials that were dropped and have yet to end
 	own     map[entrant]bool // whose last trial ended badly with no crowd to blame
 	dropped int
+	killed  int64 // what kills last said
+	counted time.Time
 }
 
 // An entrant is a task on one side of a run.
@@ -133,6 +139,7 @@ func (p paced) answer(ctx context.Context, request Request, emit Emit) error {
 		again := p.leave(held, request, record, last)
 		if again == nil {
 			if record != nil {
+				record.Sample.Remade = last != nil && !record.Sample.Error
 				emit(request, *record)
 			}
 			return err
@@ -148,13 +155,12 @@ func (p paced) answer(ctx context.Context, request Request, emit Emit) error {
 
 // enter waits for a seat.
 func (p *Pace) enter(ctx context.Context) (*seat, error) {
-	kills := p.kills()
 	for {
 		p.mu.Lock()
 		pause, changed := time.Until(p.resume), p.changed
 		if pause <= 0 && len(p.seats) < p.limit {
 			defer p.mu.Unlock()
-			return p.sit(kills), nil
+			return p.sit(), nil
 		}
 		p.mu.Unlock()
 		var resumed <-chan time.Time
@@ -170,8 +176,11 @@ func (p *Pace) enter(ctx context.Context) (*seat, error) {
 	}
 }
 
-func (p *Pace) sit(kills int64) *seat {
-	held := &seat{kills: kills}
+func (p *Pace) sit() *seat {
+	if time.Since(p.counted) > killsAge {
+		p.killed, p.counted = p.kills(), time.Now()
+	}
+	held := &seat{kills: p.killed}
 	p.seats[held] = true
 	for s := range p.seats {
 		s.crowd = max(s.crowd, len(p.seats))
@@ -272,6 +281,10 @@ func (p *Pace) wentWell(now try, last *try) {
 	default:
 		p.ceiling = min(p.ceiling, max(last.crowd-1, 1))
 		p.waits = 0
+		if p.raised {
+			p.raised = false
+			p.rebuffs++
+		}
 	}
 	p.limit = min(p.limit, p.ceiling)
 	if now.strain == slowed {
@@ -282,7 +295,8 @@ func (p *Pace) wentWell(now try, last *try) {
 		return // they are to meet no larger crowd
 	}
 	p.streak++
-	if p.streak >= max(leastStreak, 4*p.ceiling) {
+	if p.streak >= max(leastStreak, 4*p.ceiling)<<p.rebuffs {
+		p.raised = p.ceiling < p.most
 		p.ceiling = min(2*p.ceiling, p.most)
 		p.streak = 0
 	}

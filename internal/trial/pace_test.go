@@ -39,6 +39,7 @@ func (p *provider) make(_ context.Context, q Request) (Record, error) {
 // A pacedRun is what came of some tasks' trials.
 type pacedRun struct {
 	passes, failures, errors int
+	remade                   int
 	took                     time.Duration
 	stopped                  error
 }
@@ -57,6 +58,11 @@ func (p *provider) run(t *testing.T, jobs Jobs, limits schema.Budget, tasks int)
 		got.took = time.Since(start)
 		for _, job := range all {
 			passes, judged := schema.Judged(job.Attempts)
+			for _, s := range job.Attempts {
+				if s.Remade {
+					got.remade++
+				}
+			}
 			got.passes += passes
 			got.failures += judged - passes
 			got.errors += len(job.Attempts) - judged
@@ -111,6 +117,13 @@ func TestAProvidersLimitCostsNoTrial(t *testing.T) {
 				t.Errorf("it took %v, and the provider allows %v", got.took, ideal)
 			}
 		})
+	}
+}
+
+func TestAKnownLimitIsTriedLessAndLess(t *testing.T) {
+	got := admitting(5, throttled).run(t, byDefault, schema.Budget{}, 1000)
+	if got.remade < 11 || got.remade > 150 {
+		t.Errorf("%d of 3,000 trials are marked as remade; want those of the first crowd, and few others", got.remade)
 	}
 }
 

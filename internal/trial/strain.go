@@ -28,17 +28,21 @@ const (
 func strainOf(r Record, callsModel, starved bool) strain {
 	s, end := r.Sample, r.Ending
 	broken := s.Error || !s.Passed && (s.TimedOut || end.Exit != 0)
-	// A command may swallow its provider's fault, or save it as its work.
-	swallowed := !end.Stock && (end.Limited || s.Edits == 0 && r.Answer == "" || agents.TellsOfLimit(r.Diff))
 	switch {
 	case broken && end.Limited:
 		return refused
 	case broken && end.Declined && callsModel:
 		return declined
-	case broken, !s.Passed && (starved || swallowed || s.Cause != nil && s.Cause.Code == schema.CauseTimedOut):
+	case broken, !s.Passed && (starved || swallowed(r) || s.Cause != nil && s.Cause.Code == schema.CauseTimedOut):
 		return doubtful
 	case end.Limited && end.Stock:
 		return slowed
 	}
 	return unstrained
+}
+
+// swallowed reports whether a command may have swallowed its provider's fault, or saved it as its work.
+func swallowed(r Record) bool {
+	idle := r.Sample.Edits == 0 && r.Answer == ""
+	return !r.Ending.Stock && (r.Ending.Limited || idle || agents.TellsOfLimit(r.Diff))
 }

@@ -38,7 +38,7 @@ var steps = map[gate.Action]step{
 	gate.ReadBranch:     {lead: "read the branch for answers that are hard-coded to the visible tasks"},
 	gate.UseFinishedRun: {lead: "use the report of a finished run"},
 	gate.UseLongerRun:   {lead: "use the report of a run with more trials of each task"},
-	gate.RerunGate:      {lead: "mend the cause of the errors and run the gate again"},
+	gate.RerunGate:      {lead: "mend the cause of the errors, or lower --jobs, and run the gate again"},
 	gate.RerunTrials:    {lead: "mend the cause of the errors and run those trials again"},
 
 	gate.ShowTrial:       {"", showTrial},

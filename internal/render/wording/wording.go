@@ -28,7 +28,7 @@ func Message(f gate.Finding) string {
 		s = f.Limit + ": " + s
 	}
 	if f.Facts.IfErrorsFail {
-		s = "if the errors that the candidate declared are failures: " + s
+		s = "if declared errors and remade trials are failures: " + s
 	}
 	if f.Facts.SinceEdit {
 		s = "since its edit, and against " + f.Facts.Ref + ": " + s
