@@ -106,6 +106,7 @@ func Outlast() {
 		caught = nil // all
 	}
 	signal.Notify(make(chan os.Signal, 1), caught...)
+	signal.Reset(syscall.SIGCHLD, syscall.SIGURG) // harmless, and each would wake a thread
 	if nohup {
 		signal.Ignore(syscall.SIGHUP)
 	}
