@@ -2,6 +2,7 @@ package conceal
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -111,21 +112,32 @@ func (a *auditor) held(name string) bool {
 		_, err := os.Readlink(name)
 		return err == nil
 	}
+	info, err := os.Lstat(path)
+	return err == nil && a.heldAt(path, info.IsDir())
+}
+
+// heldAt is held for a path with no link in it.
+func (a *auditor) heldAt(path string, isDir bool) bool {
 	if held, ok := a.known[path]; ok {
 		return held
 	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
+	if !isDir {
 		a.known[path] = a.holds(path)
 		return a.known[path]
 	}
-	var inside []string
-	for _, entry := range entries {
-		if !fileset.IsLitter(entry.Name()) {
-			inside = append(inside, filepath.Join(path, entry.Name()))
-		}
-	}
 	a.known[path] = true // for a link that leads back here
-	a.known[path] = a.allHeld(inside)
+	entries, err := os.ReadDir(path)
+	a.known[path] = err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !a.heldIn(path, e) })
 	return a.known[path]
+}
+
+func (a *auditor) heldIn(dir string, entry fs.DirEntry) bool {
+	path := filepath.Join(dir, entry.Name())
+	switch {
+	case fileset.IsLitter(entry.Name()):
+		return true
+	case entry.Type() == fs.ModeSymlink:
+		return a.held(path)
+	}
+	return a.heldAt(path, entry.IsDir())
 }

@@ -45,6 +45,12 @@ type reply struct {
 // ErrLost means that a cell's supervisor died. The cell must be closed.
 var ErrLost = errors.New("the sandbox's supervisor process died")
 
+var supervisorEnv = []string{
+	"GOMAXPROCS=1", // it does one thing at a time; with more processors it only spins
+	"GOGC=200",     // so it starts without a collection
+	"GORACE=atexit_sleep_ms=0",
+}
+
 func openCell(s setup, attr *syscall.SysProcAttr) (Cell, error) {
 	s.CPUs = runtime.GOMAXPROCS(0)
 	ours, theirs, err := socketPair()
@@ -64,8 +70,7 @@ func openCell(s setup, attr *syscall.SysProcAttr) (Cell, error) {
 	// In a session of its own, it survives whatever ends evalgate, and cleans up.
 	attr.Setsid = true
 	c := &cell{process: &exec.Cmd{
-		// A supervisor does one thing at a time; with more processors it only spins.
-		Path: self, Args: []string{supervisorName}, Dir: "/", Env: []string{"GORACE=atexit_sleep_ms=0", "GOMAXPROCS=1"},
+		Path: self, Args: []string{supervisorName}, Dir: "/", Env: supervisorEnv,
 		ExtraFiles: []*os.File{theirs, theirTap}, SysProcAttr: attr,
 	}}
 	if err == nil {
