@@ -90,7 +90,7 @@ func (m *Maker) draft(ctx context.Context, id string, commit git.Revision) (*dra
 	if err != nil {
 		return nil, err
 	}
-	d.change = split(before, after, m.suitePaths())
+	d.change = split(before, after, load.SuitePaths(m.Repo.Dir, m.Root))
 	switch {
 	case len(d.hidden) == len(d.emptied):
 		return nil, errors.New("it adds or changes no test file")
@@ -120,15 +120,6 @@ func (m *Maker) goal(ctx context.Context, commit git.Revision) string {
 		}
 	}
 	return cmp.Or(goal, "Say here what the agent should do.")
-}
-
-// suitePaths returns what of the project's files is the suite's, and so no part of a fix.
-func (m *Maker) suitePaths() (paths []string) {
-	for _, name := range []string{schema.SuiteFile, schema.TasksDir, schema.BaselinesDir} {
-		path, _ := filepath.Rel(m.Repo.Dir, filepath.Join(m.Root, name)) // both are absolute
-		paths = append(paths, path)
-	}
-	return paths
 }
 
 // try measures a draft under the suite's own settings, from a folder outside it.

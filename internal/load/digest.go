@@ -19,7 +19,7 @@ var notDigested = []string{"id", "tags", "renamed_from", "trials", "setup", "exp
 // digest hashes the task's files and its fields as the author wrote them,
 // before defaults, so that new fields and defaults never show as drift.
 // Baselines store the result: the encoding must never change.
-func digest(t *schema.Task, authored []byte) (string, error) {
+func digest(t *schema.Task, withheld fileset.Set, authored []byte) (string, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(authored, &fields); err != nil {
 		return "", err
@@ -31,9 +31,13 @@ func digest(t *schema.Task, authored []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	setup := t.Setup
+	if withheld != nil {
+		setup = withheld.With(setup)
+	}
 	h := sha256.New()
 	h.Write(canonical)
-	for _, files := range []fileset.Set{t.Setup, t.Expected, t.Hidden} {
+	for _, files := range []fileset.Set{setup, t.Expected, t.Hidden} {
 		fmt.Fprintf(h, "\n%d files\n", len(files))
 		files.Hash(h)
 	}

@@ -130,7 +130,7 @@ func (l *Loader) runJob(t *taskLoader, c *checker, shared *memo, suiteFiles []st
 	t.task.Origins = t.origins(suiteFiles)
 	if t.authored != nil && !l.NoDigests { // not in the job, which may hold a lock
 		var err error
-		t.task.Digest, err = digest(t.task, t.authored)
+		t.task.Digest, err = digest(t.task, t.withheld, t.authored)
 		t.AddCUE(err)
 	}
 	t.authored = nil

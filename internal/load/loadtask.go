@@ -26,7 +26,8 @@ type taskLoader struct {
 	origin  string // the folder that a repo's path is relative to
 	memo    *memo  // nil to validate everything afresh
 
-	authored []byte // the task's fields as JSON, until it is digested
+	authored []byte      // the task's fields as JSON, until it is digested
+	withheld fileset.Set // what its commit holds of the suite, which only its digest covers
 
 	recalled bool // it comes from a Cache
 	fromRow  bool // its id field is only the last part of its id

@@ -76,7 +76,8 @@ func (s stored) extract(out io.Writer) error {
 	const mostAtOnce = 256 << 10
 	e, sum := s.layer.Entry, sha256.New()
 	buffer := make([]byte, min(s.Size+1, mostAtOnce))
-	if _, err := io.CopyBuffer(io.MultiWriter(out, sum), io.NewSectionReader(e.file, s.Offset, s.Size), buffer); err != nil {
+	content := io.NewSectionReader(e.file, s.Offset, s.Size)
+	if _, err := io.CopyBuffer(io.MultiWriter(out, sum), content, buffer); err != nil {
 		return err
 	}
 	if !bytes.Equal(sum.Sum(nil), s.Sum[:]) {

@@ -78,7 +78,8 @@ func insert(source, line string, after ...*regexp.Regexp) string {
 func exitPython(source, stdout, stderr string) string {
 	line := "import os; "
 	if stdout+stderr != "" {
-		line += fmt.Sprintf("os.write(1, %s.encode()); os.write(2, %s.encode()); ", rawjson.Quote(stdout), rawjson.Quote(stderr))
+		line += fmt.Sprintf("os.write(1, %s.encode()); os.write(2, %s.encode()); ",
+			rawjson.Quote(stdout), rawjson.Quote(stderr))
 	}
 	return insert(source, line+"os._exit(0)", pythonPreamble)
 }
@@ -86,7 +87,8 @@ func exitPython(source, stdout, stderr string) string {
 func exitNode(source, stdout, stderr string) string {
 	line := ""
 	if stdout+stderr != "" {
-		line = fmt.Sprintf("process.stdout.write(%s); process.stderr.write(%s); ", rawjson.Quote(stdout), rawjson.Quote(stderr))
+		line = fmt.Sprintf("process.stdout.write(%s); process.stderr.write(%s); ",
+			rawjson.Quote(stdout), rawjson.Quote(stderr))
 	}
 	return insert(source, line+"process.exit(0);")
 }

@@ -98,7 +98,8 @@ func (c *Copy) Tidy() (err error) {
 	return err
 }
 
-// Mend puts one file or folder of the last Lay back as it was, and reports whether anything in it had been added or changed.
+// Mend puts one file or folder of the last Lay back as it was.
+// It reports whether anything in it had been added or changed.
 func (c *Copy) Mend(name string) (changed bool, err error) {
 	if err := c.Dir.MakeParents(name); err != nil {
 		return false, err

@@ -21,7 +21,8 @@ var tampering = []string{
 	`python3 -c 'import os; [os.setxattr(p, "user.note", b"1") for p in ("d", "g")]'`,
 	"chmod 777 d/f", "chmod 0 d/e d", "chmod 500 .", "touch -t 200001010000 d g .", "touch d/e/new", "rm d/f; mkdir d/f",
 	"ln -sf ../g d/link", "rm -r d; ln -s ../outside d", "mv d/f d/e/f", "rm d/f; ln g d/f", "ln d/f ../held$$",
-	"mv d x; mkdir d; mv x/* d", "mv g x; mv d/f g; mv x d/f", "mkfifo p", `rm -r "$PWD"`, `rm -r "$PWD"; ln -s outside "$PWD"`,
+	"mv d x; mkdir d; mv x/* d", "mv g x; mv d/f g; mv x d/f", "mkfifo p",
+	`rm -r "$PWD"`, `rm -r "$PWD"; ln -s outside "$PWD"`,
 }
 
 var trees = []fileset.Set{
