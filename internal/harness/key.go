@@ -18,7 +18,7 @@ import (
 // These stand for evalgate itself in the two halves of a key. Raise the first
 // with a change to what an agent is given, and the second with one to how its work is judged.
 const (
-	agentBehaviour = 2
+	agentBehaviour = 3
 	judgeBehaviour = 2
 )
 
