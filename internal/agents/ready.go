@@ -33,18 +33,29 @@ func Program(suite *schema.Suite, c *schema.Candidate) (string, error) {
 
 // Ready returns an error for each thing that a candidate needs and this machine lacks.
 func Ready(suite *schema.Suite, c *schema.Candidate) error {
-	_, err := Program(suite, c)
+	var lacks Lacks
+	if _, err := Program(suite, c); err != nil {
+		lacks = append(lacks, err)
+	}
 	if len(c.Keys) > 0 && !slices.ContainsFunc(c.Keys, func(name string) bool { return os.Getenv(name) != "" }) {
-		err = errors.Join(err, fmt.Errorf("candidate %q has no key; set %s, since a trial cannot see the logins in your home folder (if it needs none, give it `keys: []`)",
-			c.Name, strings.Join(c.Keys, " or ")))
+		lacks = append(lacks, fmt.Errorf("candidate %q has no key; set %s, since a trial cannot see the logins "+
+			"in your home folder (if it needs none, give it `keys: []`)", c.Name, strings.Join(c.Keys, " or ")))
 	}
 	if c.Git {
 		if _, missing := exec.LookPath("git"); missing != nil {
-			err = errors.Join(err, fmt.Errorf("candidate %q has `git: true`, and git is not on PATH; install it", c.Name))
+			lacks = append(lacks, fmt.Errorf("candidate %q has `git: true`, and git is not on PATH; install it", c.Name))
 		}
 	}
-	return err
+	if lacks == nil {
+		return nil
+	}
+	return lacks
 }
+
+// Lacks is the error of Ready: one for each thing that is missing.
+type Lacks []error
+
+func (l Lacks) Error() string { return errors.Join(l...).Error() }
 
 // OnHost returns a candidate less what it needs only inside the suite's images, or builds itself.
 func OnHost(suite *schema.Suite, c *schema.Candidate) *schema.Candidate {

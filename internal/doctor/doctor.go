@@ -4,6 +4,7 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"evalgate/internal/agents"
 	"evalgate/internal/harness"
 	"evalgate/internal/sandbox"
 	"evalgate/internal/shell"
@@ -182,9 +184,16 @@ func (r *Report) checkImages(ctx context.Context, suite *schema.Suite, c *schema
 }
 
 func (r *Report) checkCandidate(ctx context.Context, suite *schema.Suite, c *schema.Candidate) {
-	if _, err := harness.NewCandidate(ctx, suite, c); err != nil {
+	_, err := harness.NewCandidate(ctx, suite, c)
+	lacks, _ := errors.AsType[agents.Lacks](err)
+	switch {
+	case lacks != nil:
+		for _, lack := range lacks {
+			r.failWith("candidate "+c.Name, lack)
+		}
+	case err != nil:
 		r.failWith("candidate "+c.Name, err)
-	} else {
+	default:
 		r.ok("candidate "+c.Name, c.Identity())
 	}
 	for _, name := range c.Env {
