@@ -128,7 +128,7 @@ func TestFillingTheDiskHidesNoFailure(t *testing.T) {
 	p := machineProject(t).withBaseline()
 	p.put("flags/quirk", `[ $((EVALGATE_TRIAL % 5)) = 2 ] || { cat /dev/zero >big; exit 1; }`)
 	p.put(schema.SuiteFile, strings.Replace(machineSuite, "retries: 1", "retries: 5", 1))
-	p.expect(p.mounting(smallDisk, "evalgate gate --jobs 2"), 5, "errors that the candidate declared")
+	p.expect(p.mounting(smallDisk, "evalgate gate --jobs 2"), 5, "if declared errors")
 }
 
 func TestFailureOnASmallDiskIsStillARegression(t *testing.T) {
