@@ -3,6 +3,7 @@
 package render
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -173,6 +174,22 @@ func (tab pageTab) click(selector string) {
 	tab.do(chromedp.MouseClickXY(at[0], at[1]))
 }
 
+// reload first waits for the browser to learn the page's latest address, or it would load the one before.
+func (tab pageTab) reload() {
+	tab.Helper()
+	for {
+		address, err := chromedp.Run(tab.ctx, chromedp.Evaluate[string]("location.href"))
+		history, historyErr := chromedp.Call(tab.ctx, cdpage.GetNavigationHistory, struct{}{})
+		if err := errors.Join(err, historyErr); err != nil {
+			tab.Fatal(err)
+		}
+		if history.Entries[history.CurrentIndex].URL == address {
+			break
+		}
+	}
+	tab.do(chromedp.Reload())
+}
+
 func (tab pageTab) travel(steps int) {
 	tab.Helper()
 	tab.run(fmt.Sprintf(`new Promise(done => { addEventListener("popstate", done); history.go(%d) })`, steps))
@@ -284,7 +301,7 @@ func checkHistory(tab pageTab) {
 	tab.click(firstCell)
 	last := "ref|regressed|api|name|" + reviewLongID + "|" + reviewLongID + ", trial 0"
 	tab.expect(shown, last)
-	tab.do(chromedp.Reload())
+	tab.reload()
 	tab.expect(shown, last)
 	for _, want := range []string{
 		"ref|regressed|api|name|" + reviewLongID + "|none",
@@ -421,6 +438,7 @@ func checkVersus(tab pageTab) {
 	}
 	tab.click(firstCell)
 	tab.click("dialog .versus")
-	tab.do(chromedp.Reload())
+	tab.expect(inView("#parting"), "true")
+	tab.reload()
 	tab.expect(inView("#parting"), "true")
 }
